@@ -19,9 +19,9 @@ with atheris.instrument_imports(include=["chancore", "spiders"]):
 
     from chancore import ChanURI, MessageId, Registry, TagURI, decode_message_id, encode_message_id
     from chancore.asagi_markup import asagi_to_html, html_to_asagi
-    from spiders import detection
-    from spiders.contract import BadResponse, EngineSpider
-    from spiders.decoding import decode_json
+    from spiders import detect
+    from spiders.base import BadResponse, EngineSpider
+    from spiders.decode import decode_json
     from tests.spiders.support import ENGINES, check_markup, check_readers, fixture, slots, spider
 
 # Random bytes seldom spell a tag or a URI, so half of all byte values stand for a word instead.
@@ -76,8 +76,8 @@ def fuzz_uris(data: bytes) -> None:
         assert type(parsed).parse(str(parsed)) == parsed
     with suppress(ValueError):
         decode_message_id(text)
-    for probe in detection.probes(text)[:1]:
-        tomllib.loads(detection.config_entry(probe))
+    for probe in detect.probes(text)[:1]:
+        tomllib.loads(detect.config_entry(probe))
 
 
 def fuzz_engine(reader: EngineSpider, seeds: list[str], data: bytes) -> None:
@@ -95,8 +95,8 @@ def fuzz_engine(reader: EngineSpider, seeds: list[str], data: bytes) -> None:
             parent[key] = spelled(choices.ConsumeBytes(choices.ConsumeIntInRange(0, 24)), MARKUP_WORDS + URI_WORDS)
     decoded = decode_json(json.dumps(root[0]).encode())
     check_readers(reader, decoded)
-    for probe in detection.probes("https://site.example/a/"):
-        detection.recognises(probe, decoded)
+    for probe in detect.probes("https://site.example/a/"):
+        detect.recognises(probe, decoded)
 
 
 def main() -> None:

@@ -20,10 +20,10 @@ import orjson
 from chanvault.demo import Board, Crowd, Habits, Site, YotsubaApi, marker_in
 from chanvault.demo.virtual import VirtualCrawl
 from config import load
-from crawler.traffic.exchange import Response
-from crawler.traffic.lanes import Lanes
-from storage import selection
-from storage.archive import Archive
+from crawler.http.messages import Response
+from crawler.lanes import Lanes
+from storage.database import Archive
+from storage.read import selection
 
 START = 1_700_000_000
 LATENCY = 0.02

@@ -19,13 +19,14 @@ import httpx
 from benchmarks.corpus import BOARDS, LONGEST_THREAD, SUPPLIER, Corpus, Record, japanese_words, vocabulary
 from chancore import ChanURI, File, Post, Quote, Snapshot
 from config import Config, load
-from crawler.identity import ingest, moves
+from crawler.ingest import moves
+from crawler.ingest import snapshot as ingest
 from publish.pages import paths
 from publish.server.app import create_app
-from storage.archive import Archive
-from storage.fulltext.search import search
-from storage.lookup import find_uri
-from storage.reading import Reader
+from storage.database import Archive
+from storage.read.lookup import find_uri
+from storage.read.records import Reader
+from storage.search.sqlite import search
 
 SAMPLES = 200
 GROWING_THREADS, VISITS, NEW_POSTS = 100, 20, 5

@@ -16,7 +16,7 @@ from chanvault.demo import Board, Crowd, Habits, Site, YotsubaApi, marker_in
 from chanvault.demo.daemon import CHANVAULT, PATIENCE, Daemon, held_threads, unwinding_on_signals, watch, write_config
 from chanvault.demo.server import Server
 from config import load
-from storage.archive import Archive
+from storage.database import Archive
 from storage.errors import ArchiveError
 
 BOARDS = ("a", "b", "c")

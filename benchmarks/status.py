@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from config import load
-from storage.archive import Archive, to_json
+from storage.database import Archive, to_json
 
 BOARDS, POSTS_A_DAY, POSTS_A_THREAD, LIVE_THREADS, QUEUED_FILES = 72, 1_000_000, 50, 150, 500_000
 

@@ -14,7 +14,7 @@ import click
 
 if TYPE_CHECKING:
     from config import Config
-    from storage.archive import Archive
+    from storage.database import Archive
 
 FAILED, BAD_USAGE, REMOVED = 1, 2, 3
 
@@ -40,12 +40,12 @@ class Context:
 
     def read(self) -> Archive:
         """The archive, read-only."""
-        from storage.archive import Archive
+        from storage.database import Archive
 
         return Archive.read(self.config)
 
     def write(self, create: bool = True) -> Archive:
-        from storage.archive import Archive
+        from storage.database import Archive
 
         return Archive.write(self.config, create)
 

@@ -55,6 +55,6 @@ def parse_targets(texts: Sequence[str], config: Config) -> list[Target]:
     try:
         return [parse_target(text, config.registry) for text in texts]
     except UnregisteredSite as unknown:
-        from crawler.detection import describe_site
+        from crawler.detect import describe_site
 
         raise ConfigError(describe_site(unknown.url, config) or str(unknown)) from unknown

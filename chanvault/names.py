@@ -7,7 +7,7 @@ import re
 from chancore import ChanURI, MessageId, Registry, TagURI
 from chanvault.context import BAD_USAGE, Context, Failure
 from config import BoardTarget, ConfigError, Target, parse_target
-from storage.archive import DATABASE, Archive
+from storage.database import DATABASE, Archive
 
 Name = ChanURI | MessageId | TagURI
 

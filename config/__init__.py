@@ -1,6 +1,6 @@
 """Settings: their model, loading and validation."""
 
-from config.loading import load
+from config.loader import load
 from config.model import BoardTarget, Config, ConfigError, Media, Mirror, ObjectStore, Target, Watch
 from config.targets import UnknownSupplier, UnregisteredSite, parse_target
 

@@ -17,17 +17,16 @@ from apscheduler.triggers.interval import IntervalTrigger
 
 from config import Config, ConfigError, Mirror, Watch, parse_target
 from config.cron import cron_trigger
-from crawler import notify, session
-from crawler.planning import watches
-from crawler.planning.scope import Scope
-from crawler.traffic import network
-from crawler.traffic.driver import Driver, in_thread
-from crawler.traffic.lanes import Lanes
-from crawler.traffic.network import Network
-from storage.archive import Archive
+from crawler import scrape, systemd, watches
+from crawler.driver import Driver, in_thread
+from crawler.http import client
+from crawler.http.client import Network
+from crawler.lanes import Lanes
+from crawler.schedule.scope import Scope
+from storage.database import Archive
 from storage.errors import ArchiveError
-from storage.linking import erasure
-from storage.plan import errands, media_jobs
+from storage.queue import list_jobs, media_jobs
+from storage.takedowns import erase
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +37,8 @@ HEARTBEAT, SCRUB_EVERY = 5, 3600  # seconds
 def run(load: Callable[[], Settings]) -> int:
     """Run until SIGTERM or SIGINT. `load` reads the settings, at the start and at each SIGHUP."""
     config, wanted = load()
-    with session.crawling(config, "chanvault run") as archive:
-        return network.run(_Daemon(archive, wanted, load).main)
+    with scrape.crawling(config, "chanvault run") as archive:
+        return client.run(_Daemon(archive, wanted, load).main)
 
 
 class _Daemon:
@@ -52,8 +51,8 @@ class _Daemon:
         self.wanted = wanted
 
     async def main(self, network: Network) -> int:
-        await session.until_signalled(self._run(network), status=0)
-        notify.stopping()
+        await scrape.until_signalled(self._run(network), status=0)
+        systemd.stopping()
         return 0
 
     async def _run(self, network: Network) -> None:
@@ -64,7 +63,7 @@ class _Daemon:
             driver, scheduler = Driver(self.lanes, network), self._scheduler()
             work = [asyncio.create_task(each) for each in (driver.run(), self._keep_up(driver), self._reload(hangup))]
             log.info("archiving %s into %s", self._summary(), self.archive.folder)
-            notify.ready()
+            systemd.ready()
             try:
                 for task in (await asyncio.wait(work, return_when=asyncio.FIRST_COMPLETED))[0]:
                     task.result()
@@ -84,7 +83,7 @@ class _Daemon:
         while True:
             await hangup.wait()
             hangup.clear()
-            notify.reloading()
+            systemd.reloading()
             before = self.archive.config
             try:
                 config, wanted = self.load()
@@ -95,7 +94,7 @@ class _Daemon:
             except (ConfigError, ArchiveError, OSError, sqlite3.OperationalError) as error:
                 self.archive.reconfigure(before)
                 log.error("keeping the old settings: %s", error)
-                notify.ready()
+                systemd.ready()
             else:
                 return
 
@@ -128,7 +127,7 @@ class _Daemon:
 
     async def _pull(self, mirror: Mirror) -> None:
         with suppress(asyncio.CancelledError):  # the scheduler would report a stop as an error
-            for error in await session.pull(self.archive.config, mirror):
+            for error in await scrape.pull(self.archive.config, mirror):
                 log.warning("%s", error)
 
     async def _scrub(self) -> None:
@@ -136,7 +135,7 @@ class _Daemon:
 
         def scrub() -> None:
             with Archive.write(self.archive.config) as archive:
-                erasure.scrub(archive)
+                erase.scrub(archive)
 
         with suppress(asyncio.CancelledError, sqlite3.OperationalError):
             await in_thread(scrub)
@@ -160,14 +159,14 @@ class _Daemon:
                 ):
                     self.archive.set_meta("heartbeat", time.time())
                     beat, tally = time.monotonic(), self.lanes.crawl.tally
-                    notify.status(f"{tally['posts']:,} posts and {tally['files']:,} files since the start")
+                    systemd.status(f"{tally['posts']:,} posts and {tally['files']:,} files since the start")
             if driver.is_moving:
-                notify.watchdog()
-            await asyncio.sleep(min(notify.watchdog_interval() or 1, 1))
+                systemd.watchdog()
+            await asyncio.sleep(min(systemd.watchdog_interval() or 1, 1))
 
     def _take_handovers(self) -> None:
         config, crawl = self.archive.config, self.lanes.crawl
-        for handover in errands.handovers(self.archive):
+        for handover in list_jobs.handovers(self.archive):
             try:
                 with self.archive.transaction():
                     target, now = parse_target(handover.target, config.registry), time.time()
@@ -179,10 +178,10 @@ class _Daemon:
                         watches.call(crawl, watch, handover.full, now)
                     if handover.full:
                         media_jobs.retry_all(self.archive, now)
-                    errands.drop_handover(self.archive, handover)
+                    list_jobs.drop_handover(self.archive, handover)
                 log.info("scraping %s, as asked", target)
             except ConfigError as error:
-                errands.drop_handover(self.archive, handover)
+                list_jobs.drop_handover(self.archive, handover)
                 log.error("cannot scrape %s: %s", handover.target, error)
 
 

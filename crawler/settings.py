@@ -10,14 +10,14 @@ SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
 DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": 350,
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
-    "crawler.traffic.network.Undecoded": 600,
+    "crawler.http.client.Undecoded": 600,
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
 }
 DOWNLOAD_HANDLERS = dict.fromkeys(("data", "file", "ftp", "s3"))
 
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
-ROBOTSTXT_OBEY = False  # crawler.traffic.robots does, and reads it again each day
+ROBOTSTXT_OBEY = False  # crawler.http.robots does, and reads it again each day
 DOWNLOAD_VERIFY_CERTIFICATES = True
 DOWNLOAD_DELAY = 0
 DOWNLOAD_WARNSIZE = 0

@@ -6,10 +6,10 @@ from typing import Any
 
 from chancore import File, Post, Snapshot
 from chancore.asagi_markup import asagi_to_html
-from spiders.contract import BadResponse, Board, EngineSpider, Entry, Page, Traits
+from spiders.base import BadResponse, Board, EngineSpider, Entry, Page, Traits
 from spiders.fields import Fields, Json, as_flag, as_integer, as_list, as_object, as_text
 from spiders.notices import yotsuba_notice
-from spiders.reading import (
+from spiders.parsing import (
     absolute_urls,
     expect_list,
     expect_object,

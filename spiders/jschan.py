@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from chancore import File, Post, Snapshot
-from spiders.contract import Board, EngineSpider, Entry, LoggedMove, Page, Traits
+from spiders.base import Board, EngineSpider, Entry, LoggedMove, Page, Traits
 from spiders.fields import MAX_TIME, Fields, Json, as_flag, as_integer, as_list, as_number, as_object, as_text, iso_time
-from spiders.reading import (
+from spiders.parsing import (
     expect_list,
     expect_thread,
     next_page,

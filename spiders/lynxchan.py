@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from chancore import File, Post, Snapshot
-from spiders.contract import BadResponse, Board, EngineSpider, Entry, LoggedMove, Page, Traits
+from spiders.base import BadResponse, Board, EngineSpider, Entry, LoggedMove, Page, Traits
 from spiders.fields import Fields, Json, as_flag, as_integer, as_number, as_object, as_text, iso_time, unescaped
-from spiders.reading import (
+from spiders.parsing import (
     absolute_urls,
     expect_list,
     expect_thread,

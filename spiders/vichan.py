@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from chancore import File, Post, Snapshot
-from spiders.contract import Board, EngineSpider, Entry, Page, Traits
+from spiders.base import Board, EngineSpider, Entry, Page, Traits
 from spiders.fields import Fields, Json, as_flag, as_integer, as_object, as_text, unescaped
 from spiders.notices import vichan_notice
-from spiders.reading import (
+from spiders.parsing import (
     absolute_urls,
     expect_list,
     opener_and_replies,

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from chancore import File, Post, Snapshot
-from spiders.contract import BadResponse, Board, EngineSpider, Entry, Page, Traits
+from spiders.base import BadResponse, Board, EngineSpider, Entry, Page, Traits
 from spiders.fields import Fields, Json, as_flag, as_integer, as_list, as_number, as_object, as_text, unescaped
 from spiders.notices import yotsuba_notice
-from spiders.reading import (
+from spiders.parsing import (
     expect_list,
     opener_and_replies,
     read_entries,

@@ -13,7 +13,7 @@ migrations = Migrations("chanvault")
 @migrations()
 def create_format_1(db: Database) -> None:
     for script in ("posts.sql", "plan.sql", "views.sql", "search.sql", "linking.sql"):
-        db.executescript(files("storage").joinpath("format_1", script).read_text("utf-8"))
+        db.executescript(files("storage").joinpath("schema", "format_1", script).read_text("utf-8"))
     db.execute("PRAGMA user_version = 1")
 
 

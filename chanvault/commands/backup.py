@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from chanvault.context import Context, Failure
-from chanvault.progress import counted, progress_bar
+from chanvault.output.progress import counted, progress_bar
 
 
 @click.command()
@@ -21,8 +21,8 @@ def command(context: Context, folder: Path) -> None:
     """
     from rich.filesize import decimal
 
-    from config.loading import expanded
-    from storage.care.backup import back_up
+    from config.loader import expanded
+    from storage.maintenance.backup import back_up
 
     with context.read() as archive, progress_bar("Backing up") as progress:
         backup = back_up(archive, expanded(folder), progress)

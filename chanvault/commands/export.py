@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from chanvault.context import BAD_USAGE, Context, Failure
-from chanvault.narrowing import narrowing_options, selection_of
-from chanvault.progress import Report, counted, progress_bar
+from chanvault.output.progress import Report, counted, progress_bar
+from chanvault.selection_options import narrowing_options, selection_of
 
 if TYPE_CHECKING:
     from chancore import ThreadRecord
-    from storage.archive import Archive
-    from storage.selection import Selection
+    from storage.database import Archive
+    from storage.read.selection import Selection
 
 STREAMS = ("jsonl", "csv", "mbox")
 FOLDERS = ("html", "parquet", "asagi", "files")
@@ -40,7 +40,7 @@ def command(
     jsonl, csv and mbox are one file, compressed if its name ends in .gz, .xz or .bz2. The other formats are folders;
     html may also be one .zip.
     """
-    from storage import selection as selections
+    from storage.read import selection as selections
 
     output = None if output in (None, Path("-")) else output and output.expanduser()
     format = format or _implied_format(output)
@@ -79,7 +79,7 @@ def _check_outside(archive: Archive, output: Path | None) -> None:
 def _export(
     archive: Archive, selection: Selection, format: str, output: Path | None, total: int, report: Report
 ) -> None:
-    from storage.selection import records
+    from storage.read.selection import records
 
     def reported() -> Iterator[ThreadRecord]:
         for done, record in enumerate(records(archive, selection), 1):
@@ -87,7 +87,7 @@ def _export(
             report(done, total)
 
     if format == "html" and output:
-        from publish.site import export_site
+        from publish.exports.html import export_site
 
         done = count(1)
         export_site(archive, selection, output, lambda _: report(next(done), total))

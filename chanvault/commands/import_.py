@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from chanvault.context import BAD_USAGE, FAILED, Context, Failure
-from chanvault.narrowing import narrowing_options, selection_of
-from chanvault.progress import counted, progress_bar
+from chanvault.output.progress import counted, progress_bar
+from chanvault.selection_options import narrowing_options, selection_of
 
 if TYPE_CHECKING:
-    from crawler.importers.contract import Clock
-    from crawler.importers.running import Tally
+    from crawler.importers.base import Clock
+    from crawler.importers.batches import Tally
 
 
 def _encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
@@ -64,9 +64,9 @@ def command(
     PATH is chanvault's JSONL, an Asagi database or CSV dump, or saved thread JSON; - is standard input. With TARGETs,
     only their threads are taken. Importing twice changes nothing, and an interrupted import goes on when run again.
     """
-    from crawler.importers.contract import Options
-    from crawler.importers.formats import sources
-    from crawler.importers.running import Import, Tally
+    from crawler.importers.base import Options
+    from crawler.importers.batches import Import, Tally
+    from crawler.importers.detect import sources
 
     if stray := next((target for target in targets if Path(target).is_file()), None):
         raise Failure(f"import takes one path, and {stray} is a second: name their folder instead", BAD_USAGE)

@@ -23,7 +23,7 @@ def command(context: Context, targets: tuple[str, ...]) -> None:
     It goes to --config's path, or ./chanvault.toml, and never replaces a file. Any TARGETs become its watch.
     """
     from config.example import example
-    from config.loading import DEFAULT_FILE, expanded
+    from config.loader import DEFAULT_FILE, expanded
 
     watched = _built_in(targets)
     folder = context.archive_folder and expanded(context.archive_folder).absolute()

@@ -10,7 +10,7 @@ from chanvault.context import BAD_USAGE, Context, Failure
 
 if TYPE_CHECKING:
     from chancore import TagURI
-    from storage.archive import Archive
+    from storage.database import Archive
 
 
 def _checked(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
@@ -37,7 +37,7 @@ def command() -> None:
 @click.pass_obj
 def add(context: Context, label: str, names: tuple[str, ...]) -> None:
     """Put a label on threads."""
-    from storage import threads
+    from storage.write import threads
 
     with context.write(create=False) as archive, archive.transaction():
         for thread_id in _thread_ids(archive, names):
@@ -51,7 +51,7 @@ def add(context: Context, label: str, names: tuple[str, ...]) -> None:
 @click.pass_obj
 def remove(context: Context, label: str, names: tuple[str, ...], everywhere: bool) -> None:
     """Take a label off threads. The threads stay."""
-    from storage.linking import labels
+    from storage.federation import labels
 
     if bool(names) == everywhere:
         raise click.UsageError("name the threads to take the label off, or give --all")
@@ -72,7 +72,7 @@ def list_(context: Context, label: str | None, as_json: bool) -> None:
     import orjson
 
     from chancore.printable import printable
-    from storage.linking import labels
+    from storage.federation import labels
 
     with context.read() as archive:
         if label:
@@ -99,8 +99,8 @@ def match(context: Context, label: str, tag: str) -> None:
 
     The match is exact while that archive declares it too.
     """
-    from crawler.mirrors.matching import check_match
-    from storage.linking import labels
+    from crawler.mirrors.labels import check_match
+    from storage.federation import labels
 
     with context.write(create=False) as archive:
         theirs = _foreign_tag(archive, tag)
@@ -115,7 +115,7 @@ def match(context: Context, label: str, tag: str) -> None:
 @click.pass_obj
 def unmatch(context: Context, label: str, tag: str) -> None:
     """Withdraw a match."""
-    from storage.linking import labels
+    from storage.federation import labels
 
     with context.write(create=False) as archive:
         if not labels.retract(archive, label, str(_foreign_tag(archive, tag))):
@@ -127,8 +127,8 @@ def unmatch(context: Context, label: str, tag: str) -> None:
 def check(context: Context) -> None:
     """Ask the other archives which matches they return."""
     from chancore import TagURI
-    from crawler.mirrors.matching import check_match
-    from storage.linking import labels
+    from crawler.mirrors.labels import check_match
+    from storage.federation import labels
 
     with context.write(create=False) as archive:
         for label, tag in labels.declared(archive):
@@ -137,7 +137,7 @@ def check(context: Context) -> None:
 
 def _require(archive: Archive, label: str) -> None:
     from config.hints import did_you_mean
-    from storage.linking import labels
+    from storage.federation import labels
 
     if label not in (known := labels.counts(archive)):
         raise Failure(f"there is no label {label!r}: {did_you_mean(label, known, 'make it with `label add`')}")
@@ -145,7 +145,7 @@ def _require(archive: Archive, label: str) -> None:
 
 def _thread_ids(archive: Archive, texts: tuple[str, ...]) -> list[int]:
     from chanvault.names import parse_name
-    from storage.linking.tags import find_name
+    from storage.federation.tags import find_name
 
     ids, registry = [], archive.registry
     for name in [parse_name(text, archive.config.registry, registry) for text in texts]:
@@ -169,7 +169,7 @@ def _foreign_tag(archive: Archive, text: str) -> TagURI:
 
 def _record(archive: Archive, label: str) -> dict[str, Any]:
     from chancore import TagURI
-    from storage.linking import labels
+    from storage.federation import labels
 
     return {
         "label": label,

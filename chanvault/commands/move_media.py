@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from chanvault.context import Context, Failure
-from chanvault.progress import counted, progress_bar
+from chanvault.output.progress import counted, progress_bar
 
 
 @click.command()
@@ -18,7 +18,7 @@ def command(context: Context) -> None:
     """
     from rich.filesize import decimal
 
-    from storage.media.moving import move_to_bucket
+    from storage.media.migrate import move_to_bucket
 
     with context.write(create=False) as archive, progress_bar("Moving files") as progress:
         moved = move_to_bucket(archive, progress)

@@ -27,10 +27,10 @@ def command(
     if (name and hashes) or not (name or hashes or vacuum):
         raise click.UsageError("name one thread, post or hash, or give --hashes FILE")
 
-    from chanvault import removing
+    from chanvault.operations import remove
 
-    blocked = removing.hashes_in(hashes) if hashes else removing.hashes_named(name or "")
+    blocked = remove.hashes_in(hashes) if hashes else remove.hashes_named(name or "")
     with context.write(create=bool(blocked)) as archive:
         if name or hashes:
-            removing.remove(archive, blocked or name or "", reason, yes)
-        removing.scrub(archive, vacuum)
+            remove.remove(archive, blocked or name or "", reason, yes)
+        remove.scrub(archive, vacuum)

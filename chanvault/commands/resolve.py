@@ -17,6 +17,6 @@ def command(context: Context, name: str, as_json: bool, fetch: bool) -> None:
 
     Exits 1 if it is not held, and says where it may be found; 3 if it was removed.
     """
-    from chanvault.resolving import resolve
+    from chanvault.operations.resolve import resolve
 
     resolve(context, name, as_json, fetch)

@@ -29,13 +29,13 @@ def command(context: Context, /, targets: tuple[str, ...], verbose: bool, **opti
 
     from dataclasses import replace
 
-    from crawler import daemon, session
+    from crawler import daemon, scrape
     from crawler.logs import set_up_logging
 
     def load() -> Settings:
         config = Context(context.config_file, context.archive_folder).config
         config = replace(config, mirrors=()) if targets else config
-        return config, session.wanted(config, parse_targets(targets, config), **given(options))
+        return config, scrape.wanted(config, parse_targets(targets, config), **given(options))
 
     set_up_logging(verbose)
     sys.exit(daemon.run(load))

@@ -10,7 +10,7 @@ import click
 
 from chanvault.context import Context
 from chanvault.crawl_options import crawl_options, given, parse_targets
-from chanvault.progress import progress_bar
+from chanvault.output.progress import progress_bar
 
 
 @click.command()
@@ -28,7 +28,7 @@ def command(context: Context, /, targets: tuple[str, ...], full: bool, verbose: 
     set_up_logging(verbose)
     found = parse_targets(targets, context.config)
 
-    from crawler.session import scrape
+    from crawler.scrape import scrape
 
     with progress_bar("Starting") as report:
 

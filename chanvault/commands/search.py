@@ -11,8 +11,8 @@ import click
 from chanvault.context import Context, Failure
 
 if TYPE_CHECKING:
-    from storage.archive import Archive
-    from storage.fulltext.search import Results
+    from storage.database import Archive
+    from storage.search.sqlite import Results
 
 PAGE = 1000
 
@@ -54,7 +54,7 @@ def command(
 
     QUERY takes words, "a phrase", -excluded, prefix*, this OR that, and the filters as board:4chan/g or is:deleted.
     """
-    from storage.fulltext.search_query import quote_filter
+    from storage.search.query import quote_filter
 
     typed = [quote_filter(key, value) for key, values in filters.items() for value in values]
     query = " ".join([*typed, *["is:deleted"] * deleted, *["is:op"] * op, *words])  # an open quote takes all after it
@@ -76,7 +76,7 @@ def command(
 
 
 def _pages(archive: Archive, query: str, limit: int, before: str | None, timeout: float) -> Iterator[Results]:
-    from storage.fulltext.search import search
+    from storage.search.sqlite import search
 
     left = limit or float("inf")
     while True:
@@ -88,9 +88,9 @@ def _pages(archive: Archive, query: str, limit: int, before: str | None, timeout
 
 
 def _show(archive: Archive, results: Results, as_json: bool) -> None:
-    from chanvault.search_output import describe_hit
-    from storage.archive import to_json
-    from storage.reading import Reader
+    from chanvault.output.search import describe_hit
+    from storage.database import to_json
+    from storage.read.records import Reader
 
     reader = Reader(archive)
     for hit in results.hits:

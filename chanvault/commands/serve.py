@@ -18,7 +18,7 @@ def command(context: Context, host: str, port: int) -> None:
 
     It only reads, so it can run beside `chanvault run`.
     """
-    from publish.server.running import serve
+    from publish.server.listen import serve
 
     context.read().close()  # say now if there is no archive, not at the first request
 

@@ -17,18 +17,18 @@ def command(context: Context, as_json: bool, check: bool) -> None:
     """Show each board's coverage, lag, backlog and last error."""
     import orjson
 
-    from chanvault import status_report
-    from publish.alerts import alerts
-    from storage.care import health
+    from chanvault.output import status
+    from publish.monitoring.problems import alerts
+    from storage.maintenance import health
 
     with context.read() as archive:
         measured = health.measure(archive, time.time())
     found = alerts(measured)
     if as_json:
-        click.echo(orjson.dumps(status_report.as_data(context.config.path, measured, found)))
+        click.echo(orjson.dumps(status.as_data(context.config.path, measured, found)))
     else:
-        overview = [] if check else status_report.overview(context.config.path, measured)
-        for line in [*overview, *status_report.warnings(found)]:
+        overview = [] if check else status.overview(context.config.path, measured)
+        for line in [*overview, *status.warnings(found)]:
             click.echo(line)
     if check and any(alert.failing for alert in found):
         raise click.exceptions.Exit(FAILED)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import click
 
 from chanvault.context import Context, Failure
-from chanvault.progress import counted, progress_bar
+from chanvault.output.progress import counted, progress_bar
 
 if TYPE_CHECKING:
-    from storage.care.verifying import Finding, Verifier
+    from storage.maintenance.verify import Finding, Verifier
 
 _LABELS = {"harmless": "note", "mendable": "fault", "lasting": "fault", "mended": "repaired"}
 
@@ -27,7 +27,7 @@ def command(context: Context, repair: bool) -> None:
     Prints one line for each finding, and exits with 1 if a fault remains. It is safe beside a running daemon.
     """
     from chancore.printable import printable
-    from storage.care.verifying import Verifier
+    from storage.maintenance.verify import Verifier
 
     tally: Counter[str] = Counter()
     with context.write(create=False) if repair else context.read() as archive:

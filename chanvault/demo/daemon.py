@@ -16,9 +16,9 @@ from chancore import PostRecord, ThreadRecord
 from chanvault.demo.server import Server
 from chanvault.demo.words import marker_in
 from config import load
-from storage.archive import Archive
+from storage.database import Archive
 from storage.errors import ArchiveError
-from storage.selection import Selection, records
+from storage.read.selection import Selection, records
 
 SUPPLIER = "demo"
 CHANVAULT = (sys.executable, "-P", "-m", "chanvault")  # -P: a folder named `config` in the cwd must not shadow ours

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from config import Target, Watch
-from crawler import session
-from crawler.planning.scope import Scope
-from crawler.traffic.exchange import Response
-from crawler.traffic.lane import Lane
-from crawler.traffic.lanes import Lanes
-from storage.archive import Archive
+from crawler import scrape as session
+from crawler.http.lane import Lane
+from crawler.http.messages import Response
+from crawler.lanes import Lanes
+from crawler.schedule.scope import Scope
+from storage.database import Archive
 
 Answer = Callable[[str, dict[str, str], float], Response]  # from a URL, the request's headers and the time
 IDLE = 1.0  # seconds

@@ -14,11 +14,11 @@ from chancore import File, Post, Snapshot, Supplier
 from chancore.suppliers import check_board
 from config import BoardTarget
 from crawler.importers.asagi_rows import UPLOAD_SLACK, integer, post_of
-from crawler.importers.contract import Clock, Complain, Item, Options, Source, Unreadable
+from crawler.importers.base import Clock, Complain, Item, Options, Source, Unreadable
 from crawler.importers.snapshots import SnapshotJob, is_plain_name
-from storage.asagi.reading import AsagiDatabase, Row
+from storage.asagi.reader import AsagiDatabase, Row
 from storage.asagi.schema import media_path
-from storage.media.media_store import Kind
+from storage.media.store import Kind
 
 NEW_YORK_LAGS = (4 * 3600, 5 * 3600)
 DEFAULT_SUPPLIER = "4chan"

@@ -12,10 +12,10 @@ from chancore.suppliers import check_board
 from crawler.importers import csv_dumps
 from crawler.importers.asagi import Board, site_of
 from crawler.importers.asagi_rows import spelled_number
-from crawler.importers.contract import Complain, Item, Options, Source, Unreadable
+from crawler.importers.base import Complain, Item, Options, Source, Unreadable
 from crawler.importers.csv_dumps import Layout
 from crawler.importers.streams import Text, opened
-from storage.asagi.reading import IMAGE_DETAILS, READ_COLUMNS, AsagiDatabase, Row
+from storage.asagi.reader import IMAGE_DETAILS, READ_COLUMNS, AsagiDatabase, Row
 from storage.asagi.schema import (
     ESSENTIAL_COLUMNS,
     IMAGE_COLUMNS,

@@ -16,9 +16,9 @@ from chancore.asagi_markup import asagi_to_html
 from chancore.markup import read_comment
 from chancore.markup_limits import scrub
 from chancore.uri import MAX_NUMBER
-from crawler.importers.contract import Clock
-from crawler.restoring.shapes import LAST_POST_TIME
-from storage.asagi.reading import Row
+from crawler.importers.base import Clock
+from crawler.ingest.record_schema import LAST_POST_TIME
+from storage.asagi.reader import Row
 from storage.asagi.schema import CAPCODES
 
 UPLOAD_SLACK = 600  # seconds between a post's time and that in its file's name

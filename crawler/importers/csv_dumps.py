@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from crawler.importers.contract import Complain
+from crawler.importers.base import Complain
 from crawler.importers.json_values import MAX_RECORD
 from crawler.importers.streams import DAMAGE, WRONG_ENCODING, Text, damaged, is_garbled
 

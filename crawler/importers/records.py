@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 
 from chancore import FileRecord, TagURI, ThreadRecord
-from crawler.importers.contract import Complain, Item, Options, Outcome, Source
+from crawler.importers.base import Complain, Item, Options, Outcome, Source
 from crawler.importers.json_values import Value, values
-from crawler.importers.pickups import Pickup
+from crawler.importers.local_files import Pickup
 from crawler.importers.streams import Text
-from crawler.restoring.checks import parse_uri
-from crawler.restoring.restore import restore, validate_record
-from crawler.restoring.restore_posts import paired_files
-from storage import files
-from storage.archive import Archive
-from storage.files import HeldFile
-from storage.media.media_store import Kind, is_stored
+from crawler.ingest.record import restore, validate_record
+from crawler.ingest.record_posts import paired_files
+from crawler.ingest.validate import parse_uri
+from storage.database import Archive
+from storage.media.store import Kind, is_stored
+from storage.write import files
+from storage.write.files import HeldFile
 
 
 def source(text: Text, options: Options) -> Source:

@@ -12,14 +12,14 @@ from urllib.parse import unquote, urlsplit
 
 from chancore import File, Post, Supplier
 from chancore.suppliers import check_board
-from crawler.importers.contract import Complain, Item, Options, Source
+from crawler.importers.base import Complain, Item, Options, Source
 from crawler.importers.json_values import MAX_RECORD
 from crawler.importers.snapshots import SnapshotJob, is_plain_name
 from crawler.importers.streams import DAMAGE, WRONG_ENCODING, damaged, is_garbled, opened
-from spiders.decoding import decode_json
-from spiders.engines import spider_for
+from spiders.decode import decode_json
 from spiders.fields import as_list, as_number, as_object, as_text
-from storage.media.media_store import Kind
+from spiders.registry import spider_for
+from storage.media.store import Kind
 
 _JSON_FILE = re.compile(r"(?!\.).*\.json(\.[0-9]+|\.gz|\.xz|\.bz2)?|index\.html\?board=.*num=.*", re.IGNORECASE)
 _THREAD_FOLDERS = ("thread", "res")

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chancore import ChanURI, File, Post, Snapshot, State, Supplier
-from crawler.identity import diff, ingest, moves
-from crawler.importers.contract import Options, Outcome
-from crawler.importers.pickups import Pickup
-from storage import boards, files, restoring_posts, threads
-from storage.archive import Archive
-from storage.linking import erasure
-from storage.media.media_store import Kind, is_stored
+from crawler.importers.base import Options, Outcome
+from crawler.importers.local_files import Pickup
+from crawler.ingest import diff, moves
+from crawler.ingest import snapshot as ingest
+from storage.database import Archive
+from storage.media.store import Kind, is_stored
+from storage.takedowns import erase
+from storage.write import boards, files, record_posts, threads
 
 UNNAMED_ARCHIVE = "asagi"  # a ghost post's message id must name an archive, even if nobody says which
 
@@ -79,11 +80,11 @@ class SnapshotJob:
         if self.taken_down:
             pairs = zip(stored.post_ids, self.snapshot.posts, strict=True)
             named = {id for id, post in pairs if (post.number, post.sub_number) in self.taken_down}
-            erasure.erase_posts(archive, [id for id in added if id in named], now)
+            erase.erase_posts(archive, [id for id in added if id in named], now)
         if new and self._state == "removed":
-            erasure.erase_thread(archive, stored.thread_id, now)
-        if blocked := restoring_posts.blocked_files(archive, added):
-            erasure.erase_files(archive, blocked, now)
+            erase.erase_thread(archive, stored.thread_id, now)
+        if blocked := record_posts.blocked_files(archive, added):
+            erase.erase_files(archive, blocked, now)
 
     def _pickups(self, archive: Archive, post_ids: list[int | None], locate: Locate) -> Iterator[Pickup]:
         posts = {id: post for id, post in zip(post_ids, self.snapshot.posts, strict=True) if id and post.files}

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from crawler.importers.contract import Unreadable
+from crawler.importers.base import Unreadable
 
 HEAD = 256 * 1024
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, OSError, UnicodeError)

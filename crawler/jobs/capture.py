@@ -5,17 +5,18 @@ from __future__ import annotations
 import logging
 
 from chancore import Snapshot, State
-from crawler.identity import ingest, moves, strays
-from crawler.identity.ingest import Stored
-from crawler.identity.placing import VANISHED
+from crawler.ingest import moved_replies, moves
+from crawler.ingest import snapshot as ingest
+from crawler.ingest.match import VANISHED
+from crawler.ingest.snapshot import Stored
 from crawler.jobs import failover, leads, media
-from crawler.planning import planner
-from crawler.planning.scope import Terms
-from crawler.planning.site import Site
-from storage import boards, posts, threads
-from storage.plan import media_jobs, tracks
-from storage.plan.tracks import Tier, Track
-from storage.threads import Thread
+from crawler.jobs.context import Site
+from crawler.schedule import planner
+from crawler.schedule.scope import Terms
+from storage.queue import media_jobs, tracks
+from storage.queue.tracks import Tier, Track
+from storage.write import boards, posts, threads
+from storage.write.threads import Thread
 
 log = logging.getLogger(__name__)
 
@@ -53,8 +54,8 @@ def follow_up(site: Site, stored: Stored, now: float) -> None:
             _seek_survivors(site, ended, now)
     if site.spider.traits.moves_replies:
         lost = [post.id for post in (*stored.losses.deleted, *stored.losses.doubtful)]
-        strays.find_lost(site.archive, thread, lost, stored.open_before, now)
-        for suspect in strays.place_found(site.archive, thread, stored.added_ids, now):
+        moved_replies.find_lost(site.archive, thread, lost, stored.open_before, now)
+        for suspect in moved_replies.place_found(site.archive, thread, stored.added_ids, now):
             _hurry(site, threads.load(site.archive, suspect), now)
     if stored.losses.deleted:
         leads.consult_log(site, thread, now)
@@ -101,7 +102,7 @@ def _carry_on(site: Site, thread: Thread, now: float) -> None:
 
 def _seek_survivors(site: Site, ended: Thread, now: float) -> None:
     if site.spider.traits.moves_replies:
-        strays.find_survivors(site.archive, ended, now)
+        moved_replies.find_survivors(site.archive, ended, now)
     if ended.state in VANISHED:
         leads.consult_log(site, ended, now)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from chancore import Place, Snapshot, Supplier
-from crawler.planning import planner
-from crawler.planning.scope import Terms
-from crawler.planning.site import Crawl
-from storage import boards, posts
-from storage.plan import hosts, tracks
-from storage.plan.tracks import Tier, Track
+from crawler.jobs.context import Crawl
+from crawler.schedule import planner
+from crawler.schedule.scope import Terms
+from storage.queue import hosts, tracks
+from storage.queue.tracks import Tier, Track
+from storage.write import boards, posts
 
 
 def try_next(crawl: Crawl, after: Supplier, track: Track, now: float) -> None:

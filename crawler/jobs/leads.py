@@ -7,15 +7,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from chancore import Place, Snapshot
-from crawler.identity import evidence, moves, strays
-from crawler.identity.diff import Likeness
-from crawler.identity.placing import VANISHED
-from crawler.planning.scope import Terms
-from crawler.planning.site import Site
-from spiders.contract import Entry, LoggedMove
-from storage import boards, posts, threads
-from storage.plan import errands, tracks
-from storage.threads import Lead, Thread
+from crawler.ingest import move_evidence, moved_replies, moves
+from crawler.ingest.diff import Likeness
+from crawler.ingest.match import VANISHED
+from crawler.jobs.context import Site
+from crawler.schedule.scope import Terms
+from spiders.base import Entry, LoggedMove
+from storage.queue import list_jobs, tracks
+from storage.write import boards, posts, threads
+from storage.write.threads import Lead, Thread
 
 LONGEST_CHAIN = 8
 
@@ -52,7 +52,7 @@ def follow(site: Site, thread: Thread, now: float) -> None:
     if lead.number is None:
         board = boards.ensure(site.archive, site.supplier.id, lead.board)
         url = site.spider.catalog_url(lead.board)
-        errands.add(site.archive, site.supplier.id, "scout", url, now, board.id, thread.id)
+        list_jobs.add(site.archive, site.supplier.id, "scout", url, now, board.id, thread.id)
     elif Place(lead.board, lead.number) in (hop.place for hop in thread.hops):
         refute(site, thread)
     else:
@@ -76,7 +76,7 @@ def is_sought(site: Site, source: Thread, snapshot: Snapshot) -> bool:
         return True
     opener = next((Likeness.of(post) for post in held if post.id == source.opener_id), None)
     return bool(
-        source.lead and snapshot.opener and evidence.confirms(source.lead, opener, Likeness.of(snapshot.opener))
+        source.lead and snapshot.opener and move_evidence.confirms(source.lead, opener, Likeness.of(snapshot.opener))
     )
 
 
@@ -114,13 +114,13 @@ def found_nothing(site: Site, source: Thread, now: float) -> Thread | None:
     threads.set_state(archive, source.id, "gone", now)
     thread = threads.add_hop(archive, source.id, board.id, lead.number, None, "notice", now)
     if site.spider.traits.moves_replies:
-        strays.find_survivors(archive, thread, now)
+        moved_replies.find_survivors(archive, thread, now)
     return thread
 
 
 def consult_log(site: Site, thread: Thread, now: float) -> None:
     if not open_lead(thread) and (url := site.spider.log_url(thread.here.board)):
-        errands.add(site.archive, site.supplier.id, "log", url, now, thread.here.board_id)
+        list_jobs.add(site.archive, site.supplier.id, "log", url, now, thread.here.board_id)
 
 
 def read_log(site: Site, board_id: int, entries: Iterable[LoggedMove], now: float) -> None:

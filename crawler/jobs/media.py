@@ -9,18 +9,18 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from chancore import Snapshot
-from crawler.identity import diff
+from crawler.http import rate_limit
+from crawler.http.messages import NOT_FOUND, Job, Response, Unusable
+from crawler.ingest import diff
 from crawler.jobs import failover
-from crawler.planning.scope import Terms
-from crawler.planning.site import Crawl, Site
-from crawler.traffic import pacing
-from crawler.traffic.exchange import NOT_FOUND, Job, Response, Unusable
-from storage import files, threads
-from storage.media import media_store
-from storage.media.media_store import UNKNOWN_TYPE, Blob, Kind, MediaStore
-from storage.plan import media_jobs
-from storage.plan.media_jobs import MediaJob
-from storage.plan.tracks import Track
+from crawler.jobs.context import Crawl, Site
+from crawler.schedule.scope import Terms
+from storage.media import store as media_store
+from storage.media.store import UNKNOWN_TYPE, Blob, Kind, MediaStore
+from storage.queue import media_jobs
+from storage.queue.media_jobs import MediaJob
+from storage.queue.tracks import Track
+from storage.write import files, threads
 
 MAX_THUMB_SIZE = 8 * 1024**2
 HOPELESS = 8  # failures
@@ -142,7 +142,7 @@ class FileJob(Job):
 
     def fail(self, reason: str, now: float) -> int:
         failures = self.job.failures + 1
-        due = now + pacing.back_off(failures - 1, 60, 6 * 3600) if failures < HOPELESS else None
+        due = now + rate_limit.back_off(failures - 1, 60, 6 * 3600) if failures < HOPELESS else None
         media_jobs.postpone(self.crawl.archive, self.job, due, reason)
         if failures == 2:
             self._ask_archives(now)

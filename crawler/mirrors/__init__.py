@@ -1,5 +1,1 @@
-"""Following other archives: their feeds, their files, and their word on their own tags."""
-
-from crawler.mirrors.pulling import PullResult, pull
-
-__all__ = ["PullResult", "pull"]
+"""Following other archives: their feeds, their files, and what they say of their own tags."""

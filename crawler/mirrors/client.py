@@ -12,8 +12,8 @@ import httpx
 import orjson
 
 from config import Config
-from crawler.traffic.exchange import user_agent
-from crawler.traffic.pacing import retry_after
+from crawler.http.messages import user_agent
+from crawler.http.rate_limit import retry_after
 
 PAUSE = 0.25  # seconds between requests to a peer on another machine
 TIMEOUT = httpx.Timeout(20, connect=5)

@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator
 from chancore import ThreadRecord
 from config import Config, Media
 from crawler.mirrors.client import Client, PeerError, TooLarge
-from storage import restoring
-from storage.archive import Archive
-from storage.linking import peers
-from storage.media import media_store
+from storage.database import Archive
+from storage.federation import peers
+from storage.media import store as media_store
+from storage.write import record_threads
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def fetch(archive: Archive, client: Client, domain: str, hashes: Iterable[str]) 
             continue
         with archive.transaction():  # a takedown may have come meanwhile
             if data is not None and _lacks(archive, sha256) and media_store.keep(archive, store, data, time.time()):
-                restoring.touch_holders(archive, sha256)
+                record_threads.touch_holders(archive, sha256)
             peers.settle_file(archive, domain, sha256)
 
 

@@ -9,12 +9,13 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from chancore import ChanURI, MessageId, TagURI, ThreadRecord, supplier_id_for
-from crawler.restoring.restore import restore
-from crawler.restoring.restore_routes import Site, route_of
-from storage import restoring_posts, threads
-from storage.archive import Archive
-from storage.linking import copies, erasure, tags
-from storage.lookup import find_message
+from crawler.ingest.record import restore
+from crawler.ingest.record_route import Site, route_of
+from storage.database import Archive
+from storage.federation import copies, tags
+from storage.read.lookup import find_message
+from storage.takedowns import erase
+from storage.write import record_posts, threads
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Peer:
         id = restore(self.archive, copy, self.now, authority=authority, mirrored_from=self.domain).thread_id
         for labels, blobs in dropped:
             threads.label(self.archive, id, labels)
-            erasure.discard_unshared(self.archive, blobs)
+            erase.discard_unshared(self.archive, blobs)
         copies.erase_withdrawn(self.archive, record, authority, self.now)
         return True
 
@@ -80,7 +81,7 @@ class Peer:
         """The held threads that storing this record would change, with the peer that each came through."""
         site, posts = Site(self.archive, record["suppliers"][0], tag.authority), record["posts"]
         held = site.held_posts(posts, [MessageId.parse(post["message_id"]) for post in posts])
-        ids = restoring_posts.threads_of(self.archive, [id for found in held.values() for id in found])
+        ids = record_posts.threads_of(self.archive, [id for found in held.values() for id in found])
         if opener := find_message(self.archive, MessageId.parse(tag.name), tag.authority):
             ids.add(opener.thread_id)
         ids.update(site.held_threads(ChanURI.parse(record["uri"]), record["ts"], route_of(record), ids))

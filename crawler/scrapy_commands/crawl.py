@@ -12,7 +12,7 @@ from scrapy.exceptions import UsageError
 from chancore import ChanURI
 from config import ConfigError, load, parse_target
 from crawler.logs import set_up_logging
-from crawler.session import scrape
+from crawler.scrape import scrape
 from storage.errors import ArchiveError
 
 

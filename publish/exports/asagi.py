@@ -15,13 +15,13 @@ import orjson
 
 from chancore import FileRecord, PostRecord, ThreadRecord
 from chancore.asagi_markup import html_to_asagi
-from publish.exports.copying import Copier, extension_of, safe_name
+from publish.exports.file_copies import Copier, extension_of, safe_name
 from publish.exports.output import new_folder
 from publish.exports.post_rows import last_place
-from storage.archive import Archive
 from storage.asagi.schema import CAPCODES, SIDE_TABLES, media_path
-from storage.asagi.writing import AsagiWriter, md5_of
-from storage.media.media_store import media_store
+from storage.asagi.writer import AsagiWriter, md5_of
+from storage.database import Archive
+from storage.media.store import media_store
 
 DATABASE = "asagi.db"
 MEDIA = "media"

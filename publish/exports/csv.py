@@ -12,7 +12,7 @@ from typing import Any
 from chancore import ThreadRecord
 from publish.exports.output import new_stream
 from publish.exports.post_rows import post_rows
-from storage.archive import Archive
+from storage.database import Archive
 
 COLUMNS = (
     "message_id", "supplier", "board", "thread", "number", "time", "name", "trip", "capcode", "poster_id", "country",

@@ -9,12 +9,12 @@ from itertools import count
 from pathlib import Path, PurePath
 
 from chancore import FileRecord, PostRecord, ThreadRecord
-from publish.exports.copying import Copier, Names, extension_of, safe_name
+from publish.exports.file_copies import Copier, Names, extension_of, safe_name
 from publish.exports.output import new_folder
 from publish.exports.post_rows import moment, standing_posts, warning
 from publish.pages.posts import number_of
-from storage.archive import Archive
-from storage.media.media_store import media_store
+from storage.database import Archive
+from storage.media.store import media_store
 
 TRANSCRIPT = "thread.txt"
 THUMBNAILS = "thumbnails"

@@ -13,7 +13,7 @@ from pathlib import Path
 from chancore import PostRecord, ThreadRecord
 from publish.exports.output import new_stream
 from publish.exports.post_rows import canonical_url, standing_posts, warning
-from storage.archive import Archive
+from storage.database import Archive
 
 DOMAIN = "chanvault.invalid"  # the same for every archive, so that their mailboxes thread together
 SENDER = f"anonymous@{DOMAIN}"

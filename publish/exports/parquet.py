@@ -13,7 +13,7 @@ from chancore import ThreadRecord
 from publish.exports.output import ExportError, new_folder
 from publish.exports.post_rows import post_rows
 from publish.pages import paths
-from storage.archive import Archive
+from storage.database import Archive
 
 try:
     import pyarrow as pa

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from chancore import PostRecord, TagURI, ThreadRecord
-from storage.linking.resources import mirror_warning
+from storage.federation.resources import mirror_warning
 
 _AS_THEY_ARE = ("name", "trip", "capcode", "poster_id", "country", "subject", "text", "deleted", "ghost")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from storage.boards import Board
-from storage.browsing import DAY, HOUR, Shelf
+from storage.read.lists import DAY, HOUR, Shelf
+from storage.write.boards import Board
 
 BARS = 48
 HEIGHT = 40

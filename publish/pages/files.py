@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from publish.pages.comments import attachment
-from publish.pages.rendering import Page, render
+from publish.pages.render import Page, render
 from publish.pages.site import Pages
-from storage.linking import resources
-from storage.linking.resources import Resource
+from storage.federation import resources
+from storage.federation.resources import Resource
 
 
 def file_page(pages: Pages, resource: Resource) -> Page:

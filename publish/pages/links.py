@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from chancore import Registry, TagURI
 from publish.pages import paths
-from storage.boards import Board
-from storage.browsing import Card, Shelf
-from storage.linking import tags
-from storage.media.media_store import blob_path
+from storage.federation import tags
+from storage.media.store import blob_path
+from storage.read.lists import Card, Shelf
+from storage.write.boards import Board
 
 _quote_shared = lru_cache(maxsize=256)(quote)
 

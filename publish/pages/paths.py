@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from chancore import MessageId, encode_message_id
-from storage.boards import Board
+from storage.write.boards import Board
 
 Kind = Literal["msg", "thread", "tree", "gallery"]
 

@@ -11,7 +11,7 @@ from chancore import MessageId, PostRecord, Quote, Registry, Revision
 from publish.pages import paths
 from publish.pages.comments import Attachment, attachment, comment, engine_of
 from publish.pages.links import Link, Links
-from publish.pages.rendering import when
+from publish.pages.render import when
 
 
 @dataclass(slots=True)

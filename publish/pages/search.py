@@ -10,10 +10,10 @@ from markupsafe import Markup
 from publish.pages import paths
 from publish.pages.comments import within_text
 from publish.pages.posts import PostView, view_post
-from publish.pages.rendering import Page, render
+from publish.pages.render import Page, render
 from publish.pages.site import Pages
-from storage.browsing import Card
-from storage.fulltext.search import Results, highlight
+from storage.read.lists import Card
+from storage.search.sqlite import Results, highlight
 
 
 def search_page(pages: Pages, asked: Mapping[str, str], results: Results) -> Page:

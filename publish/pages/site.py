@@ -13,13 +13,13 @@ from publish.pages import charts, paths, periods
 from publish.pages.comments import comment, engine_of, picture
 from publish.pages.links import Link, Links, Tagged, site_link
 from publish.pages.periods import Period
-from publish.pages.rendering import Page, render
+from publish.pages.render import Page, render
 from publish.pages.threads import ThreadPages
 from publish.pages.titles import title_of
-from storage.boards import Board
-from storage.browsing import Card, Entry
-from storage.linking import labels
-from storage.reading import Reader
+from storage.federation import labels
+from storage.read.lists import Card, Entry
+from storage.read.records import Reader
+from storage.write.boards import Board
 
 LISTED_STATES = tuple(state for state in get_args(State) if state != "removed")
 BOARDS_A_PAGE = 60

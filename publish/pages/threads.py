@@ -13,11 +13,11 @@ from publish.pages.citations import cite_post, cite_thread, tags_of_files
 from publish.pages.comments import attachment
 from publish.pages.links import Link, Links, site_link
 from publish.pages.posts import PostView, number_of, view_post
-from publish.pages.rendering import Page, render
+from publish.pages.render import Page, render
 from publish.pages.titles import title_of
 from publish.pages.tree import depth_first
-from storage.browsing import Card
-from storage.linking import crossposts
+from storage.federation import crossposts
+from storage.read.lists import Card
 
 GONE = 410
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from chancore import Registry
 from chancore.markup_pieces import Style, read_pieces
 from publish.pages.comments import engine_of
-from storage.browsing import Card
+from storage.read.lists import Card
 
 TITLE_LENGTH = 80
 

@@ -14,11 +14,12 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from config import Config, ConfigError
-from publish import linked, metrics
+from publish import federation
+from publish.monitoring import metrics
 from publish.pages import Pages
-from publish.pages.rendering import POLICY, error_page
-from publish.server import browsing, files, finding
-from publish.server.handling import Problem, WithHeaders, json, reading, wants_json
+from publish.pages.render import POLICY, error_page
+from publish.server import files, search, site_routes
+from publish.server.responses import Problem, WithHeaders, json, reading, wants_json
 from storage.errors import ArchiveError
 
 HEADERS = {
@@ -30,19 +31,19 @@ HEADERS = {
 
 def routes() -> list[BaseRoute]:
     return [
-        Route("/search", finding.search),
-        Route("/search.json", finding.search),
-        Route("/resolve", finding.resolve),
+        Route("/search", search.search),
+        Route("/search.json", search.search),
+        Route("/resolve", search.resolve),
         Route("/metrics", _metrics),
         Route("/assets/{name}", files.asset),
         Route("/media/{path:path}", files.media),
-        *linked.routes(),
-        *browsing.routes(),
+        *federation.routes(),
+        *site_routes.routes(),
     ]
 
 
 def create_app(config: Config) -> Starlette:
-    """See `publish.server.handling` for how to write a handler."""
+    """See `publish.server.responses` for how to write a handler."""
     app = Starlette(
         routes=routes(),
         middleware=[Middleware(WithHeaders, HEADERS)],

@@ -9,12 +9,12 @@ from pathlib import PurePosixPath
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response, StreamingResponse
 
-from publish.pages import Pages, rendering
+from publish.pages import Pages, render
 from publish.pages.comments import SHOWN_TYPES
 from publish.pages.threads import GONE
-from publish.server.handling import Problem, reading
-from storage.archive import Archive
-from storage.media.media_store import UNKNOWN_TYPE, Blob, begun, is_blocked, media_store
+from publish.server.responses import Problem, reading
+from storage.database import Archive
+from storage.media.store import UNKNOWN_TYPE, Blob, begun, is_blocked, media_store
 
 KEEP_MEDIA = "max-age=3600"  # a file never changes, but it can be removed
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
@@ -22,9 +22,9 @@ _DOWNLOAD = {"Content-Disposition": "attachment", "Content-Security-Policy": "de
 
 
 def asset(request: Request) -> Response:
-    if not (type := rendering.ASSET_TYPES.get(name := request.path_params["name"])):
+    if not (type := render.ASSET_TYPES.get(name := request.path_params["name"])):
         raise Problem(404, "There is no such file.")
-    content = rendering.asset(name)
+    content = render.asset(name)
     headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()[:16]}"', "Cache-Control": "max-age=300"}
     if request.headers.get("if-none-match") == headers["ETag"]:
         return Response(None, 304, headers)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from storage.archive import Archive
-from storage.media.media_store import Blob, MediaStore, is_blocked, is_stored
+from storage.database import Archive
+from storage.media.store import Blob, MediaStore, is_blocked, is_stored
 
 Progress = Callable[[int, int | None], None]  # the amount done, and the total
 T = TypeVar("T")

@@ -16,7 +16,7 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import S3Store
 
 from config import ConfigError, ObjectStore
-from storage.media.media_store import PIECE_SIZE, UNKNOWN_TYPE
+from storage.media.store import PIECE_SIZE, UNKNOWN_TYPE
 
 if TYPE_CHECKING:
     from obstore.store import S3Config

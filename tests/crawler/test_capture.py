@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from chanvault.demo import Crowd, Habits
-from crawler.planning import watches
+from crawler import watches
 from tests.crawler.world import HOME, reply
 
 

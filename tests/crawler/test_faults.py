@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from chanvault.demo import Crowd
-from crawler.traffic.exchange import Response
-from storage.care import upkeep
-from storage.plan import hosts
+from crawler.http.messages import Response
+from storage.maintenance import disk
+from storage.queue import hosts
 from tests.crawler.world import HOME, PAGE, START, failure, reply
 
 BAD_ANSWERS = {
@@ -248,7 +248,7 @@ def test_the_plan_follows_a_clock_that_is_set_back(world):
     thread = conversation(world)
     world.run(60)
     world.crawl.now -= 7200
-    upkeep.shift_plan(world.archive, -7200)
+    disk.shift_plan(world.archive, -7200)
     world.crawl.start()
     world.crawl.requests.clear()
     world.run(60)

@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from storage.plan import media_jobs
+from storage.queue import media_jobs
 from tests.crawler.world import HOME, PAGE, reply
 
 FULL = 'media = "full"'

@@ -1,11 +1,11 @@
 import pytest
 
-from crawler.planning import planner
-from crawler.planning.planner import Planner
-from crawler.traffic import pacing
-from crawler.traffic.exchange import Response
-from storage.plan.listings import Look
-from storage.plan.tracks import Tier, Track
+from crawler.http import rate_limit
+from crawler.http.messages import Response
+from crawler.schedule import planner
+from crawler.schedule.planner import Planner
+from storage.queue.catalogs import Look
+from storage.queue.tracks import Tier, Track
 
 
 def look(board_id, pace, listed_at, **fields):
@@ -76,4 +76,6 @@ def test_reasons_to_visit_add_up_and_never_come_before_the_threads_rest():
     ],
 )
 def test_retry_after_is_read_in_both_forms(header, seconds):
-    assert pacing.trouble(Response("u", 429, headers={"retry-after": header}), True, now=1000).retry_after == seconds
+    assert (
+        rate_limit.trouble(Response("u", 429, headers={"retry-after": header}), True, now=1000).retry_after == seconds
+    )

@@ -7,7 +7,7 @@ import pytest
 
 from chancore import MessageId
 from chanvault.demo import marker_in
-from storage import lookup
+from storage.read import lookup
 
 SEEDS = range(int(os.environ.get("HISTORIES", "10")))
 

@@ -7,10 +7,10 @@ from chancore import ChanURI
 from chanvault.demo import Board, Site, YotsubaApi, marker_in
 from chanvault.demo.virtual import VirtualCrawl
 from config import load, parse_target
-from crawler.traffic.exchange import Response
-from storage import lookup, selection
-from storage.archive import Archive
-from storage.reading import Reader
+from crawler.http.messages import Response
+from storage.database import Archive
+from storage.read import lookup, selection
+from storage.read.records import Reader
 from tests.support.vichan import VichanApi
 
 START = 1_700_000_000

@@ -9,8 +9,8 @@ from chanvault.demo import Site, YotsubaApi
 from chanvault.demo.server import Server
 from chanvault.demo.virtual import VirtualCrawl
 from config import load, parse_target
-from storage.archive import Archive
-from tests.demo.answers import answers_of
+from storage.database import Archive
+from tests.chanvault.demo.answers import answers_of
 
 JANUARY = datetime(2026, 1, 15, tzinfo=UTC).timestamp()
 CONFIG = """

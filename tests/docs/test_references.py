@@ -7,7 +7,7 @@ import click
 
 from chancore import Registry
 from chanvault.cli import main
-from config import loading, suppliers
+from config import loader, suppliers
 from tests.docs.manual import PAGES, ROOT, anchors, code_spans, each_page, links
 from tests.release.surface import command_tree, flags_of
 
@@ -77,7 +77,7 @@ def test_every_command_is_named():
 
 def test_every_setting_is_named():
     text = text_of("configuration.md")
-    keys = [*loading.ARCHIVE, *loading.S3, *loading.WATCH, *loading.MIRROR, *suppliers.CHECKS]
+    keys = [*loader.ARCHIVE, *loader.S3, *loader.WATCH, *loader.MIRROR, *suppliers.CHECKS]
     assert [key for key in keys if f"`{key}`" not in text and f"`[archive.{key}]`" not in text] == []
 
 

@@ -7,10 +7,11 @@ from chancore import File, Post, Registry, Supplier
 from chancore.markup import read_comment
 from chanvault.demo.pictures import THUMB_SIZE, picture
 from config import Config
-from storage import boards, posts, threads
-from storage.archive import Archive
-from storage.linking import erasure, labels
-from storage.media import media_store
+from storage.database import Archive
+from storage.federation import labels
+from storage.media import store as media_store
+from storage.takedowns import erase
+from storage.write import boards, posts, threads
 from tests.storage.building import add_posts, add_thread, move, post_id
 from tests.support.blank import lay_blank_archive
 
@@ -134,5 +135,5 @@ def _add_copies(archive):
 def _add_tombstones(archive):
     add_thread(archive, "lain/r", wrote(60, "Kept"), wrote(61, "secret reply"), wrote(62, "&gt;&gt;61 &gt;&gt;58"))
     erased = add_thread(archive, "lain/r", wrote(58, "secret thread", subject="secret"), wrote(59, "secret too"))
-    erasure.erase_post(archive, post_id(archive, 61), START)
-    erasure.erase_thread(archive, erased.id, START)
+    erase.erase_post(archive, post_id(archive, 61), START)
+    erase.erase_thread(archive, erased.id, START)

@@ -9,9 +9,9 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from publish.exports.html import export_site
 from publish.pages import paths
-from publish.site import export_site
-from storage.selection import Selection
+from storage.read.selection import Selection
 from tests.publish import exhibit
 from tests.publish.exhibit import ATTACK, message_id, page
 

@@ -9,17 +9,17 @@ from starlette.testclient import TestClient
 
 from chancore import ChanURI, Post, Quote
 from chanvault.demo.pictures import picture
+from publish.exports.html import export_site
+from publish.exports.html.folder import MANIFEST
 from publish.exports.output import ExportError
 from publish.pages import Links, Pages, site
 from publish.server.app import create_app
-from publish.site import export_site
-from publish.site.folder import MANIFEST
-from storage import threads
-from storage.browsing import Shelf
-from storage.linking import erasure
-from storage.media import media_store
-from storage.selection import Selection
-from storage.site_manifest import Manifest
+from storage.export_manifest import Manifest
+from storage.media import store
+from storage.read.lists import Shelf
+from storage.read.selection import Selection
+from storage.takedowns import erase
+from storage.write import threads
 from tests.publish import exhibit
 from tests.publish.exhibit import START, page, wrote
 from tests.storage.building import add_posts, add_thread, post_id
@@ -172,8 +172,8 @@ def test_someone_elses_index_is_never_replaced(export, tmp_path):
 
 def test_the_next_export_drops_what_was_removed(archive, export):
     export()
-    erasure.erase_post(archive, post_id(archive, 1), START)
-    erasure.erase_thread(archive, threads.hops_at(archive, 2, 20)[0].thread_id, START)
+    erase.erase_post(archive, post_id(archive, 1), START)
+    erase.erase_thread(archive, threads.hops_at(archive, 2, 20)[0].thread_id, START)
     folder = export()
     everything = b"".join(file.read_bytes() for file in files(folder).values())
     for content in (b"Landscapes", b"your valleys", b"dawn.png", picture(1), "日本の山".encode(), b"secret"):
@@ -183,7 +183,7 @@ def test_the_next_export_drops_what_was_removed(archive, export):
 
 def test_a_removed_thread_goes_from_a_folder_that_lost_its_manifest(archive, export):
     (export() / MANIFEST).unlink()
-    erasure.erase_thread(archive, 1, START)
+    erase.erase_thread(archive, 1, START)
     assert not any("walk for hours" in file.read_text("utf-8") for file in export().rglob("*.html"))
 
 
@@ -202,7 +202,7 @@ def test_media_is_hard_linked_or_else_copied(archive, export, monkeypatch):
     def refuse(self, target):
         raise OSError("Invalid cross-device link")
 
-    path = f"media/{media_store.measure(exhibit.WEBM).path}"
+    path = f"media/{store.measure(exhibit.WEBM).path}"
     assert (export() / path).samefile(archive.folder / path)
     monkeypatch.setattr(Path, "hardlink_to", refuse)
     copy = export(output="copied") / path
@@ -210,7 +210,7 @@ def test_media_is_hard_linked_or_else_copied(archive, export, monkeypatch):
 
 
 def test_a_file_that_the_store_has_lost_is_reported_and_not_linked(archive, export, caplog):
-    (archive.folder / "media" / media_store.measure(exhibit.WEBM).path).unlink()
+    (archive.folder / "media" / store.measure(exhibit.WEBM).path).unlink()
     assert not any(path.endswith(".webm") for path in crawl(export()))
     assert "chanvault verify" in caplog.text
 
@@ -240,9 +240,9 @@ def test_a_month_links_to_its_own_posts(archive, export):
 
 def test_a_file_that_a_killed_export_left_off_the_manifest_still_goes_with_its_post(archive, export):
     (export() / MANIFEST).unlink()
-    file = export() / "media" / media_store.measure(exhibit.WEBM).path
+    file = export() / "media" / store.measure(exhibit.WEBM).path
     assert file.exists()
-    erasure.erase_post(archive, post_id(archive, 6), START)
+    erase.erase_post(archive, post_id(archive, 6), START)
     export()
     assert not file.exists()
 

@@ -16,9 +16,9 @@ import click
 
 import chancore
 from chanvault.cli import main
-from config import loading, suppliers
+from config import loader, suppliers
 from publish.server.app import routes
-from storage.archive import DATABASE
+from storage.database import DATABASE
 from tests.support.blank import lay_blank_archive
 
 PINNED = Path(__file__).with_name("surface.txt")
@@ -56,7 +56,7 @@ def _commands():
 
 
 def _settings():
-    tables = {"archive": loading.ARCHIVE, "archive.s3": loading.S3, "watch": loading.WATCH, "mirror": loading.MIRROR}
+    tables = {"archive": loader.ARCHIVE, "archive.s3": loader.S3, "watch": loader.WATCH, "mirror": loader.MIRROR}
     for table, keys in (tables | {"suppliers.ID": suppliers.CHECKS}).items():
         yield from (f"setting {table}.{key}" for key in keys)
     yield from (f"supplier {supplier.id}" for supplier in chancore.Registry.builtin())

@@ -7,8 +7,8 @@ import pytest
 
 from chanvault.demo.virtual import VirtualCrawl
 from config import load
-from crawler.traffic.exchange import Response
-from storage.archive import FORMAT, Archive
+from crawler.http.messages import Response
+from storage.database import FORMAT, Archive
 from tests.release.sample import HOME, SAMPLES, Sample
 
 

@@ -13,11 +13,11 @@ from urllib.parse import quote
 from chanvault.demo import Site, YotsubaApi
 from chanvault.demo.virtual import VirtualCrawl
 from config import Mirror
-from crawler.mirrors import pull
-from storage.archive import FORMAT, Archive
-from storage.linking import labels
-from tests.demo.answers import answers_of
-from tests.mirrors import support as peers
+from crawler.mirrors.pull import pull
+from storage.database import FORMAT, Archive
+from storage.federation import labels
+from tests.chanvault.demo.answers import answers_of
+from tests.crawler.mirrors import support as peers
 from tests.release.sample import HOME, SAMPLES, Sample
 
 START = 1_700_000_000

@@ -9,8 +9,8 @@ import orjson
 
 from chancore import Supplier
 from chancore.markup import read_comment, safe_html
-from spiders.contract import BadResponse
-from spiders.engines import spider_for
+from spiders.base import BadResponse
+from spiders.registry import spider_for
 
 ENGINES = ("yotsuba", "vichan", "lynxchan", "jschan", "foolfuuka")
 SITE = "https://site.example"

@@ -7,8 +7,8 @@ from scrapy.settings import Settings
 from scrapy.spiderloader import SpiderLoader
 
 from chancore import Place
-from spiders import reading
-from spiders.contract import BadResponse
+from spiders import parsing
+from spiders.base import BadResponse
 from tests.spiders.support import ENGINES, SITE, check_readers, fixture, slots, spider
 
 each_engine = pytest.mark.parametrize("engine", ENGINES)
@@ -86,7 +86,7 @@ def test_another_thread_is_refused(engine):
 @each_engine
 def test_too_many_posts_are_refused(engine):
     thread = fixture(engine, "thread")
-    raw_replies(engine, thread).extend([{}] * reading.MAX_POSTS_PER_THREAD)
+    raw_replies(engine, thread).extend([{}] * parsing.MAX_POSTS_PER_THREAD)
     with pytest.raises(BadResponse, match="more than 50,000 posts"):
         spider(engine).read_thread("a", 1, thread)
 

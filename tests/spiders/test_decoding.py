@@ -1,7 +1,7 @@
 import pytest
 
-from spiders.contract import BadResponse
-from spiders.decoding import MAX_JSON_DEPTH, decode_json
+from spiders.base import BadResponse
+from spiders.decode import MAX_JSON_DEPTH, decode_json
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from spiders.detection import Probe, config_entry, probes, recognises
+from spiders.detect import Probe, config_entry, probes, recognises
 from tests.spiders.support import SITE, fixture
 
 CATALOG = f"{SITE}/a/catalog.json"

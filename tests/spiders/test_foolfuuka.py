@@ -1,7 +1,7 @@
 import pytest
 
 from chancore import Notice, Quote
-from spiders.contract import BadResponse, Board
+from spiders.base import BadResponse, Board
 from tests.spiders.support import SITE, fixture, spider
 
 READER = spider("foolfuuka")

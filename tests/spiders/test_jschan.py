@@ -1,4 +1,4 @@
-from spiders.contract import Board, LoggedMove, Page
+from spiders.base import Board, LoggedMove, Page
 from tests.spiders.support import SITE, fixture, spider
 
 READER = spider("jschan")

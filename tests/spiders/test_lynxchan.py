@@ -1,6 +1,6 @@
 import pytest
 
-from spiders.contract import BadResponse, Board, LoggedMove, Page
+from spiders.base import BadResponse, Board, LoggedMove, Page
 from tests.spiders.support import SITE, fixture, spider
 
 READER = spider("lynxchan")

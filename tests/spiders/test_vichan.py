@@ -1,7 +1,7 @@
 import pytest
 
 from chancore import Notice
-from spiders.contract import Board
+from spiders.base import Board
 from tests.spiders.support import SITE, fixture, spider
 
 MD5 = {"md5": "AAECAwQFBgcICQoLDA0ODw=="}

@@ -1,7 +1,7 @@
 import pytest
 
 from chancore import File, Notice, Post
-from spiders.contract import BadResponse, Board
+from spiders.base import BadResponse, Board
 from tests.spiders.support import SITE, fixture, spider
 
 MD5 = bytes(range(16)).hex()

@@ -2,8 +2,8 @@
 
 from chancore import Post, Registry
 from config import Config
-from storage import boards, posts, threads
-from storage.archive import Archive
+from storage.database import Archive
+from storage.write import boards, posts, threads
 
 DAY = 86_400
 NEW_YEAR = 1_767_225_600  # 2026-01-01

@@ -8,9 +8,9 @@ import pytest
 
 from config import load
 from storage import lock
-from storage.archive import DATABASE, FORMAT, Archive
-from storage.care import upkeep
+from storage.database import DATABASE, FORMAT, Archive
 from storage.errors import ArchiveError
+from storage.maintenance import disk
 
 
 @pytest.fixture
@@ -71,16 +71,16 @@ def test_low_space_stops_media_first_and_then_posts(config):
         free, found = shutil.disk_usage(config.path).free, []
         for floor in (free // 2, free * 2, free * 8):
             archive.reconfigure(replace(config, min_free_space=floor))
-            found.append((shortage := upkeep.shortage(archive)) and shortage.stops_posts)
+            found.append((shortage := disk.shortage(archive)) and shortage.stops_posts)
     assert found == [None, False, True]
 
 
 def test_a_long_reader_pauses_capture_before_the_log_grows_without_bound(config, monkeypatch):
-    monkeypatch.setattr(upkeep, "LARGEST_LOG", 100_000)
+    monkeypatch.setattr(disk, "LARGEST_LOG", 100_000)
     with Archive.write(replace(config, min_free_space=0)) as archive, Archive.read(config) as reader:
         with reader.snapshot():
             reader.meta("anything")
             archive.set_meta("bulk", "x" * 200_000)
-            assert upkeep.shortage(archive).stops_posts
-        assert upkeep.shortage(archive) is None
+            assert disk.shortage(archive).stops_posts
+        assert disk.shortage(archive) is None
         assert (config.path / f"{DATABASE}-wal").stat().st_size == 0

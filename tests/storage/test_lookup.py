@@ -1,7 +1,7 @@
 import pytest
 
 from chancore import ChanURI, MessageId
-from storage.lookup import Found, find_message, find_thread_of_opener, find_uri
+from storage.read.lookup import Found, find_message, find_thread_of_opener, find_uri
 from tests.storage.building import NEW_YEAR, add_posts, add_thread, move, new_archive, post_id, said
 
 

@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 
 from chancore import File, Quote
-from storage import posts, threads
-from storage.reading import Reader
+from storage.read.records import Reader
+from storage.write import posts, threads
 from tests.storage.building import DAY, NEW_YEAR, add_posts, add_thread, move, new_archive, post_id, said
 
 

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chancore import File
-from storage import posts
-from storage.fulltext import search as searching
-from storage.fulltext import search_index
-from storage.fulltext.search import search
-from storage.fulltext.search_query import quote_filter
+from storage.search import index as search_index
+from storage.search import sqlite as searching
+from storage.search.query import quote_filter
+from storage.search.sqlite import search
+from storage.write import posts
 from tests.storage.building import DAY, NEW_YEAR, add_thread, move, new_archive, post_id, said
 
 MD5, SHA256 = "3897931b0c25e1d8a690f4087d771270", "ab" * 32

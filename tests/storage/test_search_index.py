@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from storage import posts
-from storage.fulltext import search_index
-from storage.fulltext.search import search
+from storage.search import index as search_index
+from storage.search.sqlite import search
+from storage.write import posts
 from tests.storage.building import add_posts, add_thread, move, new_archive, post_id, said
 
 

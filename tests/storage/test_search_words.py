@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storage.fulltext.search_highlights import highlight
-from storage.fulltext.search_query import parse
-from storage.fulltext.search_words import RULE, fold, located_words, name_words, trip_word, words
+from storage.search.highlight import highlight
+from storage.search.query import parse
+from storage.search.words import RULE, fold, located_words, name_words, trip_word, words
 
 AWKWARD = st.text(st.sampled_from("aC+#é\u0301か\u3099ｶﾞ\u1112\u1161㍿ß\xad🤣 \n.") | st.characters(codec="utf-8"))
 

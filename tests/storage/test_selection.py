@@ -2,8 +2,9 @@ import pytest
 
 from chancore import ChanURI
 from config import BoardTarget
-from storage import selection, threads
-from storage.selection import Selection
+from storage.read import selection
+from storage.read.selection import Selection
+from storage.write import threads
 from tests.storage.building import NEW_YEAR, add_thread, move, new_archive, said
 
 A, B, SITE = BoardTarget("4chan", "a"), BoardTarget("4chan", "b"), BoardTarget("4chan", None)

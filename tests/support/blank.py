@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from chancore import Registry
 from config import Config
-from storage.archive import DATABASE, Archive
+from storage.database import DATABASE, Archive
 
 
 @cache

@@ -10,11 +10,12 @@ from click.testing import CliRunner
 from chancore import File, Post, Quote, Snapshot
 from chanvault.cli import main
 from config import load
-from crawler.identity import ingest, moves
-from storage import boards, files, threads
-from storage.archive import Archive
-from storage.linking import erasure
-from storage.media import media_store
+from crawler.ingest import moves
+from crawler.ingest import snapshot as ingest
+from storage.database import Archive
+from storage.media import store
+from storage.takedowns import erase
+from storage.write import boards, files, threads
 from tests.support.blank import lay_blank_archive
 
 T = 1_700_000_000
@@ -89,8 +90,8 @@ class Vault:
 
     def keep(self, post_id, data=PNG, kind="full", index=0):
         with self.open() as archive:
-            blob = media_store.keep(archive, media_store.media_store(archive), data, self.clock)
-            media_store.attach(archive, files.of_posts(archive, [post_id])[post_id][index].id, kind, blob.sha256)
+            blob = store.keep(archive, store.media_store(archive), data, self.clock)
+            store.attach(archive, files.of_posts(archive, [post_id])[post_id][index].id, kind, blob.sha256)
 
 
 OPENER = post(3, 0, "hello\u2028world", subject="Cats", name="Lain", trip="!abc", files=(picture(),), extra={"a": [1]})
@@ -120,8 +121,8 @@ def fill(vault):
     with vault.open() as archive:
         boards.remember_supplier(archive, archive.config.registry["desu"])
         threads.label(archive, before.thread_id, ["pets"])
-        erasure.erase_post(archive, haunted.post_ids[1], vault.clock)
-        erasure.erase_thread(archive, doomed.thread_id, vault.clock)
+        erase.erase_post(archive, haunted.post_ids[1], vault.clock)
+        erase.erase_thread(archive, doomed.thread_id, vault.clock)
     return vault
 
 

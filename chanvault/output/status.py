@@ -1,0 +1,90 @@
+"""The archive's health, told for a terminal or as data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rich.cells import cell_len
+from rich.filesize import decimal
+
+from chancore.printable import printable
+from chanvault.output.progress import counted
+from publish.monitoring.problems import Alert, span
+from storage.maintenance.coverage import Coverage
+from storage.maintenance.health import BoardHealth, Health
+
+_HEADINGS = ("board", "threads", "posts", "hour", "day", "lag", "looked", "backlog")
+_UNKNOWN = "-"
+
+
+def as_data(folder: Path, health: Health, alerts: Sequence[Alert]) -> dict[str, Any]:
+    return {
+        "archive": printable(str(folder)),
+        "healthy": not any(alert.failing for alert in alerts),
+        "warnings": [asdict(alert) for alert in alerts],
+        "threads": sum(board.threads for board in health.boards),
+        "posts": sum(board.posts for board in health.boards),
+        **asdict(health),
+    }
+
+
+def warnings(alerts: Sequence[Alert]) -> list[str]:
+    return [printable(f"{'problem' if alert.failing else 'warning'}: {alert.message}") for alert in alerts]
+
+
+def overview(folder: Path, health: Health) -> list[str]:
+    lines = [*_summary(folder, health), ""]
+    if health.boards:
+        lines += [*_table([_HEADINGS, *(_row(board, health.now) for board in health.boards)]), ""]
+    return [printable(line) for line in (*lines, *_last_errors(health))]
+
+
+def _summary(folder: Path, health: Health) -> Iterator[str]:
+    posts, threads = sum(b.posts for b in health.boards), sum(b.threads for b in health.boards)
+    yield f"archive  {folder}"
+    yield f"holds    {counted(posts, 'post')} in {counted(threads, 'thread')}"
+    yield f"database {decimal(health.database_bytes)}"
+    daemon = health.daemon
+    active = f", last active {span(health.now - daemon.heartbeat)} ago" if daemon.heartbeat else ""
+    yield f"daemon   {daemon.state}{active}"
+    if daemon.holder:
+        yield f"crawler  {daemon.holder}"
+    for queue in health.media:
+        given_up = f", {queue.given_up:,} given up (`scrape --full` retries them)" if queue.given_up else ""
+        yield f"media    {queue.host}: {queue.queued:,} queued{given_up}"
+
+
+def _row(board: BoardHealth, now: float) -> tuple[str, ...]:
+    return (
+        f"{board.name} (from {board.mirrored_from})" if board.mirrored_from else board.name,
+        f"{board.threads:,}",
+        f"{board.posts:,}",
+        _percent(board.coverage_hour),
+        _percent(board.coverage_day),
+        _UNKNOWN if board.lag is None else span(board.lag),
+        f"{span(now - board.listed_at)} ago" if board.listed_at else _UNKNOWN,
+        f"{board.urgent + board.backfill:,}",
+    )
+
+
+def _percent(coverage: Coverage | None) -> str:
+    """Rounded down, so that 100% means every post."""
+    return f"{1000 * coverage.held // coverage.numbers / 10:.1f}%" if coverage else _UNKNOWN
+
+
+def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Rich's own tables cut or fold their cells to fit 80 columns in a pipe, where whole lines matter."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for name, *figures in rows:
+        aligned = (figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=True))
+        yield "  ".join([name + " " * (widths[0] - cell_len(name)), *aligned])
+
+
+def _last_errors(health: Health) -> Iterator[str]:
+    for board in health.boards:
+        if board.error:
+            when = f", {span(health.now - board.error_at)} ago" if board.error_at else ""
+            yield f"last error of {board.name}{when}: {board.error}"

@@ -1,0 +1,166 @@
+"""Runs a crawl's lanes in real time."""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import TypeVar
+
+from crawler.http.client import FILE_TIMEOUT, Network, steady_time
+from crawler.http.lane import Lane, Turn
+from crawler.http.messages import Response
+from crawler.lanes import Lanes
+from storage.errors import ArchiveError
+from storage.maintenance import disk
+from storage.maintenance.disk import Shortage
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+IDLE = 0.25  # seconds between looks at an empty queue
+CLOCK_JUMP = 30
+AFTER_FAILED_WRITE = 10
+_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """Like asyncio.to_thread, but a stop never waits for it."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+def _will_pass(error: Exception) -> bool:
+    """A full disk or a long lock, as opposed to a broken archive."""
+    if isinstance(error, sqlite3.OperationalError):
+        return error.sqlite_errorcode & 0xFF in _PASSING
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Driver:
+    def __init__(self, lanes: Lanes, network: Network) -> None:
+        self.lanes, self.network, self.archive = lanes, network, lanes.crawl.archive
+        self.one_pass = lanes.crawl.scope.one_pass
+        self.shortage: Shortage | None = None
+        self.clock_jumped = False
+        self._failed_write: tuple[float, Shortage] | None = None
+        self._stirred: dict[int, float] = {}  # when each lane last went round, by its id
+        self._busy = 0
+        self._clock_offset = time.time() - steady_time()
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether every lane still goes round, however little it finds to do."""
+        return all(steady_time() - at < FILE_TIMEOUT + 60 for at in self._stirred.values())
+
+    async def run(self) -> None:
+        """Until cancelled or, in a single pass, until nothing is left that can be done."""
+        tasks: list[asyncio.Task[None]] = []
+        try:
+            while True:
+                self._check_room()
+                lanes = self.lanes.all()
+                for lane in lanes:
+                    if id(lane) not in self._stirred:
+                        self._stirred[id(lane)] = steady_time()
+                        tasks.append(asyncio.create_task(self._drive(lane)))
+                if self.one_pass and not self._busy and not any(map(self._can_go_on, lanes)):
+                    return
+                await asyncio.sleep(0.05 if self.one_pass else 1)
+                for task in tasks:
+                    if task.done():
+                        task.result()
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    def _can_go_on(self, lane: Lane) -> bool:
+        return not self._is_stopped(lane) and lane.has_work(time.time())
+
+    def _is_stopped(self, lane: Lane) -> bool:
+        short = self.shortage is not None and (self.shortage.stops_posts or lane.host.budget == "media")
+        return short or (self.one_pass and lane.given_up(time.time()))
+
+    def now(self) -> float:
+        now, offset = time.time(), time.time() - steady_time()
+        if abs(jump := offset - self._clock_offset) > CLOCK_JUMP:
+            log.warning("the clock has jumped by %+.0f s; the plan moves with it", jump)
+            disk.shift_plan(self.archive, jump)
+            self.clock_jumped = True
+            for lane in self.lanes.all():
+                lane.host.last_request += jump
+                lane.host.paused_until += jump
+        self._clock_offset = offset
+        return now
+
+    def _check_room(self) -> None:
+        found = disk.shortage(self.archive)
+        if self._failed_write and (self.one_pass or steady_time() < self._failed_write[0]):
+            found = found if found and found.stops_posts else self._failed_write[1]
+        if found != self.shortage:
+            log.warning("%s", found.reason) if found else log.info("there is room again: capture goes on")
+            self.shortage = found
+        with suppress(sqlite3.OperationalError):  # there may be no room even for this
+            if self.archive.meta("disk") != (reason := found.reason if found else None):
+                self.archive.set_meta("disk", reason)
+
+    async def _drive(self, lane: Lane) -> None:
+        while True:
+            self._stirred[id(lane)] = steady_time()
+            try:
+                await asyncio.sleep(await self._step(lane))
+            except (sqlite3.OperationalError, OSError) as error:
+                if not _will_pass(error):
+                    raise
+                stops_posts = isinstance(error, sqlite3.Error)
+                reason = f"cannot write to the archive ({error}): {'capture' if stops_posts else 'media'} is paused"
+                self._failed_write = steady_time() + AFTER_FAILED_WRITE, Shortage(reason, stops_posts)
+                self._check_room()
+
+    async def _step(self, lane: Lane) -> float:
+        """Take the lane's turn if it has come. Returns how long to sleep."""
+        now, idle = self.now(), 0.02 if self.one_pass else IDLE
+        if self._is_stopped(lane):
+            return idle
+        if (wait := min(lane.free_at() - now, 1)) > 0:
+            return wait
+        if not (turn := lane.next(now)):
+            return idle
+        self._busy += 1
+        try:
+            sent = steady_time()
+            response, answered = await self.network.get(turn.url, turn.job.headers(), turn.job.max_size)
+            self.now()
+            lane.spend_turn(sent + self._clock_offset, answered + self._clock_offset)
+            lane.finish(turn, await self._prepared(turn, response), self.now())
+        except BaseException:
+            turn.release()
+            raise
+        finally:
+            self._busy -= 1
+        return 0
+
+    async def _prepared(self, turn: Turn, response: Response) -> Response:
+        if work := turn.job.prepare(response):
+            try:
+                await in_thread(work)
+            except (OSError, ArchiveError) as error:
+                if _will_pass(error):
+                    raise
+                return Response(turn.url, 0, error=f"cannot store the file: {error}")
+        return response

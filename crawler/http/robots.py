@@ -1,0 +1,72 @@
+"""robots.txt, to RFC 9309: read daily, and nothing else is asked of a host until it has been."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from protego import Protego
+
+from chancore import Supplier
+from crawler.http.messages import Job, Response
+from storage.database import Archive
+from storage.queue import hosts
+from storage.queue.hosts import Host
+
+AGENT = "chanvault"
+KEEPS = 86400
+MAX_SIZE = 512 * 1024
+LONGEST_DELAY = 3600
+
+
+class Robots:
+    def __init__(self, archive: Archive, host: Host, supplier: Supplier) -> None:
+        self.archive, self.host, self.supplier = archive, host, supplier
+        self._parse()
+
+    def _parse(self) -> None:
+        self._rules = Protego.parse(self.host.robots or "")
+        self.delay = min(float(self._rules.crawl_delay(AGENT) or 0), LONGEST_DELAY)
+
+    def is_due(self, now: float) -> bool:
+        return self.host.robots_at is None or now - self.host.robots_at > KEEPS
+
+    def allows(self, url: str) -> bool:
+        return bool(self._rules.can_fetch(url, AGENT))
+
+    def job(self, waiting: Job) -> Job:
+        return _RobotsJob(self, waiting)
+
+    def replace(self, text: str | None, now: float) -> None:
+        self.host.robots, self.host.robots_at = text, now
+        hosts.save(self.archive, self.host)
+        self._parse()
+
+
+@dataclass
+class _RobotsJob(Job):
+    robots: Robots
+    waiting: Job
+    wants_json = False
+    max_size = MAX_SIZE
+
+    def __post_init__(self) -> None:
+        self.url, self.what = f"{self.robots.host.host}/robots.txt", self.waiting.what
+
+    def owns(self, url: str) -> bool:
+        return self.robots.supplier.owns(url) and url.endswith("/robots.txt")
+
+    def understands(self, response: Response) -> bool:
+        """Any refusal but "slow down" means that there are no rules to be had."""
+        refused = 400 <= response.status < 500 and response.status != 429
+        return refused or response.too_large or (response.location is not None and not self.owns(response.location))
+
+    def finish(self, response: Response, now: float) -> None:
+        self.robots.replace(response.body.decode("utf-8-sig", "replace") if response.status == 200 else None, now)
+
+    def fail(self, reason: str, now: float) -> int:
+        """Old rules stand for another hour. With none, the job that waits has failed too."""
+        host = self.robots.host
+        if host.robots_at is not None:
+            self.robots.replace(host.robots, now - KEEPS + 3600)
+            return 0
+        return self.waiting.fail(reason, now)

@@ -1,0 +1,86 @@
+"""What every importer offers: a source, which lists items, each of which loads as a job for one thread."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from chancore import ChanURI, Registry, State, Supplier
+from config import BoardTarget, Target
+from config.targets import unknown_supplier
+from crawler.importers.local_files import Pickup
+from storage.database import Archive
+from storage.errors import ArchiveError
+from storage.read.selection import Selection
+
+Clock = Literal["utc", "new-york"]
+
+
+class Unreadable(ArchiveError):
+    """The source as a whole can't be read, or can't be read any further."""
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    registry: Registry = field(repr=False)
+    selection: Selection = field(default_factory=Selection)
+    supplier: str | None = None
+    board: str | None = None
+    media: Path | None = None
+    clock: Clock | None = None
+    encoding: str | None = None
+    tell: Callable[[str], None] = field(default=lambda message: None, repr=False)  # hears what was assumed
+
+    def known(self, supplier_id: str) -> Supplier:
+        if not (supplier := self.registry.get(supplier_id)):
+            raise unknown_supplier(supplier_id, self.registry)
+        return supplier
+
+    def wants(self, uri: ChanURI, ts: int, state: State, labels: Iterable[str] = ()) -> bool:
+        chosen = self.selection
+        return (
+            (not chosen.targets or any(_takes(target, uri, ts) for target in chosen.targets))
+            and (chosen.since is None or ts >= chosen.since)
+            and (chosen.until is None or ts < chosen.until)
+            and (not chosen.states or state in chosen.states)
+            and (not chosen.labels or not set(chosen.labels).isdisjoint(labels))
+        )
+
+
+def _takes(target: Target, uri: ChanURI, ts: int) -> bool:
+    if isinstance(target, BoardTarget):
+        return target.supplier in uri.suppliers and target.board in (None, *uri.boards)
+    return target.suppliers[0] == uri.suppliers[0] and target.hops[-1] in uri.hops and target.ts in (None, ts)
+
+
+class Outcome(NamedTuple):
+    added: int  # posts
+    pickups: Sequence[Pickup] = ()
+
+
+class Job(Protocol):
+    """One thread, read and checked."""
+
+    @property
+    def size(self) -> int:
+        """Its posts."""
+
+    def store(self, archive: Archive, now: float) -> Outcome: ...
+
+
+Complain = Callable[[str, str], None]  # hears a place and what is wrong there
+
+
+class Item(NamedTuple):
+    place: str
+    progress: int  # how much of the source's `total` is done with this item
+    load: Callable[[Complain], Job | None]  # None if it isn't wanted; raises ValueError if it is bad as a whole
+    characters: int = 0
+
+
+class Source(NamedTuple):
+    path: Path
+    total: int | None
+    items: Iterator[Item]

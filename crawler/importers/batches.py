@@ -1,0 +1,134 @@
+"""Stores a source in batches, each read before its transaction begins, so that a daemon gets its turn in between."""
+
+from __future__ import annotations
+
+import gc
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+
+from crawler.importers import local_files
+from crawler.importers.base import Complain, Item, Job, Options, Outcome, Source
+from storage import lock
+from storage.database import Archive
+from storage.media.store import media_store
+from storage.search import index as search_index
+from storage.write import record_threads
+
+BATCH_POSTS = 5000
+BATCH_THREADS = 500
+BATCH_CHARACTERS = 8 * 1024**2
+DAEMONS_TURN = 0.12  # seconds; a writer that waits for SQLite's lock tries again every tenth of a second
+
+Batch = list[tuple[str, Job]]
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A batch is many small objects without cycles, which the garbage collector would search again and again."""
+    before = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
+@dataclass(slots=True)
+class Tally:
+    threads: int = 0
+    posts: int = 0
+    added: int = 0
+    files: int = 0
+    skipped: int = 0
+
+
+@dataclass
+class Import:
+    archive: Archive
+    options: Options
+    tally: Tally
+    skip: Complain  # reports a fault, and counts it in the tally
+    progress: Callable[[int, int | None], None] = lambda done, total: None
+    _done: int = 0  # items of the source that have been read
+    _committed_at: float = 0
+
+    def run(self, source: Source) -> None:
+        """An interrupted run of the same file with the same options goes on from where it got to."""
+        bookmark, skipped_before = self._bookmark(source), self.tally.skipped
+        self._done, skipped = map(int, ((bookmark and self.archive.meta(bookmark)) or "0 0").split())
+        if self._done:
+            self.tally.skipped += skipped
+            self.options.tell(f"Resuming {source.path} after {self._done:,} threads, with {skipped:,} skipped so far.")
+        with record_threads.in_bulk(self.archive), _seldom_collecting():
+            for batch in self._batches(source):
+                self._pick_up(self._store(batch))
+                if bookmark:
+                    self.archive.set_meta(bookmark, f"{self._done} {self.tally.skipped - skipped_before}")
+                self._committed_at = time.monotonic()
+        if bookmark:
+            record_threads.forget_meta(self.archive, bookmark)
+
+    def _bookmark(self, source: Source) -> str | None:
+        if not source.path.is_file():
+            return None
+        log = source.path.with_name(f"{source.path.name}-wal")
+        stats = [path.stat() for path in (source.path, log) if path.exists()]
+        facts = source.path.resolve(), [(stat.st_size, stat.st_mtime_ns) for stat in stats if stat.st_size]
+        return f"import {hashlib.sha256(ascii((facts, self.options)).encode()).hexdigest()[:16]}"
+
+    def _batches(self, source: Source) -> Iterator[Batch]:
+        batch: Batch = []
+        posts = characters = 0
+        for item in islice(source.items, self._done, None):
+            if job := self._load(item):
+                batch.append((item.place, job))
+                posts, characters = posts + job.size, characters + item.characters
+            self._done += 1
+            self.progress(item.progress, source.total)
+            if posts >= BATCH_POSTS or len(batch) >= BATCH_THREADS or characters >= BATCH_CHARACTERS:
+                yield batch
+                batch, posts, characters = [], 0, 0
+        yield batch
+
+    def _load(self, item: Item) -> Job | None:
+        try:
+            return item.load(self.skip)
+        except (ValueError, OSError) as error:
+            self.skip(item.place, getattr(error, "strerror", None) or str(error))
+            return None
+
+    def _store(self, batch: Batch) -> list[Outcome]:
+        if lock.holder(self.archive.folder):
+            time.sleep(max(0, self._committed_at + DAEMONS_TURN - time.monotonic()))
+        try:
+            with search_index.batched(self.archive):
+                now = time.time()
+                outcomes = [job.store(self.archive, now) for _, job in batch]
+        except (ValueError, sqlite3.IntegrityError) as error:
+            if len(batch) > 1:  # find the one that is to blame
+                return [outcome for entry in batch for outcome in self._store([entry])]
+            self.skip(batch[0][0], f"it contradicts itself or what the archive holds ({error})")
+            return []
+        self.tally.threads += len(batch)
+        self.tally.posts += sum(job.size for _, job in batch)
+        self.tally.added += sum(outcome.added for outcome in outcomes)
+        return outcomes
+
+    def _pick_up(self, outcomes: list[Outcome]) -> None:
+        if not (waiting := [pickup for outcome in outcomes for pickup in outcome.pickups]):
+            return
+        store = media_store(self.archive)
+        for pickup in waiting:
+            try:
+                self.tally.files += local_files.take(self.archive, store, pickup, time.time())
+            except ValueError as error:
+                self.skip(str(pickup.path), str(error))
+            except OSError as error:
+                if error.filename != str(pickup.path):  # the store has failed, not the file
+                    raise
+                self.skip(str(pickup.path), error.strerror or str(error))

@@ -1,0 +1,136 @@
+"""Joins the two ends of a move, whichever was found first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from chancore import Evidence
+from crawler.ingest import diff, move_evidence
+from crawler.ingest.diff import Likeness
+from crawler.ingest.move_evidence import Side
+from storage.database import Archive
+from storage.queue import tracks
+from storage.takedowns import erase
+from storage.write import boards, merge, posts, threads
+from storage.write.posts import HeldPost
+from storage.write.threads import Thread
+
+NUMBERING_SLACK = 5  # seconds by which a busy board's post times may disagree with its numbers
+
+
+def side(archive: Archive, thread: Thread) -> Side:
+    track = tracks.find(archive, thread.here.board_id, thread.here.number)
+    track = track if track and track.thread_id == thread.id else None
+    return Side(
+        thread,
+        posts.of_thread(archive, thread.id),
+        ended=thread.state != "live" or bool(track and track.not_found),
+        complete=not (track and track.missing),
+        arrived_late=posts.arrived_late(archive, thread.hops[0], NUMBERING_SLACK),
+        absent_at=track.absent_at if track else None,
+    )
+
+
+def lookalikes(archive: Archive, thread: Thread) -> list[Thread]:
+    """The other threads that open with the same post in the same second."""
+    others = threads.started_with(archive, thread)
+    opener = _opener(archive, thread) if others else None
+    opener = opener and opener._replace(time=thread.here.ts or thread.ts)
+    return [
+        other
+        for other in others
+        if other.state != "merged" and move_evidence.resembles(opener, _opener(archive, other))
+    ]
+
+
+def _opener(archive: Archive, thread: Thread) -> Likeness | None:
+    post = posts.get(archive, thread.opener_id)
+    return Likeness.of(post) if post else None
+
+
+def _led_to(archive: Archive, thread: Thread) -> list[Thread]:
+    lead = thread.lead
+    if not lead or lead.number is None or not (board := boards.find(archive, thread.supplier, lead.board)):
+        return []
+    hops = threads.hops_at(archive, board.id, lead.number)
+    return [threads.load(archive, hop.thread_id) for hop in hops if hop.thread_id != thread.id]
+
+
+def settle(archive: Archive, thread_id: int, now: float) -> int:
+    """Join the thread with all that prove to be it. Returns the id that it has afterwards."""
+    while True:
+        thread = threads.load(archive, thread_id)
+        others = {other.id: other for other in (*_led_to(archive, thread), *lookalikes(archive, thread))}
+        if not others or not (move := _find_move([side(archive, each) for each in (thread, *others.values())])):
+            return thread_id
+        source, destination, why = move
+        join(archive, source, destination, why, now)
+        thread_id = source.id if thread_id == destination.id else thread_id
+
+
+def _find_move(sides: list[Side]) -> tuple[Thread, Thread, Evidence] | None:
+    """Leads come first: until all are followed, joining by content could skip a hop."""
+    patient = any(each.unsettled for each in sides)
+    for source in sorted(sides, key=lambda each: each.thread.last_seen or 0, reverse=True):
+        for destination in sorted(sides, key=lambda each: each.thread.first_seen or 0):
+            why = move_evidence.judge(source, destination) if source is not destination else None
+            if why and not (patient and why == "same posts"):
+                return source.thread, destination.thread, why
+    return None
+
+
+def join(archive: Archive, source: Thread, destination: Thread, why: Evidence | None, now: float) -> None:
+    """Make one route of the two, under the source's id, and keep each post that both hold once."""
+    mine, theirs = posts.of_thread(archive, source.id), posts.of_thread(archive, destination.id)
+    pairs = _pair_posts(source, mine, destination, theirs)
+    lead = source.lead if source.lead and source.lead.evidence == why else None
+    leave_notice(archive, source, set(mine) - pairs.keys(), now)
+    for board, number in lead.via if lead else ():
+        threads.add_hop(archive, source.id, boards.ensure(archive, source.supplier, board).id, number, None, why, now)
+
+    # A shadow can turn up late, and belong in the middle of a route that was joined without it.
+    position = (move_evidence.entrance(source, destination) if lead else None) or 0
+    before = destination.hops[:position]
+    older = {id for hop in before for id in posts.numbers_at(archive, hop.id)}
+    older |= {post.id for post in theirs if post.hop_id in {hop.id for hop in before}}
+    merge.absorb(archive, source.id, destination.id, position, why, now)
+    for post, twin in pairs.items():
+        fuse(archive, *((twin, post) if twin.id in older else (post, twin)), now)
+    threads.refresh(archive, source.id)
+    if "removed" in (source.state, destination.state):
+        erase.erase_thread(archive, source.id, now)
+
+
+def _pair_posts(
+    source: Thread, mine: list[HeldPost], destination: Thread, theirs: list[HeldPost]
+) -> dict[HeldPost, HeldPost]:
+    """The opening posts are the same by the evidence of the move, even if one was edited."""
+    openers = [
+        next((p for p in held if p.id == t.opener_id), None) for t, held in ((source, mine), (destination, theirs))
+    ]
+    both = [opener for opener in openers if opener and all(openers) and source.hops[0].ts and destination.hops[0].ts]
+    seen = {index: Likeness.of(post) for index, post in enumerate(theirs) if not post.sub_number and post not in both}
+    replies = [post for post in mine if not post.sub_number and post not in both]
+    paired = diff.pair(
+        replies, seen, retimed=destination.ts != source.ts, is_notice=lambda post, _: _from_notice_on(source, post)
+    )
+    return {post: theirs[index] for index, post in paired.items()} | ({both[0]: both[1]} if both else {})
+
+
+def _from_notice_on(source: Thread, post: HeldPost) -> bool:
+    notice = source.lead.notice if source.lead and not source.lead.refuted else None
+    return notice is not None and post.hop_id == source.here.id and post.number >= notice
+
+
+def leave_notice(archive: Archive, source: Thread, held: Iterable[HeldPost], now: float) -> None:
+    """The notice, and anything after it, never reached the new board; that is no deletion."""
+    for post in held:
+        if _from_notice_on(source, post) and post.fate is None:
+            posts.set_fate(archive, post.id, "left behind", now)
+
+
+def fuse(archive: Archive, earlier: HeldPost, later: HeldPost, now: float) -> None:
+    same_files = zip(diff.pair_files(earlier.files, later.files), later.files, strict=True)
+    merge.fuse(archive, earlier, later, [(mine, theirs) for mine, theirs in same_files if mine], now)
+    if "removed" in (earlier.fate, later.fate):
+        erase.erase_post(archive, earlier.id, now)

@@ -1,0 +1,80 @@
+"""A crawl's lanes, opened as its sites and its media queue need them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from config import Watch
+from crawler import watches
+from crawler.http.lane import Lane
+from crawler.jobs.context import Crawl
+from crawler.jobs.queues import Files, Pages
+from crawler.schedule.scope import Scope
+from storage.database import Archive
+from storage.media.store import media_store
+from storage.queue import hosts, list_jobs, media_jobs, tracks
+from storage.queue.hosts import Budget, host_of
+
+
+class Lanes:
+    """The whole crawler but its network and its clock, so that a test can run a day of it in a second."""
+
+    def __init__(self, archive: Archive, scope: Scope, wanted: Iterable[Watch], now: float) -> None:
+        self.crawl, self.began = Crawl(archive, scope), now
+        self._store = media_store(archive)
+        self._lanes: dict[tuple[str, Budget], Lane] = {}
+        self._served: set[str] = set()
+        registry, wanted = archive.config.registry, list(wanted)
+        with archive.transaction():
+            for id in tracks.suppliers(archive):
+                if id in registry and registry[id].readable:
+                    self.crawl.site(registry[id])
+            for watch in wanted:
+                watches.add(self.crawl, watch, now)
+            watches.prepare(self.crawl, now)
+            if scope.one_pass:
+                self._call(wanted, now)
+
+    def _call(self, wanted: list[Watch], now: float) -> None:
+        crawl, scope = self.crawl, self.crawl.scope
+        for watch in wanted:
+            watches.call(crawl, watch, scope.thorough, now)
+        for site in crawl.sites.values():
+            watches.call_tracks(site, scope.reach(site.supplier), scope.thorough, now)
+        list_jobs.retry_all(crawl.archive)
+        if scope.thorough:
+            media_jobs.retry_all(crawl.archive, now - 1)
+
+    def all(self) -> list[Lane]:
+        registry = self.crawl.archive.config.registry
+        for id in self.crawl.sites.keys() - self._served:
+            site = self.crawl.sites[id]
+            lane = self._lane(host_of(site.supplier.api_url), "pages")
+            assert isinstance(lane.queue, Pages)
+            lane.queue.sites.append(site)
+            lane.serve(site.supplier)
+            self._served.add(id)
+        for host, id in media_jobs.hosts(self.crawl.archive).items():
+            if (host, "media") not in self._lanes and id in registry:
+                lane = self._lane(host, "media")
+                for supplier in (each for each in registry if each.owns(host)):
+                    lane.serve(supplier)
+                lane.serve(registry[id])
+        return list(self._lanes.values())
+
+    def is_only_failover(self, lane: Lane) -> bool:
+        sites = lane.queue.sites if isinstance(lane.queue, Pages) else []
+        return bool(sites) and all(s.supplier.archives and s.supplier.id not in s.scope.suppliers for s in sites)
+
+    def _lane(self, host: str, budget: Budget) -> Lane:
+        if (host, budget) not in self._lanes:
+            queue = Pages() if budget == "pages" else Files(self.crawl, self._store, host, self.began)
+            known = hosts.get(self.crawl.archive, host, budget)
+            self._lanes[host, budget] = Lane(self.crawl, known, queue, self._lane_for)
+        return self._lanes[host, budget]
+
+    def _lane_for(self, url: str, budget: Budget) -> Lane:
+        lane = self._lane(host_of(url), budget)
+        for supplier in (each for each in self.crawl.archive.config.registry if each.owns(url)):
+            lane.serve(supplier)
+        return lane

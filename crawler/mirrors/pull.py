@@ -1,0 +1,189 @@
+"""One pull from one peer: its feed to the end, then its files, then its labels."""
+
+from __future__ import annotations
+
+import logging
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from chancore import TagURI, ThreadRecord
+from chancore.hosts import domain_of
+from config import Config, Mirror
+from crawler.ingest.validate import validate_record
+from crawler.mirrors import files
+from crawler.mirrors.client import Client, PeerError, Stopped
+from crawler.mirrors.labels import check_match
+from crawler.mirrors.lookup import confirmed_url, finger
+from crawler.mirrors.trust import Peer
+from storage.database import Archive
+from storage.federation import labels, peers
+from storage.takedowns import erase
+
+MOST_ERRORS = 20  # told in one pull
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class PullResult:
+    threads: int = 0
+    errors: list[str] = field(default_factory=list)
+
+
+class _Tombstone(BaseModel):
+    tag: str
+    file: str | None = None
+
+
+class _Page(BaseModel):
+    version: Literal[1]
+    domain: str | None
+    moved_to: str | None = None
+    offer: list[str]
+    threads: list[Any]  # checked one by one, so that a bad one doesn't hold up the rest
+    tombstones: list[_Tombstone] = []
+    cursor: str
+    more: bool
+
+
+def pull(config: Config, mirror: Mirror, stop: threading.Event) -> PullResult:
+    """Bring our copy of what `mirror` offers up to date. Stopped or killed at any point, the next call goes on."""
+    with Archive.write(config) as archive, Client(config, mirror.url, stop) as client:
+        session = _Pull(archive, mirror, client, stop)
+        with suppress(Stopped):
+            session.run()
+        return PullResult(session.threads, [f"mirror {mirror.domain}: {problem}" for problem in session.problems])
+
+
+@dataclass
+class _Pull:
+    archive: Archive
+    mirror: Mirror
+    client: Client
+    stop: threading.Event
+    threads: int = 0
+    problems: list[str] = field(default_factory=list)
+    confirmed: bool = False  # its WebFinger has been asked
+
+    def run(self) -> None:
+        archive, domain = self.archive, self.mirror.domain
+        if (wait := peers.progress(archive, domain).retry_at - time.time()) > 0:
+            self._complain(f"it asked us to wait, and {wait:.0f} s remain")
+            return
+        with self._noting_failure():
+            self._catch_up()
+        for label, tag in labels.declared(archive):
+            if (theirs := TagURI.parse(tag)).domain.lower() == domain:
+                check_match(archive, label, theirs, self.stop)
+        peers.note_error(archive, domain, next(iter(self.problems), None))
+
+    def _catch_up(self) -> None:
+        """A long backlog of files gives way to the feed now and then, since that may bring takedowns."""
+        started, next_reading = time.time(), 0.0
+        while True:
+            if time.time() >= next_reading:
+                try:
+                    self._read_feed()
+                finally:
+                    erase.scrub_or_warn(self.archive)
+                next_reading = time.time() + self.mirror.every
+            if not (due := peers.due_files(self.archive, self.mirror.domain, started)):
+                return
+            for problem in files.fetch(self.archive, self.client, self.mirror.domain, due):
+                self._complain(problem)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except PeerError as error:
+            peers.note(self.archive, self.mirror.domain, retry_at=time.time() + error.wait)
+            self._complain(str(error))
+        except OSError as error:
+            self._complain(f"cannot store or erase a file: {error}")
+
+    def _complain(self, problem: str) -> None:
+        if len(self.problems) < MOST_ERRORS:
+            self.problems.append(problem)
+
+    def _read_feed(self) -> None:
+        """The cursor is saved after its page, and storing a record twice changes nothing."""
+        cursor, media, _ = peers.progress(self.archive, self.mirror.domain)
+        if media != self.mirror.media:  # the threads behind the cursor may have files that are wanted now
+            cursor = None
+        passed = {cursor}
+        while True:
+            page = self._page(cursor)
+            if not cursor and not page.offer:
+                log.warning("mirror %s offers nothing: its config needs offer, domain and founded", self.mirror.domain)
+            peer = Peer(self.archive, self.mirror.domain, time.time())
+            for tombstone in page.tombstones:  # first, so that a flood of threads cannot delay a takedown
+                with self._refusing(tombstone.tag), self.archive.transaction():
+                    peer.take_tombstone(TagURI.parse(tombstone.tag), tombstone.file)
+            for data in page.threads:
+                with self._refusing(data.get("uri") if isinstance(data, dict) else data):
+                    self._take(peer, validate_record(data))
+            peers.note(self.archive, self.mirror.domain, cursor=page.cursor, media=self.mirror.media)
+            if not page.more:
+                break
+            if page.cursor in passed:
+                raise PeerError("its feed promises more, but does not advance")
+            passed.add(cursor := page.cursor)
+        if page.moved_to and page.moved_to != domain_of(self.mirror.url):
+            log.warning(
+                'mirror %s has moved: to follow it, set url = "https://%s" and domain = "%s" in its [[mirror]]',
+                *(self.mirror.domain, page.moved_to, self.mirror.domain),
+            )
+
+    @contextmanager
+    def _refusing(self, name: object) -> Iterator[None]:
+        if self.stop.is_set():
+            raise Stopped
+        try:
+            yield
+        except (ValueError, sqlite3.IntegrityError) as error:
+            self._complain(f"refused {name!r:.200}: {error}")
+
+    def _page(self, cursor: str | None) -> _Page:
+        answer = self.client.get("/mirror/feed", {"cursor": cursor} if cursor else None)
+        if answer.status == 400 and cursor:
+            return self._page(None)
+        if answer.status != 200:
+            raise PeerError(f"{self.mirror.url}/mirror/feed answers {answer.status}: is that a `chanvault serve`?")
+        try:
+            page = _Page.model_validate(answer.data)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            raise PeerError(f"its feed is not one that this chanvault reads ({place}: {fault['msg']})") from None
+        if page.domain and page.domain != self.mirror.domain:
+            raise PeerError(
+                f"refused, since it says that it is {page.domain!r:.100}; "
+                "if it is, make that the domain of its [[mirror]]"
+            )
+        if page.domain and page.domain == self.archive.config.domain:
+            raise PeerError("refused, since it says that it is this archive")
+        return page
+
+    def _take(self, peer: Peer, record: ThreadRecord) -> None:
+        with self.archive.transaction():
+            if not peer.take_thread(record):
+                return
+            peers.want_files(self.archive, peer.domain, files.wanted(record, self.mirror.media))
+        self.threads += 1
+        if not self.confirmed and peer.issued(tag := TagURI.parse(record["tag"])):
+            self.confirmed = True
+            self._confirm(tag)
+
+    def _confirm(self, tag: TagURI) -> None:
+        """Learn where the peer's canonical URLs lie. Without WebFinger, they are taken to be in the usual place."""
+        with suppress(PeerError):
+            if (url := confirmed_url(finger(self.client, tag), tag)) and url.endswith(str(tag)):
+                peers.note(self.archive, self.mirror.domain, canonical_base=url.removesuffix(str(tag)))

@@ -1,1 +1,0 @@
-"""Stores thread records that come from a file or a mirror."""

@@ -1,0 +1,69 @@
+"""Copies stored files out, under names that are safe on Linux and Windows."""
+
+from __future__ import annotations
+
+import unicodedata
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path, PurePath
+
+from pathvalidate import sanitize_filename
+
+from publish.exports.output import ExportError
+from storage.media.store import MediaStore, blob_path
+
+MAX_STEM_BYTES = 100  # leaves room for the folders within Windows' 260 characters
+MAX_EXTENSION = 10
+
+
+def safe_name(name: str) -> str:
+    """Nothing that hides a file, passes for an option or turns its name round on screen."""
+    shown = "".join(c for c in unicodedata.normalize("NFC", name) if c.isprintable() or c.isspace())
+    stem, dot, extension = " ".join(shown.split()).rstrip(". ").rpartition(".")
+    if not dot or len(extension) > MAX_EXTENSION:
+        stem, dot, extension = stem + dot + extension, "", ""
+    stem = stem.lstrip(".- ").encode()[:MAX_STEM_BYTES].decode(errors="ignore").rstrip(". ") or "unnamed"
+    return str(sanitize_filename(stem + dot + extension, "_", "universal"))
+
+
+def extension_of(type: str) -> str:
+    return PurePath(blob_path("0", type)).suffix
+
+
+@dataclass
+class Names:
+    """The names in one folder. Windows and macOS tell none apart by case."""
+
+    taken: set[str] = field(default_factory=set)
+
+    def new(self, wanted: str) -> str:
+        path = PurePath(safe_name(wanted))
+        choices = (path.name if copy == 1 else f"{path.stem} ({copy}){path.suffix}" for copy in count(1))
+        name = next(choice for choice in choices if choice.upper().casefold() not in self.taken)
+        self.taken.add(name.upper().casefold())
+        return name
+
+
+@dataclass
+class Copier:
+    store: MediaStore
+    missing: int = 0
+
+    def copy(self, sha256: str, type: str, target: Path) -> bool:
+        """False if the store has lost the file, which is no reason to lose the export."""
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with target.open("wb") as file:
+                file.writelines(self.store.read(blob_path(sha256, type)))
+        except FileNotFoundError:
+            target.unlink()
+            self.missing += 1
+            return False
+        return True
+
+    def check(self) -> None:
+        if self.missing:
+            raise ExportError(
+                f"the export is written, but the media store has lost {self.missing:,} of its files: "
+                "run `chanvault verify --repair`"
+            )

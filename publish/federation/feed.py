@@ -1,0 +1,62 @@
+"""The mirror feed and its files. docs/mirrors.md is its specification."""
+
+from __future__ import annotations
+
+import re
+import zlib
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from publish.pages import Pages
+from publish.server.files import stored_file
+from publish.server.responses import json, reading
+from storage.database import Archive
+from storage.federation import feed, tags
+from storage.media import store
+
+VERSION = 1
+THREADS_A_PAGE = 100
+
+_CURSOR = re.compile(r"([0-9]{1,18})\.([0-9a-f]{8})")
+_LIMIT = re.compile(r"[1-9][0-9]{0,8}")
+
+
+@reading
+def page(request: Request, pages: Pages) -> Response:
+    archive, cursor, limit = pages.archive, request.query_params.get("cursor"), request.query_params.get("limit")
+    if limit and not _LIMIT.fullmatch(limit):
+        return json({"error": "The limit must be a whole number above 0."}, 400)
+    if cursor and not _CURSOR.fullmatch(cursor):
+        return json({"error": "That cursor is not from this feed: start again without one."}, 400)
+
+    terms = _terms(archive)
+    position, _, their_terms = (cursor or "").partition(".")
+    after = int(position) if their_terms == terms else 0
+    changes = feed.changes(archive, after, min(int(limit or THREADS_A_PAGE), THREADS_A_PAGE))
+    return json(
+        {
+            "version": VERSION,
+            "domain": tags.own_domain(archive),
+            "moved_to": archive.config.moved_to,
+            "offer": sorted({f"{board.supplier}/{board.name}" for board in feed.offered_boards(archive)}),
+            "tombstones": changes.tombstones,
+            "threads": changes.threads,
+            "cursor": f"{changes.position}.{terms}",
+            "more": changes.more,
+        }
+    )
+
+
+def _terms(archive: Archive) -> str:
+    """A cursor from before a change of offer has passed over threads that are offered now, so it starts again."""
+    terms = " ".join([archive.authority or "", *sorted(map(str, archive.config.offer))])
+    return f"{zlib.crc32(terms.encode()):08x}"
+
+
+@reading
+def file(request: Request, pages: Pages) -> Response:
+    archive, sha256 = pages.archive, request.path_params["sha256"]
+    if not (blob := feed.offered_blob(archive, sha256)):
+        return json({"error": "No such file is on offer."}, 410 if store.is_blocked(archive, sha256) else 404)
+    return stored_file(request, archive, blob)

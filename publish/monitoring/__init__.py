@@ -1,0 +1,1 @@
+"""The archive's health, for operators and their monitoring systems."""

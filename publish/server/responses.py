@@ -1,0 +1,92 @@
+"""What every request handler shares.
+
+    @reading
+    def show(request: Request, pages: Pages) -> Response:
+        if not (found := find_uri(pages.archive, uri)):
+            raise Problem(404, "This archive does not hold that thread.")
+        return html(pages.thread(found.thread_id))
+
+`pages.thread(id)`, `.post(thread_id, post_id)`, `.board(board)` and `.label(name, authority=…)` link from the root, so
+they can be answered at any URL. `pages.links` gives addresses.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+import orjson
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from publish.pages import Link, Links, Page, Pages
+from storage.database import Archive
+from storage.read.lists import Shelf
+
+JSON_LD = "application/ld+json"
+
+_FORMATS = {"text/html": "html", "application/json": "json", JSON_LD: "jsonld"}
+_WEIGHT = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
+
+
+class Problem(Exception):
+    """Raised by a handler to answer with an error page, or its JSON. `links` say where to go next."""
+
+    def __init__(self, status: int, message: str, links: Sequence[Link] = ()) -> None:
+        super().__init__(message)
+        self.status, self.message, self.links = status, message, links
+
+
+class WithHeaders:
+    """Middleware that puts headers on every response that has not set its own, errors included."""
+
+    def __init__(self, app: ASGIApp, headers: Mapping[str, str]) -> None:
+        self.app, self.headers = app, headers
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in self.headers.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self.app(scope, receive, send_with_headers)
+
+
+def reading(handler: Callable[[Request, Pages], Response]) -> Callable[[Request], Response]:
+    """Run a handler in a worker thread, on a read-only connection of its own that sees one state of the archive."""
+
+    def endpoint(request: Request) -> Response:
+        with Archive.read(request.app.state.config) as archive, archive.snapshot():
+            return handler(request, Pages(Links(Shelf(archive))))
+
+    return endpoint
+
+
+def html(page: Page | None) -> Response:
+    """The page with its own status: 410 for a tombstone, 404 for no page."""
+    if page is None:
+        raise Problem(404, "This archive holds no such page.")
+    return HTMLResponse(page.html, page.status, {"Vary": "Accept"})
+
+
+def json(data: object, status: int = 200, type: str = "application/json") -> Response:
+    return Response(orjson.dumps(data), status, {"Vary": "Accept"}, type)
+
+
+def wanted_format(request: Request) -> str:
+    """The one in the query, else the one that the Accept header weighs highest: html, json or jsonld."""
+    if (named := request.query_params.get("format", "")) in _FORMATS.values():
+        return named
+    weights = {"html": 0.0}
+    for choice in request.headers.get("accept", "").lower().split(","):
+        if format := _FORMATS.get(choice.partition(";")[0].strip()):
+            weights[format] = float(weight[1]) if (weight := _WEIGHT.search(choice)) else 1
+    return max(weights, key=weights.__getitem__)
+
+
+def wants_json(request: Request) -> bool:
+    return request.scope["path"].endswith(".json") or wanted_format(request) != "html"

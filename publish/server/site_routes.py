@@ -1,0 +1,119 @@
+"""The static site's own paths, answered live."""
+
+from __future__ import annotations
+
+import time
+from typing import get_args
+
+from starlette.convertors import StringConvertor, register_url_convertor
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from publish.pages import Pages, paths, periods
+from publish.pages.path_lookup import find_authority, find_page, read_name
+from publish.pages.site import LISTED_STATES
+from publish.pages.threads import GONE
+from publish.server.responses import Problem, html, json, reading, wants_json
+from storage.federation import labels
+from storage.maintenance import health
+
+_PATTERNS = {
+    "month": r"[0-9]{4}-[0-9]{2}",
+    "day": r"[0-9]{2}",
+    "kind": "|".join(get_args(paths.Kind)),
+    "format": "html|json",
+    "index": r"(?:index(?:-[1-9][0-9]{0,8})?\.html)?",  # a folder, or one page of its list
+}
+
+
+def routes() -> list[Route]:
+    for name, pattern in _PATTERNS.items():
+        convertor = StringConvertor()
+        convertor.regex = pattern  # type: ignore[misc]  # declared for the class, read from the instance
+        register_url_convertor(name, convertor)
+    by_authority = {
+        "/boards/{supplier}/{board}/{index:index}": board,
+        "/label/{label}/{index:index}": label,
+        "/{month:month}/{kind:kind}/{name}.{format:format}": message,
+    }
+    return [
+        Route("/{index:index}", home),
+        Route("/labels/{index:index}", all_labels),
+        Route("/{month:month}/{index:index}", month),
+        Route("/{month:month}/{day:day}/{index:index}", day),
+        *(Route(top + path, show) for path, show in by_authority.items() for top in ("", "/mirrored/{authority}")),
+    ]
+
+
+def _number(request: Request) -> int:
+    return int(request.path_params["index"].removesuffix(".html").partition("-")[2] or 1)
+
+
+def _authority(request: Request, pages: Pages) -> str | None:
+    if not (folder := request.path_params.get("authority")):
+        return request.query_params.get("authority")
+    if not (authority := find_authority(pages, folder)):
+        raise Problem(404, "This archive mirrors nothing from there.")
+    return authority
+
+
+@reading
+def home(request: Request, pages: Pages) -> Response:
+    boards = health.board_health(pages.archive, time.time())
+    coverage = {board.id: board.coverage_day.share for board in boards if board.coverage_day}
+    return html(pages.home(_number(request), coverage))
+
+
+@reading
+def board(request: Request, pages: Pages) -> Response:
+    if (state := request.query_params.get("state") or None) not in (None, *LISTED_STATES):
+        raise Problem(400, f"A thread's state is one of {', '.join(LISTED_STATES)}.")
+    asked = _authority(request, pages) or "", request.path_params["supplier"], request.path_params["board"]
+    for held in pages.shelf.every_board():
+        if (held.authority, paths.folder_name(held.supplier), paths.folder_name(held.name)) == asked:
+            return html(pages.board(held, _number(request), state))
+    raise Problem(404, "This archive holds no such board.")
+
+
+@reading
+def all_labels(request: Request, pages: Pages) -> Response:
+    return html(pages.labels(_number(request)))
+
+
+@reading
+def label(request: Request, pages: Pages) -> Response:
+    folder = request.path_params["label"]
+    if folder.startswith("~"):
+        name = next((name for name in labels.counts(pages.archive) if paths.digest(name) == folder), None)
+    else:
+        name = read_name(folder)
+    return html(pages.label(name, _number(request), _authority(request, pages) or "") if name else None)
+
+
+@reading
+def month(request: Request, pages: Pages) -> Response:
+    period = periods.named(request.path_params["month"])
+    return html(pages.month(period) if period and _number(request) == 1 else None)
+
+
+@reading
+def day(request: Request, pages: Pages) -> Response:
+    period = periods.named(request.path_params["month"], request.path_params["day"])
+    return html(pages.day(period, _number(request)) if period else None)
+
+
+@reading
+def message(request: Request, pages: Pages) -> Response:
+    kind, name = request.path_params["kind"], request.path_params["name"]
+    target = find_page(pages, kind, name, _authority(request, pages))
+    if not target or not (thread := pages.of_thread(target.card.id)):
+        raise Problem(404, "This archive holds no post with that message id.")
+    if wants_json(request):
+        status = GONE if pages.shelf.is_removed(target.card.id, target.post_id if kind == "msg" else None) else 200
+        return json(pages.reader.post(target.post_id) if kind == "msg" else thread.record, status)
+    if not target.path.endswith(f"{request.path_params['month']}/{kind}/{name}.html"):
+        return RedirectResponse(pages.links.to(target.path) + (f"#{target.anchor}" if target.anchor else ""), 301)
+    if kind == "msg":
+        return html(thread.post(target.message_id))
+    return html({"thread": thread.in_time_order, "tree": thread.in_depth_order, "gallery": thread.gallery}[kind]())

@@ -1,0 +1,66 @@
+"""What must hold between tables beyond what SQLite enforces, and how to restore it where that loses nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from storage.database import Archive
+from storage.write import threads
+
+
+class Rule(NamedTuple):
+    breach: str  # what the offending rows are, in the plural
+    query: str  # their ids
+    mend: Callable[[Archive, int], object] | None = None
+
+
+def _dangling(table: str, column: str, target: str, mend: Callable[[Archive, int], object] | None = None) -> Rule:
+    return Rule(
+        f"rows of {table} whose {column} leads nowhere",
+        f"""SELECT id FROM {table} r WHERE {column} IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM {target} t WHERE t.id = r.{column})""",
+        mend,
+    )
+
+
+def _untie_track(archive: Archive, id: int) -> None:
+    archive.update("tracks", id, thread_id=None)
+
+
+def _recount_activity(archive: Archive, board_id: int) -> None:
+    archive.run("DELETE FROM activity WHERE board_id = ?", board_id)
+    archive.run(
+        """INSERT INTO activity SELECT first_board_id, time / 3600, count(*), min(first_number) FROM posts
+        WHERE first_board_id = ? GROUP BY 2""",
+        board_id,
+    )
+
+
+RULES = (
+    _dangling("posts", "thread_id", "threads"),
+    _dangling("posts", "hop_id", "hops"),
+    _dangling("posts", "first_board_id", "boards"),
+    Rule(  # below 0, it awaits a thread that an import or a mirror has not brought
+        "rows of stops whose hop_id leads nowhere",
+        "SELECT id FROM stops s WHERE hop_id > 0 AND NOT EXISTS (SELECT 1 FROM hops WHERE id = s.hop_id)",
+    ),
+    _dangling("stops", "board_id", "boards"),
+    _dangling("tracks", "thread_id", "threads", _untie_track),
+    Rule("threads that stand on no board", "SELECT id FROM threads EXCEPT SELECT thread_id FROM hops"),
+    Rule(
+        "threads with a wrong post count or opening post",
+        """SELECT id FROM threads t WHERE state != 'removed' AND id IN (SELECT thread_id FROM hops) AND (
+            post_count != (SELECT count(*) FROM posts WHERE thread_id = t.id)
+            OR post_count AND NOT EXISTS (SELECT 1 FROM posts WHERE id = t.opener_id))""",
+        threads.refresh,
+    ),
+    Rule(
+        "boards with wrong hourly totals",
+        """SELECT DISTINCT board_id FROM (
+            SELECT first_board_id AS board_id, time / 3600 AS hour, count(*) AS posts FROM posts GROUP BY 1, 2
+            UNION ALL SELECT board_id, hour, -posts FROM activity
+        ) GROUP BY board_id, hour HAVING sum(posts)""",
+        _recount_activity,
+    ),
+)

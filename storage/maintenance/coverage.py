@@ -1,0 +1,87 @@
+"""Boards number their posts consecutively, so the gaps in what we hold show exactly what was missed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from storage.database import Archive
+from storage.read.lists import HOUR
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    held: int
+    numbers: int  # given out by the board, from the first post that we hold in the window to the last
+    share: float
+    since: int  # the time of that first post
+
+
+class _Start(NamedTuple):
+    number: int
+    time: int
+
+
+def measure(archive: Archive, board_id: int, since: float) -> Coverage | None:
+    """None if no post is held from that time. The window leaves out what precedes a reset, or our first visit."""
+    if not (start := _start(archive, board_id, max(since, _first_visit(archive, board_id, since)))):
+        return None
+    highest = archive.value(
+        """SELECT first_number FROM posts INDEXED BY posts_by_message_id
+        WHERE first_board_id = ? AND first_number >= ? AND sub_number = 0 AND time >= ?
+        ORDER BY first_number DESC LIMIT 1""",
+        *(board_id, *start),
+    )
+    numbers = highest - start.number + 1
+    held = min(_count(archive, board_id, start, highest), numbers)
+    return Coverage(held, numbers, held / numbers, start.time)
+
+
+def _first_visit(archive: Archive, board_id: int, since: float) -> float:
+    """When we first saw the board; the search ends early at any sighting from before `since`."""
+    earliest: float | None = archive.value(
+        """SELECT coalesce((SELECT first_seen FROM threads WHERE board_id = ?1 AND first_seen <= ?2),
+            (SELECT min(first_seen) FROM threads WHERE board_id = ?1))""",
+        *(board_id, since),
+    )
+    return int(earliest or since)
+
+
+def _start(archive: Archive, board_id: int, since: float) -> _Start | None:
+    """The first post of the window, or of the latest hour in which the numbers began again."""
+    start = previous = None
+    for hour, lowest in archive.all(
+        "SELECT hour, lowest_number FROM activity WHERE board_id = ? AND hour >= ? AND posts > 0 ORDER BY hour",
+        *(board_id, since // HOUR),
+    ):
+        # `lowest` is only a bound: it may be a ghost's, or that of a post from before `since`.
+        row = archive.one(
+            """SELECT first_number, time FROM posts INDEXED BY posts_by_message_id
+            WHERE first_board_id = ? AND first_number >= ? AND sub_number = 0 AND time >= ? AND time < ?
+            ORDER BY first_number LIMIT 1""",
+            *(board_id, lowest, max(since, hour * HOUR), (hour + 1) * HOUR),
+        )
+        if row:
+            first = _Start(*row)
+            if not previous or first.number <= previous.number:
+                start = first
+            previous = first
+    return start
+
+
+def _count(archive: Archive, board_id: int, start: _Start, highest: int) -> int:
+    """Posts that were moved here keep their old times; that we saw them lately tells them from a number's old use."""
+    held: int = archive.value(
+        """SELECT (
+            SELECT count(*) FROM posts INDEXED BY posts_by_message_id
+            WHERE first_board_id = ?1 AND first_number BETWEEN ?2 AND ?4 AND sub_number = 0
+                AND (time >= ?3 OR captured_at >= ?3)
+        ) + (
+            SELECT count(DISTINCT s.number) FROM stops s CROSS JOIN posts p ON p.id = s.post_id
+                CROSS JOIN threads t ON t.id = p.thread_id
+            WHERE s.board_id = ?1 AND s.number BETWEEN ?2 AND ?4 AND p.sub_number = 0
+                AND (p.first_board_id, p.first_number) != (s.board_id, s.number) AND t.last_seen >= ?3
+        )""",
+        *(board_id, *start, highest),
+    )
+    return held

@@ -1,0 +1,48 @@
+"""Keeping an archive fit to be written to: disk space, the write-ahead log, and a plan that suits the clock."""
+
+from __future__ import annotations
+
+import shutil
+from typing import NamedTuple
+
+from storage.database import DATABASE, Archive
+
+LARGEST_LOG = 1024**3
+POSTS_STOP_AT = 0.25  # of the floor: posts are small, and can't be fetched later
+
+_PLANNED = {
+    "tracks": ("since", "due", "fetched_at", "changed_at"),
+    "listings": ("listed_at", "changed_at", "wanted_at", "retry_at"),
+    "hosts": ("last_request", "paused_until", "robots_at"),
+    "errands": ("due",),
+    "media_jobs": ("due",),
+}
+
+
+class Shortage(NamedTuple):
+    reason: str
+    stops_posts: bool
+
+
+def shortage(archive: Archive) -> Shortage | None:
+    floor, free = archive.config.min_free_space, shutil.disk_usage(archive.folder).free
+    if not _log_is_bounded(archive):
+        reason = "a program has kept a read of archive.db open for so long that its write-ahead log is full"
+        return Shortage(f"{reason}: capture is paused until that read ends", True)
+    if free >= floor:
+        return None
+    stops_posts = free < floor * POSTS_STOP_AT
+    what = "capture is" if stops_posts else "media is"
+    return Shortage(f"less than min_free_space is free in {archive.folder}: {what} paused", stops_posts)
+
+
+def _log_is_bounded(archive: Archive) -> bool:
+    log = archive.folder / f"{DATABASE}-wal"
+    return not log.exists() or log.stat().st_size < LARGEST_LOG or archive.empty_log()
+
+
+def shift_plan(archive: Archive, seconds: float) -> None:
+    """The clock has jumped. Move every planned time with it, so that nothing stalls and no pause is cut short."""
+    with archive.transaction():
+        for table, columns in _PLANNED.items():
+            archive.run(f"UPDATE {table} SET {', '.join(f'{name} = {name} + ?1' for name in columns)}", seconds)

@@ -1,0 +1,200 @@
+"""How well the archive is keeping up, read from the crawler's own plan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import orjson
+
+from config import BoardTarget, Watch
+from storage import lock
+from storage.database import DATABASE, Archive
+from storage.federation import peers
+from storage.maintenance import coverage
+from storage.maintenance.coverage import Coverage
+from storage.read.lists import DAY, HOUR
+from storage.takedowns import erase
+
+SILENT_FOR = 120  # seconds without a heartbeat, after which a daemon is stalled
+DAEMON = "chanvault run"  # how it describes itself in the lock
+
+
+@dataclass(frozen=True, slots=True)
+class BoardHealth:
+    id: int
+    supplier: str
+    board: str
+    mirrored_from: str | None  # the domain that issued it, for a board that is not our own capture
+    watched: bool  # followed continuously by the daemon
+    threads: int
+    posts: int
+    listed_at: float | None
+    lag: float | None  # mean seconds from posting to capture, lately
+    pace: float | None  # posts a second
+    coverage_hour: Coverage | None
+    coverage_day: Coverage | None
+    urgent: int  # threads that are due for a fetch
+    urgent_since: float | None  # when the longest-waiting of them fell due
+    backfill: int  # older threads that are fetched with what the budget leaves
+    missing: int  # posts that are known to exist and not yet held
+    errands: int  # lists still to fetch, such as the board's own archive
+    failing: bool  # the last look at its listing failed
+    error: str | None
+    error_at: float | None
+
+    @property
+    def name(self) -> str:
+        return f"{self.supplier}/{self.board}"
+
+
+@dataclass(frozen=True, slots=True)
+class HostHealth:
+    host: str
+    budget: str
+    failures: int
+    paused_until: float | None  # None unless it is paused now
+    told_to_wait: bool
+    error: str | None
+    error_at: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class MediaQueue:
+    host: str
+    queued: int
+    given_up: int
+    waiting_since: float | None  # when the longest-waiting job fell due
+
+
+@dataclass(frozen=True, slots=True)
+class Daemon:
+    state: Literal["running", "stalled", "stopped"]
+    heartbeat: float | None
+    holder: str | None  # whoever is crawling, which may be a single `scrape`
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    now: float
+    daemon: Daemon
+    boards: list[BoardHealth]
+    hosts: list[HostHealth]
+    media: list[MediaQueue]
+    disk: str | None  # what low disk space has paused
+    mirror_errors: dict[str, str]
+    takedown: str | None  # what is left of one on the disk
+    database_bytes: int
+
+
+def measure(archive: Archive, now: float) -> Health:
+    with archive.snapshot():
+        return Health(
+            now=now,
+            daemon=_daemon(archive, now),
+            boards=board_health(archive, now),
+            hosts=_hosts(archive, now),
+            media=_media_queues(archive, now),
+            disk=archive.meta("disk"),
+            mirror_errors=_mirror_errors(archive),
+            takedown=erase.remains(archive),
+            database_bytes=(archive.folder / DATABASE).stat().st_size,
+        )
+
+
+def board_health(archive: Archive, now: float) -> list[BoardHealth]:
+    """Every board that holds posts or is being crawled, by name."""
+    watched = set(orjson.loads(archive.meta("watched") or "[]"))
+    rows = archive.all(
+        """SELECT b.id, b.supplier, b.name, b.authority, l.listed_at, l.lag, l.pace, l.failures, l.error, l.error_at,
+            l.board_id IS NOT NULL OR k.board_id IS NOT NULL AS crawled, k.whole, k.urgent, k.urgent_since, k.backfill,
+            k.missing, e.errands, (SELECT count(*) FROM threads WHERE board_id = b.id) AS threads,
+            (SELECT sum(posts) FROM activity WHERE board_id = b.id) AS posts
+        FROM boards b LEFT JOIN listings l ON l.board_id = b.id
+        LEFT JOIN (
+            SELECT board_id, max(watch_board_id IS board_id) AS whole, sum(tier = 0 AND due <= ?1) AS urgent,
+                min(nullif(max(due, since), 0)) FILTER (WHERE tier = 0 AND due <= ?1) AS urgent_since,
+                sum(tier = 1) AS backfill, sum(max(missing, 0)) FILTER (WHERE tier IN (0, 1)) AS missing
+            FROM tracks GROUP BY board_id
+        ) k ON k.board_id = b.id
+        LEFT JOIN (SELECT board_id, count(*) AS errands FROM errands GROUP BY board_id) e ON e.board_id = b.id
+        ORDER BY b.supplier, b.name, b.authority""",
+        now,
+    )
+    found = []
+    for row in rows:
+        id = row["id"]
+        if not (row["crawled"] or row["threads"] or row["posts"] or id in watched):
+            continue
+        watches = _watches_of(archive, row["supplier"], row["name"])
+        never_found = row["listed_at"] is None and not row["threads"] and (row["error_at"] or now) < now - HOUR
+        if never_found and not watches and id not in watched:  # a name that was mistyped once
+            continue
+        # Where every watch skips threads on purpose, gaps in the numbers mean nothing.
+        filtered = bool(watches) and all(watch.include or watch.exclude for watch in watches)
+        whole = (row["whole"] or id in watched) and not filtered
+        found.append(
+            BoardHealth(
+                id=id,
+                supplier=row["supplier"],
+                board=row["name"],
+                mirrored_from=row["authority"].partition(",")[0] or None,
+                watched=id in watched,
+                threads=row["threads"],
+                posts=row["posts"] or 0,
+                listed_at=row["listed_at"],
+                lag=row["lag"],
+                pace=row["pace"],
+                coverage_hour=coverage.measure(archive, id, now - HOUR) if whole else None,
+                coverage_day=coverage.measure(archive, id, now - DAY) if whole else None,
+                urgent=row["urgent"] or 0,
+                urgent_since=row["urgent_since"],
+                backfill=row["backfill"] or 0,
+                missing=row["missing"] or 0,
+                errands=row["errands"] or 0,
+                failing=bool(row["failures"]),
+                error=row["error"],
+                error_at=row["error_at"],
+            )
+        )
+    return found
+
+
+def _watches_of(archive: Archive, supplier: str, board: str) -> list[Watch]:
+    names = {BoardTarget(supplier, board), BoardTarget(supplier, None)}
+    return [watch for watch in archive.config.watches if names.intersection(watch.targets)]
+
+
+def _daemon(archive: Archive, now: float) -> Daemon:
+    heartbeat = archive.meta("heartbeat")
+    holder = lock.holder(archive.folder)
+    if not (holder and holder.startswith(DAEMON)):
+        return Daemon("stopped", heartbeat, holder)
+    return Daemon("running" if heartbeat and now - heartbeat < SILENT_FOR else "stalled", heartbeat, holder)
+
+
+def _hosts(archive: Archive, now: float) -> list[HostHealth]:
+    rows = archive.all(
+        """SELECT host, budget, failures, iif(paused_until > ?, paused_until, NULL), told_to_wait, error, error_at
+        FROM hosts ORDER BY host, budget""",
+        now,
+    )
+    return [
+        HostHealth(host, budget, failures, until, bool(until and told), error, error_at)
+        for host, budget, failures, until, told, error, error_at in rows
+    ]
+
+
+def _media_queues(archive: Archive, now: float) -> list[MediaQueue]:
+    rows = archive.all("SELECT host, count(due), count(*) - count(due), min(due) FROM media_jobs GROUP BY host")
+    return [
+        MediaQueue(host, queued, given_up, oldest if queued and oldest <= now else None)
+        for host, queued, given_up, oldest in rows
+    ]
+
+
+def _mirror_errors(archive: Archive) -> dict[str, str]:
+    """A peer that has left the config is never pulled again, so its last error would stay for ever."""
+    followed = {mirror.domain for mirror in archive.config.mirrors}
+    errors = peers.errors(archive)
+    return {domain: errors[domain] for domain in errors if domain in followed or not archive.config.file}

@@ -1,0 +1,173 @@
+"""Checking an archive, and mending what can be derived or fetched again."""
+
+from __future__ import annotations
+
+import errno
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from storage.database import Archive
+from storage.federation import peers
+from storage.maintenance.consistency import RULES
+from storage.media import blobs
+from storage.media.store import (
+    Blob,
+    MediaStore,
+    attach,
+    is_blocked,
+    is_stored,
+    measure,
+    media_folder,
+    media_store,
+    record_blob,
+)
+from storage.queue import media_jobs
+from storage.search import index as search_index
+from storage.write import threads
+
+ABANDONED_AFTER = 600  # seconds; a younger .part file may still be in the making
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    message: str
+    state: Literal["harmless", "mendable", "mended", "lasting"]
+
+
+class Verifier:
+    """Each check yields what it finds. With `repair`, it needs an archive that is open for writing."""
+
+    def __init__(self, archive: Archive, now: float, repair: bool = False) -> None:
+        self.archive, self.now, self.repair = archive, now, repair
+        self.store: MediaStore = media_store(archive)
+        self.files_checked = 0
+
+    def _fault(self, message: str) -> Finding:
+        return Finding(message, "mended" if self.repair else "mendable")
+
+    def pages(self) -> Iterator[Finding]:
+        """The database file itself. After a finding here, nothing else can be trusted or safely mended."""
+        try:
+            reports = self.archive.column(f"PRAGMA integrity_check({_EXAMPLES})")
+        except sqlite3.DatabaseError as error:
+            reports = [str(error)]
+        for report in reports:
+            # Newer versions of SQLite look into the search index here too, and that one can be rebuilt.
+            if report != "ok" and "FTS5" not in report:
+                yield Finding(f"the database is corrupt: {' '.join(report.split())}", "lasting")
+
+    def tables(self) -> Iterator[Finding]:
+        orphans = Counter((table, parent) for table, _, parent, _ in self.archive.run("PRAGMA foreign_key_check"))
+        for (table, parent), count in orphans.items():
+            yield Finding(f"rows of {table} whose row in {parent} is gone: {count:,}", "lasting")
+        for breach, query, mend in RULES:
+            if not (ids := self.archive.column(query)):
+                continue
+            message = f"{breach}: {len(ids):,} (id {', '.join(map(str, ids[:_EXAMPLES]))})"
+            if mend and self.repair:
+                for id in ids:
+                    with self.archive.transaction():
+                        mend(self.archive, id)
+            yield self._fault(message) if mend else Finding(message, "lasting")
+
+    def index(self) -> Iterator[Finding]:
+        faults = search_index.check(self.archive)
+        if faults and self.repair:
+            search_index.rebuild(self.archive)
+        yield from map(self._fault, faults)
+
+    def files(self, progress: blobs.Progress) -> Iterator[Finding]:
+        for blob, damage in blobs.map_all(self.archive, partial(_damage, self.store), progress):
+            self.files_checked += 1
+            if not damage or not is_stored(self.archive, blob.sha256):  # `remove` may have just erased it
+                continue
+            message = f"media/{blob.path} is {damage}"
+            if self.repair:
+                message += "; queued to be fetched again" if self._forget(blob) else "; no source for it is known"
+            yield self._fault(message)
+
+    def _forget(self, blob: Blob) -> bool:
+        """Whether a fetch was queued. Damaged bytes go too, since `remove` could not find them once unlisted."""
+        queued = False
+        with self.archive.transaction():
+            self.archive.run("DELETE FROM blobs WHERE sha256 = ?", blob.sha256)
+            self.store.delete(blob.path)
+            for use in self._uses(blob.sha256):
+                threads.touch(self.archive, use["thread_id"])
+                if peer := use["mirrored_from"]:
+                    peers.want_files(self.archive, peer, [blob.sha256])
+                    queued = True
+                elif use["url"] and not use["banned"]:
+                    fetched_from = use["archives"].rpartition("-")[2] or use["supplier"]
+                    media_jobs.queue(self.archive, use["id"], use["kind"], fetched_from, [use["url"]], self.now)
+                    queued = True
+        return queued
+
+    def _uses(self, sha256: str) -> list[sqlite3.Row]:
+        return self.archive.all(
+            """SELECT f.*, p.thread_id, p.archives, b.supplier, t.mirrored_from FROM (
+                SELECT id, post_id, banned, 'full' AS kind, url FROM files WHERE sha256 = ?1 AND NOT removed
+                UNION ALL
+                SELECT id, post_id, banned, 'thumb', thumb_url FROM files WHERE thumb_sha256 = ?1 AND NOT removed
+            ) f JOIN posts p ON p.id = f.post_id JOIN threads t ON t.id = p.thread_id
+            JOIN boards b ON b.id = p.first_board_id""",
+            sha256,
+        )
+
+    def strays(self) -> Iterator[Finding]:
+        """Files that the database doesn't list. Only those that are blocked are ever deleted."""
+        unused = 0
+        for path, sha256 in blobs.unrecorded(self.archive, self.store):
+            if is_blocked(self.archive, sha256):
+                if self.repair:
+                    self.store.delete(path)
+                yield self._fault(f"media/{path} was removed by the operator, but is still stored")
+            elif blob := self._worth_listing(path, sha256):
+                if self.repair:
+                    self._adopt(blob)
+                yield self._fault(f"media/{path} is sound and belongs to a post, but is not listed")
+            else:
+                unused += 1
+        if unused:
+            yield Finding(f"stored files that are not in use: {unused:,}", "harmless")
+
+    def _worth_listing(self, path: str, sha256: str) -> Blob | None:
+        if not blobs.is_wanted(self.archive, sha256) or (data := blobs.read_intact(self.store, path, sha256)) is None:
+            return None
+        blob = measure(data)
+        known = is_stored(self.archive, sha256) or is_blocked(self.archive, blob.md5)
+        return blob if blob.path == path and not known else None
+
+    def _adopt(self, blob: Blob) -> None:
+        with self.archive.transaction():
+            record_blob(self.archive, blob, self.now)
+            for use in self._uses(blob.sha256):
+                attach(self.archive, use["id"], use["kind"], blob.sha256)
+
+    def parts(self) -> Iterator[Finding]:
+        """A crash can leave one, and that is no damage: nothing refers to a file until it is whole."""
+        for part in media_folder(self.archive.folder).parts():
+            with suppress(FileNotFoundError):  # it has just been finished
+                if self.now - part.stat().st_mtime > ABANDONED_AFTER:
+                    if self.repair:
+                        part.unlink()
+                    message = f"media/{part.name} is left from an interrupted write"
+                    yield Finding(message, "mended" if self.repair else "harmless")
+
+
+def _damage(store: MediaStore, blob: Blob) -> str | None:
+    """Any other error ends the check: a store that can't be reached says nothing about its files."""
+    try:
+        return None if blobs.is_intact(store, blob) else "damaged"
+    except FileNotFoundError:
+        return "missing"
+    except OSError as error:
+        if error.errno == errno.EIO:  # a bad sector
+            return "unreadable"
+        raise

@@ -1,0 +1,197 @@
+"""Files, stored once each under their SHA-256."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+import filetype
+
+from config import ConfigError, ObjectStore
+from storage.database import Archive
+from storage.write import threads
+
+Kind = Literal["thumb", "full"]
+UNKNOWN_TYPE = "application/octet-stream"
+PIECE_SIZE = 1024**2
+_COLUMNS = {"full": "sha256", "thumb": "thumb_sha256"}
+
+
+class Blob(NamedTuple):
+    sha256: str
+    md5: str
+    size: int
+    type: str
+
+    @property
+    def path(self) -> str:
+        return blob_path(self.sha256, self.type)
+
+
+def measure(data: bytes) -> Blob:
+    md5 = hashlib.md5(data, usedforsecurity=False).hexdigest()
+    return Blob(hashlib.sha256(data).hexdigest(), md5, len(data), filetype.guess_mime(data) or UNKNOWN_TYPE)
+
+
+def blob_path(sha256: str, type: str) -> str:
+    """Where a blob lies under media/. The extension follows the bytes, never the uploader's name."""
+    known = type != UNKNOWN_TYPE and filetype.get_type(mime=type)  # which the library takes for a font
+    return f"{sha256[:2]}/{sha256[2:4]}/{sha256}.{known.extension if known else 'bin'}"
+
+
+class MediaStore(Protocol):
+    """Paths are those of `blob_path`. Every failure is an OSError. Any thread may call any method."""
+
+    def put(self, path: str, data: bytes) -> None:
+        """Write all of it or nothing."""
+
+    def read(self, path: str, span: range | None = None) -> Iterator[bytes]:
+        """The bytes in pieces, all or those at the offsets in `span`; FileNotFoundError if there is no such file."""
+
+    def delete(self, path: str) -> None: ...
+
+    def local_file(self, path: str) -> Path | None:
+        """The file itself where the store is a folder, for links and range requests."""
+
+    def paths(self) -> Iterator[str]:
+        """Everything in the store, in no order."""
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def put(self, path: str, data: bytes) -> None:
+        target = self.root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(".part", dir=self.root)
+        try:
+            with os.fdopen(handle, "wb") as part:
+                part.write(data)
+                part.flush()
+                os.fchmod(handle, 0o644)
+                os.fsync(handle)
+            Path(name).replace(target)
+        finally:
+            Path(name).unlink(missing_ok=True)
+
+    def read(self, path: str, span: range | None = None) -> Iterator[bytes]:
+        start, stop = (span.start, span.stop) if span else (0, sys.maxsize)
+        with (self.root / path).open("rb") as file:
+            file.seek(start)
+            yield from iter(lambda: file.read(min(PIECE_SIZE, stop - file.tell())), b"")
+
+    def delete(self, path: str) -> None:
+        (self.root / path).unlink(missing_ok=True)
+
+    def local_file(self, path: str) -> Path | None:
+        return self.root / path
+
+    def paths(self) -> Iterator[str]:
+        return (file.relative_to(self.root).as_posix() for file in self.root.glob("??/??/*"))
+
+    def parts(self) -> list[Path]:
+        """Files that are being written, or were when a process was killed."""
+        return list(self.root.glob("*.part"))
+
+
+class Outgrown:
+    """A bucket, together with whatever has not yet left the archive's own folder for it."""
+
+    def __init__(self, folder: Folder, bucket: MediaStore) -> None:
+        self.folder, self.bucket = folder, bucket
+
+    def put(self, path: str, data: bytes) -> None:
+        self.bucket.put(path, data)
+        self.folder.delete(path)  # a damaged copy there would hide the new one
+
+    def read(self, path: str, span: range | None = None) -> Iterator[bytes]:
+        try:  # in this order, a file that is moved meanwhile is found in one place or the other
+            yield from self.folder.read(path, span)
+        except FileNotFoundError:
+            yield from self.bucket.read(path, span)
+
+    def delete(self, path: str) -> None:
+        self.folder.delete(path)
+        self.bucket.delete(path)
+
+    def local_file(self, path: str) -> Path | None:
+        file = self.folder.root / path
+        return file if file.is_file() else None
+
+    def paths(self) -> Iterator[str]:
+        yield from self.folder.paths()
+        yield from (path for path in self.bucket.paths() if not self.local_file(path))
+
+
+def begun(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Read the first piece now, so that a missing file fails before anything is written for it."""
+    return chain([next(pieces, b"")], pieces)
+
+
+def media_folder(archive_folder: Path) -> Folder:
+    return Folder(archive_folder / "media")
+
+
+def media_store(archive: Archive) -> MediaStore:
+    folder = media_folder(archive.folder)
+    if archive.config.s3:
+        return Outgrown(folder, open_bucket(archive.config.s3))
+    if bucket := archive.meta("bucket"):
+        raise ConfigError(f"this archive keeps its media in {bucket}: use --config with the file that has [archive.s3]")
+    return folder
+
+
+def open_bucket(settings: ObjectStore) -> MediaStore:
+    try:
+        from storage.media.s3 import Bucket
+    except ModuleNotFoundError as error:
+        raise ConfigError("[archive.s3] needs the package obstore: install chanvault with its [s3] extra") from error
+    return Bucket(settings)
+
+
+def note_bucket(archive: Archive) -> None:
+    """So that a command run without the config refuses, rather than finding every file missing."""
+    if s3 := archive.config.s3:
+        archive.set_meta("bucket", f"s3://{s3.bucket}/{s3.prefix}")
+
+
+def is_blocked(archive: Archive, *hashes: str | None) -> bool:
+    return any(archive.value("SELECT 1 FROM blocked_hashes WHERE hash = ?", hash) for hash in hashes if hash)
+
+
+def is_stored(archive: Archive, sha256: str) -> bool:
+    return bool(archive.value("SELECT 1 FROM blobs WHERE sha256 = ?", sha256))
+
+
+def record_blob(archive: Archive, blob: Blob, now: float) -> None:
+    """Say that the store has it. Call this after `put`, so that a row never stands for half a file."""
+    archive.run("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?, ?)", *blob, now)
+    note_bucket(archive)
+
+
+def keep(archive: Archive, store: MediaStore, data: bytes, now: float) -> Blob | None:
+    """Put bytes in the store and record them, unless they are blocked."""
+    blob = measure(data)
+    if is_blocked(archive, blob.sha256, blob.md5):
+        return None
+    if not is_stored(archive, blob.sha256):
+        store.put(blob.path, data)
+        record_blob(archive, blob, now)
+    return blob
+
+
+def attach(archive: Archive, file_id: int, kind: Kind, sha256: str) -> None:
+    """A stored blob is this attachment's file or thumbnail, which needs no fetching any more."""
+    archive.run(f"UPDATE files SET {_COLUMNS[kind]} = ? WHERE id = ? AND NOT removed", sha256, file_id)
+    archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", file_id, kind)
+    if thread_id := archive.value(
+        "SELECT thread_id FROM files f JOIN posts p ON p.id = post_id WHERE f.id = ?", file_id
+    ):
+        threads.touch(archive, thread_id)

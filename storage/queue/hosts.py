@@ -1,0 +1,41 @@
+"""What we know of each host's patience. It is stored, so that a restart never cuts a pause short."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass
+from typing import Literal
+from urllib.parse import urlsplit
+
+from storage.database import Archive
+
+Budget = Literal["pages", "media"]
+
+
+@dataclass(slots=True)
+class Host:
+    host: str
+    budget: Budget
+    last_request: float = 0
+    failures: int = 0  # in a row
+    paused_until: float = 0
+    told_to_wait: bool = False
+    error: str | None = None
+    error_at: float | None = None
+    robots: str | None = None
+    robots_at: float | None = None
+
+
+def host_of(url: str) -> str:
+    """Scheme, name and port, however the URL spells them."""
+    parts = urlsplit(url)
+    default_port = {"http": ":80", "https": ":443"}.get(parts.scheme, "")
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower().removesuffix(default_port)}"
+
+
+def get(archive: Archive, host: str, budget: Budget) -> Host:
+    row = archive.one("SELECT * FROM hosts WHERE host = ? AND budget = ?", host, budget)
+    return Host(*row) if row else Host(host, budget)
+
+
+def save(archive: Archive, host: Host) -> None:
+    archive.run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(host))

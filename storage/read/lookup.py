@@ -1,0 +1,87 @@
+"""From a name to what it names: chan URIs and message ids."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from chancore import ChanURI, MessageId
+from storage.database import Archive
+from storage.write.boards import Board
+
+
+class Found(NamedTuple):
+    thread_id: int
+    post_id: int | None = None  # None also when the post that was named isn't held
+
+
+def find_uri(archive: Archive, uri: ChanURI) -> Found | None:
+    """Any hop finds the thread. A post that has left for another thread is found there."""
+    for board, number in reversed(uri.hops):
+        holders = archive.all(
+            """SELECT t.id, t.ts, t.uri, b.authority, h.id AS hop_id,
+                max(t.ts, coalesce(s.last_seen, t.last_post_time, 0)) AS last_alive
+            FROM boards b JOIN hops h ON h.board_id = b.id JOIN threads t ON t.id = h.thread_id
+                JOIN thread_sightings s ON s.thread_id = t.id
+            WHERE b.supplier = ? AND b.name = ? AND h.number = ?""",
+            *(uri.suppliers[0], board, number),
+        )
+        if len(uri.boards) > 1:  # the rest of the route tells apart the holders of one number
+            holders = [row for row in holders if set(uri.hops) <= set(ChanURI.parse(row["uri"]).hops)] or holders
+        if not holders:
+            continue
+        best = min(holders, key=lambda row: (_distance(uri.ts, row["ts"], row["last_alive"]), row["ts"], row[3]))
+        if uri.post is None or (board, number) != uri.hops[-1]:
+            return Found(best["id"])
+        post = archive.one(
+            """SELECT thread_id, id FROM posts WHERE (thread_id, hop_id, number, sub_number) = (?1, ?2, ?3, ?4)
+            UNION ALL SELECT thread_id, p.id FROM stops s JOIN posts p ON p.id = s.post_id
+            WHERE (s.hop_id, s.number, p.sub_number) = (?2, ?3, ?4)""",
+            *(best["id"], best["hop_id"], uri.post, uri.ghost or 0),
+        )
+        return Found(*post) if post else Found(best["id"])
+    return None
+
+
+def _distance(ts: int | None, born: int, last_alive: float) -> float:
+    if ts is None:
+        return 0
+    return -1 if ts == born else max(born - ts, ts - last_alive, 0)
+
+
+def message_id_of(first_board: Board, first_number: int, sub_number: int, time: int, archives: str) -> str:
+    """From a post's columns. A ghost post is named after the archive that it was written on."""
+    if not sub_number:  # as MessageId writes it, in a third of the time
+        return f"{first_board.supplier}/{first_board.name}/{first_number}.{time}"
+    supplier = archives.partition("-")[0] or first_board.supplier
+    return str(MessageId(supplier, first_board.name, first_number, time, sub_number))
+
+
+def find_message(archive: Archive, id: MessageId, authority: str | None = None) -> Found | None:
+    """A post by its message id or an alias: our own copy first, or that of one `authority` ('' is ours)."""
+    post = archive.one(
+        """WITH named AS (
+            SELECT * FROM boards WHERE name = ?2 AND (supplier = ?1 OR ?4) AND (?6 IS NULL OR authority = ?6)
+        )
+        SELECT p.thread_id, p.id, b.authority FROM named b CROSS JOIN posts p ON p.first_board_id = b.id
+        WHERE (first_number, sub_number, time) = (?3, ?4, ?5)
+            AND (NOT ?4 OR substr(p.archives || '-', 1, length(?1) + 1) = ?1 || '-')
+        UNION ALL
+        SELECT p.thread_id, p.id, b.authority FROM named b CROSS JOIN stops s ON s.board_id = b.id
+            JOIN posts p ON p.id = s.post_id
+        WHERE (s.number, p.sub_number, s.time) = (?3, ?4, ?5)
+        ORDER BY 3""",
+        *(id.supplier, id.board, id.number, id.sub_number, id.time, authority),
+    )
+    return Found(post[0], post[1]) if post else None
+
+
+def find_thread_of_opener(archive: Archive, id: MessageId, authority: str | None = None) -> int | None:
+    """The thread that a message id names: the one that the post opened, even if a merge has taken the post away."""
+    if not (found := find_message(archive, id, authority)):
+        return None
+    opened: int | None = archive.value(
+        """SELECT t.id FROM stops s JOIN hops h ON h.id = s.hop_id JOIN threads t ON t.id = h.thread_id
+        WHERE s.post_id = ?1 AND t.opener_id = ?1""",
+        found.post_id,
+    )
+    return opened or found.thread_id

@@ -1,0 +1,233 @@
+"""Builds the records that everything outbound is made from."""
+
+from __future__ import annotations
+
+import sqlite3
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import orjson
+
+from chancore import ChanURI, MessageId, PostRecord, Reference, Revision, Stop, TagURI, ThreadRecord
+from chancore.records import RECORD_VERSION, Move, MovedPost
+from storage.database import Archive, to_json
+from storage.read.lookup import message_id_of
+from storage.read.post_records import FILE_COLUMNS, POST_COLUMNS, PostRow, Route, file_record, post_record, whole
+from storage.write import boards
+from storage.write.boards import Board
+from storage.write.posts import read_quotes
+
+_OF_POSTS = "post_id IN (SELECT value FROM json_each(?))"
+
+Numbering = dict[tuple[str, int], str]  # message ids by board and number
+
+
+class Named(NamedTuple):
+    """A post's names, for a link to it."""
+
+    message_id: str
+    uri: str
+
+
+class Reader:
+    """Reads many threads with one cache of boards and suppliers. Make a new one for each export or request."""
+
+    def __init__(self, archive: Archive) -> None:
+        self.archive = archive
+        self._boards: dict[int, Board] = {}
+        self._entries: dict[str, dict[str, Any] | None] = {}
+
+    def thread(self, id: int) -> ThreadRecord | None:
+        with self.archive.snapshot():
+            row = self.archive.one(
+                """SELECT t.*, s.last_seen AS seen, (SELECT uri FROM threads WHERE id = t.merged_into) AS merged_uri
+                FROM threads t JOIN thread_sightings s ON s.thread_id = t.id WHERE t.id = ?""",
+                id,
+            )
+            return self._thread(row) if row else None
+
+    def post(self, id: int) -> PostRecord | None:
+        """One post, just as its thread's record has it."""
+        with self.archive.snapshot():
+            if not (rows := self._rows("id = ?", id)):
+                return None
+            quoted = self._quoted_in_thread(rows[0]) if rows[0].quotes else []
+            numbering = self._numbering(quoted, list(map(self._message_id, quoted)), self._stops(quoted))
+            return self._records(rows, self._route(rows[0]), numbering)[0]
+
+    def named(self, post_id: int | None) -> Named | None:
+        if not (rows := self._rows("id = ?", post_id)):
+            return None
+        return Named(self._message_id(rows[0]), self._route(rows[0]).post_uri(rows[0]))
+
+    def _rows(self, where: str, *parameters: object) -> list[PostRow]:
+        cursor = self.archive.run(f"SELECT {POST_COLUMNS} FROM posts WHERE {where}", *parameters)
+        cursor.row_factory = None
+        return list(map(PostRow._make, cursor))
+
+    def _hops(self, thread_id: int) -> list[sqlite3.Row]:
+        return self.archive.all("SELECT * FROM hops WHERE thread_id = ? ORDER BY position", thread_id)
+
+    def _route(self, post: PostRow) -> Route:
+        uri, position = self.archive.all(
+            "SELECT uri, position FROM threads t, hops h WHERE t.id = ? AND h.id = ?", post.thread_id, post.hop_id
+        )[0]
+        return Route(ChanURI.parse(uri), {post.hop_id: position})
+
+    def _board(self, id: int) -> Board:
+        if id not in self._boards:
+            self._boards[id] = boards.get(self.archive, id)
+        return self._boards[id]
+
+    def _entry(self, supplier: str) -> dict[str, Any] | None:
+        if supplier not in self._entries:
+            entry = self.archive.value("SELECT entry FROM suppliers WHERE id = ?", supplier)
+            self._entries[supplier] = entry and orjson.loads(entry)
+        return self._entries[supplier]
+
+    def _authority(self, board_id: int) -> str | None:
+        return self._board(board_id).authority or self.archive.authority
+
+    def _message_id(self, post: PostRow) -> str:
+        board = self._board(post.first_board_id)
+        return message_id_of(board, post.first_number, post.sub_number, post.time, post.archives)
+
+    def _thread(self, row: sqlite3.Row) -> ThreadRecord:
+        archive, uri = self.archive, ChanURI.parse(row["uri"])
+        hops, authority = self._hops(row["id"]), self._authority(row["board_id"])
+        rows = [] if row["state"] == "removed" else self._in_order(self._rows("thread_id = ?", row["id"]), hops)
+        posts = self._records(rows, Route(uri, {hop["id"]: hop["position"] for hop in hops})) if rows else []
+        openers = rows if rows and rows[0].id == row["opener_id"] else self._rows("id = ?", row["opener_id"])
+        opener = self._message_id(openers[0]) if openers else None
+        suppliers = dict.fromkeys([*uri.suppliers, *(supplier for post in posts for supplier in post["suppliers"])])
+        record = ThreadRecord(
+            version=RECORD_VERSION,
+            uri=row["uri"],
+            message_id=opener,
+            ts=row["ts"],
+            suppliers=list(uri.suppliers),
+            boards=list(uri.boards),
+            ids=[hop["number"] for hop in hops],
+            subject=row["subject"],
+            state=row["state"],
+            first_seen=whole(row["first_seen"]),
+            last_seen=whole(row["seen"]),
+            ended_at=whole(row["ended_at"]),
+            moves=[self._move(hop) for hop in hops[1:]],
+            merged_into=row["merged_uri"],
+            moved_posts=self._departures(row["id"]),
+            labels=archive.column("SELECT label FROM thread_labels WHERE thread_id = ? ORDER BY 1", row["id"]),
+            registry={supplier: entry for supplier in suppliers if (entry := self._entry(supplier))},
+            posts=posts,
+        )
+        if authority and opener:
+            tag = TagURI.mint(authority, "thread", opener)
+            record["tag"], record["canonical_url"] = str(tag), tag.canonical_url
+        if row["mirrored_from"]:
+            record["mirrored_from"] = row["mirrored_from"]
+        return record
+
+    def _move(self, hop: sqlite3.Row) -> Move:
+        board, noticed_at = self._board(hop["board_id"]).name, whole(hop["noticed_at"])
+        return Move(board=board, id=hop["number"], ts=hop["ts"], evidence=hop["evidence"], noticed_at=noticed_at)
+
+    def _departures(self, thread_id: int) -> list[MovedPost]:
+        ids = self.archive.column(
+            """SELECT DISTINCT p.id FROM hops h JOIN stops s ON s.hop_id = h.id JOIN posts p ON p.id = s.post_id
+            WHERE h.thread_id = ?1 AND p.thread_id != ?1 ORDER BY p.time, p.number""",
+            thread_id,
+        )
+        return [MovedPost(message_id=post.message_id, uri=post.uri) for id in ids if (post := self.named(id))]
+
+    @staticmethod
+    def _in_order(rows: list[PostRow], hops: list[sqlite3.Row]) -> list[PostRow]:
+        rows.sort(key=attrgetter("time", "number", "sub_number"))
+        if len(hops) > 1:  # numbers from different boards say nothing of order
+            rows.sort(key=lambda row: (row.time, row.first_board_id != hops[0]["board_id"], row.first_number))
+        return rows
+
+    def _numbering(self, rows: list[PostRow], message_ids: list[str], stops: dict[int, list[Stop]]) -> Numbering:
+        numbering: Numbering = {}
+        for row, message_id in zip(rows, message_ids, strict=True):
+            if not row.sub_number:
+                numbering[self._board(row.first_board_id).name, row.first_number] = message_id
+                for stop in stops.get(row.id, ()):
+                    numbering[stop["board"], stop["number"]] = message_id
+        return numbering
+
+    def _records(self, rows: list[PostRow], route: Route, numbering: Numbering | None = None) -> list[PostRecord]:
+        """Posts of one thread. Their quotes are looked for first in `numbering`, which by default is their own."""
+        message_ids, stops = list(map(self._message_id, rows)), self._stops(rows)
+        if numbering is None:
+            numbering = self._numbering(rows, message_ids, stops)
+        posts = {
+            row.id: post_record(row, message_id, route, self._references(row, numbering) if row.quotes else [])
+            for row, message_id in zip(rows, message_ids, strict=True)
+        }
+        self._attach_files_and_revisions(posts)
+        if authority := self._authority(rows[0].first_board_id):
+            for post in posts.values():
+                post["tag"] = str(TagURI.mint(authority, "post", post["message_id"]))
+        for id, places in stops.items():
+            post = posts[id]
+            names = (str(MessageId(route.uri.suppliers[0], at["board"], at["number"], at["time"])) for at in places)
+            post["stops"] = places
+            post["aliases"] = [name for name in dict.fromkeys(names) if name != post["message_id"]]
+        return list(posts.values())
+
+    def _references(self, post: PostRow, numbering: Numbering) -> list[Reference]:
+        home = self._board(post.first_board_id)
+        found: list[Reference] = []
+        quotes = post.quotes or ""
+        for named_board, number in [(None, int(quotes))] if quotes.isdecimal() else read_quotes(quotes):  # one is usual
+            board = named_board or home.name
+            message_id = numbering.get((board, number)) or self._quoted_elsewhere(home, board, number, post.time)
+            found.append({"board": board, "number": number, "message_id": message_id})
+        return found
+
+    def _quoted_in_thread(self, post: PostRow) -> list[PostRow]:
+        """Every post of its thread that it may be quoting, found without reading the others."""
+        home, quotes = self._board(post.first_board_id), read_quotes(post.quotes)
+        named = (boards.find(self.archive, home.supplier, quote.board or home.name, home.authority) for quote in quotes)
+        on_boards, numbered = "IN (SELECT value FROM json_each(?2))", "IN (SELECT value FROM json_each(?3))"
+        rows = self._rows(
+            f"""+thread_id = ?1 AND id IN (
+                SELECT id FROM posts WHERE first_board_id {on_boards} AND first_number {numbered}
+                UNION ALL SELECT post_id FROM stops WHERE board_id {on_boards} AND number {numbered})""",
+            *(post.thread_id, to_json([board.id for board in named if board]), to_json([q.number for q in quotes])),
+        )
+        return self._in_order(rows, self._hops(post.thread_id)) if len(rows) > 1 else rows
+
+    def _quoted_elsewhere(self, home: Board, board: str, number: int, time: int) -> str | None:
+        """Of the posts that have had this number, the last one that the writer could have seen."""
+        board_id = "(SELECT id FROM boards WHERE (supplier, name, authority) = (?1, ?2, ?3))"
+        rows = self._rows(
+            f"""+time <= ?5 AND id IN (
+                SELECT id FROM posts WHERE first_board_id = {board_id} AND first_number = ?4 AND sub_number = 0
+                UNION ALL SELECT post_id FROM stops WHERE board_id = {board_id} AND number = ?4)""",
+            *(home.supplier, board, home.authority, number, time),
+        )
+        return self._message_id(max(rows, key=attrgetter("time"))) if rows else None
+
+    def _attach_files_and_revisions(self, posts: dict[int, PostRecord]) -> None:
+        ids = to_json(list(posts))
+        for row in self.archive.run(f"SELECT {FILE_COLUMNS} FROM files WHERE {_OF_POSTS} ORDER BY post_id, id", ids):
+            posts[row[0]]["files"].append(file_record(row))
+        revisions = self.archive.run(f"SELECT * FROM revisions WHERE {_OF_POSTS} ORDER BY replaced_at, id", ids)
+        for _, post_id, at, name, trip, subject, text, html in revisions:
+            revision = Revision(replaced_at=int(at), name=name, trip=trip, subject=subject, text=text, html=html)
+            posts[post_id]["revisions"].append(revision)
+
+    def _stops(self, rows: list[PostRow]) -> dict[int, list[Stop]]:
+        """A stop in a thread that is not held has that thread's number in place of a hop: see `restoring.awaited`."""
+        found: dict[int, list[Stop]] = {}
+        if not (moved := [row.id for row in rows if row.moved]):
+            return found
+        for post_id, board_id, thread, number, time in self.archive.run(
+            f"""SELECT post_id, s.board_id, coalesce(h.number, -s.hop_id), s.number, s.time
+            FROM stops s LEFT JOIN hops h ON h.id = s.hop_id WHERE {_OF_POSTS} ORDER BY s.id""",
+            to_json(moved),
+        ):
+            stop = Stop(board=self._board(board_id).name, thread=thread, number=number, time=time)
+            found.setdefault(post_id, []).append(stop)
+        return found

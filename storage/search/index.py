@@ -1,0 +1,167 @@
+"""Keeps the full-text index in step with the posts."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from storage.database import Archive, to_json
+from storage.search.words import OPENER, RULE, board_word, fold, name_words, split, trip_word
+
+ID_BITS = 31
+ID_MASK = (1 << ID_BITS) - 1
+LAST_TIME = (1 << 63 - ID_BITS) - 1
+KEY = f"(min(max(p.time, 0), {LAST_TIME}) << {ID_BITS} | p.id)"  # the index's row id for the post `p`
+
+REBUILD_BATCH = 10_000
+CHECKED_POSTS, CHECKED_WORDS = 1_000, 50
+SMALL_INDEX_PAGES = 5_000
+MERGE_STEP_PAGES = 5_000
+
+_postponed: dict[Archive, set[int]] = {}
+
+
+def _entries(archive: Archive, post_ids: Sequence[int]) -> list[tuple[int, str]]:
+    """In the order of their keys: FTS5 starts a new segment whenever a key is lower than the last."""
+    entries = []
+    for key, first_board, board, opens, name, trip, subject, text in archive.run(
+        f"""SELECT {KEY}, p.first_board_id, h.board_id, p.number = h.number AND NOT p.sub_number,
+            p.name, p.trip, p.subject, p.text
+        FROM json_each(?) j CROSS JOIN posts p ON p.id = j.value JOIN hops h ON h.id = p.hop_id
+        WHERE p.fate IS NOT 'removed'""",
+        to_json(post_ids),
+    ):
+        facets = board_word(board) if board == first_board else f"{board_word(board)} {board_word(first_board)}"
+        if opens:
+            facets += f" {OPENER}"
+        if name:
+            facets += f" {name_words(name)}"
+        if trip:
+            facets += f" {trip_word(trip)}"
+        # The facets stand between subject and text, so that no phrase runs from one into the other.
+        entries.append((key, f"{fold(subject) if subject else ''} {facets} {fold(text) if text else ''}"))
+    return sorted(dict(entries).items())
+
+
+def _insert(archive: Archive, post_ids: Sequence[int]) -> None:
+    archive.run_many("INSERT INTO search (rowid, words) VALUES (?, ?)", _entries(archive, post_ids))
+
+
+def index(archive: Archive, post_ids: Sequence[int]) -> None:
+    if archive in _postponed:
+        _postponed[archive].update(post_ids)
+    else:
+        _insert(archive, post_ids)
+
+
+def unindex(archive: Archive, post_ids: Sequence[int]) -> None:
+    """Call this while the posts are as they were indexed: a contentless index needs the same words to forget them."""
+    if archive.meta("search_rule") != RULE:
+        rebuild(archive)
+    waiting = _postponed.get(archive, set())
+    entries = _entries(archive, [id for id in post_ids if id not in waiting])
+    archive.run_many("INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)", entries)
+    waiting.difference_update(post_ids)
+
+
+@contextmanager
+def reindexed(archive: Archive, post_ids: Sequence[int]) -> Iterator[None]:
+    """Wraps any change to the content or the place of posts."""
+    unindex(archive, post_ids)
+    yield
+    index(archive, post_ids)
+
+
+@contextmanager
+def batched(archive: Archive) -> Iterator[None]:
+    """A transaction that indexes its posts all together at its end, which is much quicker for many threads."""
+    with archive.transaction():
+        if archive in _postponed:
+            yield
+            return
+        waiting = _postponed[archive] = set()
+        try:
+            yield
+        finally:
+            del _postponed[archive]
+        _insert(archive, sorted(waiting))
+
+
+def rebuild(archive: Archive, progress: Callable[[int], object] | None = None) -> None:
+    """Index every post afresh, in one transaction. `progress` hears the size of each batch that is done."""
+    with archive.transaction():
+        archive.run("INSERT INTO search (search) VALUES ('delete-all')")
+        _postponed.get(archive, set()).clear()
+        by_time = archive.run("SELECT id FROM posts ORDER BY time, id")
+        while batch := by_time.fetchmany(REBUILD_BATCH):
+            _insert(archive, [id for (id,) in batch])
+            if progress:
+                progress(len(batch))
+        archive.set_meta("search_rule", RULE)
+
+
+def purge(archive: Archive) -> None:
+    """Take the words of unindexed posts out of the index's pages, where `unindex` only marks them.
+
+    This rewrites the whole index. Call it outside a transaction, so that other writers get turns meanwhile.
+    """
+    # FTS5 drops the marks only in a merge into its top level. It gives no such merge to an index whose segments all
+    # lie on one level, as those of a small one can; a large one is kept from that by a fresh, tiny segment.
+    if archive.value("SELECT count(*) FROM search_data") < SMALL_INDEX_PAGES:
+        rebuild(archive)
+        return
+    with archive.transaction():
+        archive.run("INSERT INTO search (rowid, words) VALUES (0, ?)", OPENER)
+        archive.run("INSERT INTO search (search, rowid, words) VALUES ('delete', 0, ?)", OPENER)
+    with archive.transaction():
+        _merge(archive, -MERGE_STEP_PAGES)  # a negative count starts a merge of every segment
+    while _merge(archive, MERGE_STEP_PAGES):
+        pass
+
+
+def _merge(archive: Archive, pages: int) -> bool:
+    """Whether there was anything to merge."""
+    before = archive.connection.total_changes
+    archive.run("INSERT INTO search (search, rank) VALUES ('merge', ?)", pages)
+    return archive.connection.total_changes - before > 1
+
+
+def every_post(archive: Archive) -> str:
+    """A query that matches the whole index, since FTS5 has none of its own."""
+    return " OR ".join(map(board_word, archive.column("SELECT id FROM boards") or [0]))
+
+
+def check(archive: Archive) -> list[str]:
+    """What is wrong with the index; `rebuild` mends it all. Every post is looked for, and the words of a sample."""
+    if (rule := archive.meta("search_rule")) != RULE:
+        return [f"the search index was built by word rule {rule}, and this chanvault uses rule {RULE}"]
+    try:
+        with archive.snapshot():
+            missing, stray = _count_differences(archive)
+            faults = {
+                "posts that the search index lacks": missing,
+                "entries of the search index that belong to no post": stray,
+                "sampled posts that their own words do not find": 0 if missing else _count_unfound(archive),
+            }
+    except sqlite3.DatabaseError as error:
+        return [f"the search index cannot be read: {error}"]
+    return [f"{fault}: {count:,}" for fault, count in faults.items() if count]
+
+
+def _count_differences(archive: Archive) -> tuple[int, int]:
+    indexed, matched = archive.all(
+        f"""SELECT count(*), count(p.id) FROM search s
+        LEFT JOIN posts p ON p.id = s.rowid & {ID_MASK} AND {KEY} = s.rowid AND p.fate IS NOT 'removed'
+        WHERE search MATCH ?""",
+        every_post(archive),
+    )[0]
+    return archive.value("SELECT count(*) FROM posts WHERE fate IS NOT 'removed'") - matched, indexed - matched
+
+
+def _count_unfound(archive: Archive) -> int:
+    last = archive.value("SELECT coalesce(max(id), 0) FROM posts")
+    sample = _entries(archive, list(range(last, 0, -(last // CHECKED_POSTS + 1))))
+    phrases = ((key, " ".join(split(entry)[:CHECKED_WORDS])) for key, entry in sample)
+    probe = "SELECT 1 FROM search WHERE search MATCH ? AND rowid = ?"
+    return sum(not archive.one(probe, f'"{phrase}"', key) for key, phrase in phrases)

@@ -1,0 +1,1 @@
+"""Erasing posts and files, and keeping them from being stored again."""

@@ -1,0 +1,169 @@
+"""Tombstones: content is destroyed, and only what identifies it stays, so that it is never stored again."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterable, Sequence
+
+from storage.database import Archive, to_json
+from storage.media.store import blob_path, media_store
+from storage.search import index as search_index
+from storage.write import threads
+
+REBUILD_BYTES = 256 * 1024**2
+LOG_WAIT = 3  # seconds for a reader to finish; writers wait meanwhile
+
+LISTED = "(SELECT value FROM json_each(?1))"
+
+# Keys of `meta`, for where erased bytes may still lie: anywhere, in the log, or in unused parts of pages.
+_UNSCRUBBED, _IN_LOG, _IN_PAGES = "unscrubbed", "unscrubbed_log", "unscrubbed_pages"
+
+log = logging.getLogger(__name__)
+
+
+def erase_thread(archive: Archive, thread_id: int, now: float) -> None:
+    """Like every erasure, this leaves traces in the index and the log until `scrub` is called."""
+    with archive.transaction():
+        erase_posts(archive, archive.column("SELECT id FROM posts WHERE thread_id = ?", thread_id), now)
+        archive.run("UPDATE tracks SET tier = NULL WHERE ? IN (thread_id, expects)", thread_id)
+        archive.run("UPDATE threads SET subject = NULL, lead = NULL WHERE id = ?", thread_id)
+        for table in ("thread_labels", "mirrored_labels"):
+            archive.run(f"DELETE FROM {table} WHERE thread_id = ?", thread_id)
+        threads.set_state(archive, thread_id, "removed", now)
+
+
+def erase_post(archive: Archive, post_id: int, now: float) -> None:
+    """This also clears a tombstone of whatever a fusion with another copy has just given it."""
+    _erase_posts(archive, [post_id], now)
+
+
+def erase_posts(archive: Archive, post_ids: Sequence[int], now: float) -> None:
+    """Tombstones among them are left alone, so that hearing of one again changes nothing."""
+    if ids := archive.column(f"SELECT id FROM posts WHERE id IN {LISTED} AND fate IS NOT 'removed'", to_json(post_ids)):
+        _erase_posts(archive, ids, now)
+
+
+def _erase_posts(archive: Archive, ids: Sequence[int], now: float) -> None:
+    with archive.transaction():
+        listed = to_json(ids)
+        blobs = blobs_of(archive, files_of(archive, ids))
+        search_index.unindex(archive, ids)
+        for table in ("revisions", "files"):
+            archive.run(f"DELETE FROM {table} WHERE post_id IN {LISTED}", listed)
+        archive.run(
+            f"""UPDATE posts SET fate = 'removed', fate_at = ?2, (captured_at, quotes, name, trip, capcode, poster_id,
+                country, subject, text, html, extra) = ({", ".join(["NULL"] * 11)}) WHERE id IN {LISTED}""",
+            *(listed, now),
+        )
+        # A merge takes an opening post away, and leaves its subject on the thread that it opened.
+        for thread_id in archive.column(
+            f"""SELECT thread_id FROM posts WHERE id IN {LISTED}
+            UNION SELECT h.thread_id FROM stops s JOIN hops h ON h.id = s.hop_id WHERE s.post_id IN {LISTED}""",
+            listed,
+        ):
+            archive.run(f"UPDATE threads SET subject = NULL WHERE opener_id IN {LISTED} AND id = ?2", listed, thread_id)
+            threads.touch(archive, thread_id)
+        discard_unshared(archive, blobs)
+        note_erasure(archive)
+
+
+def erase_files(archive: Archive, file_ids: Sequence[int], now: float) -> None:
+    """An erased attachment keeps its hashes, by which its post and the mirrors know it."""
+    with archive.transaction():
+        ids = archive.column(f"SELECT id FROM files WHERE id IN {LISTED} AND NOT removed", to_json(file_ids))
+        if not ids:
+            return
+        listed, blobs = to_json(ids), blobs_of(archive, ids)
+        archive.run(f"DELETE FROM media_jobs WHERE file_id IN {LISTED}", listed)
+        archive.run(
+            f"""UPDATE files SET removed = 1, (name, size, width, height, url, thumb_url, thumb_sha256, extra)
+            = ({", ".join(["NULL"] * 8)}) WHERE id IN {LISTED}""",
+            listed,
+        )
+        for thread_id in archive.column(
+            f"SELECT DISTINCT thread_id FROM files f JOIN posts p ON p.id = post_id WHERE f.id IN {LISTED}", listed
+        ):
+            threads.touch(archive, thread_id)
+        discard_unshared(archive, blobs)
+        note_erasure(archive)
+
+
+def files_of(archive: Archive, post_ids: Sequence[int]) -> list[int]:
+    return archive.column(f"SELECT id FROM files WHERE post_id IN {LISTED} AND NOT removed", to_json(post_ids))
+
+
+def blobs_of(archive: Archive, file_ids: Sequence[int]) -> list[str]:
+    """The stored files and thumbnails of these attachments."""
+    return archive.column(
+        f"""SELECT DISTINCT b.sha256 FROM files f JOIN blobs b ON b.sha256 IN (f.sha256, f.thumb_sha256)
+        WHERE f.id IN {LISTED}""",
+        to_json(file_ids),
+    )
+
+
+def is_used(archive: Archive, sha256: str, besides: Sequence[int] = ()) -> bool:
+    """Whether any attachment but these has this blob as its file or its thumbnail."""
+    return bool(
+        archive.value(
+            f"SELECT 1 FROM files WHERE (sha256 = ?2 OR thumb_sha256 = ?2) AND NOT removed AND id NOT IN {LISTED}",
+            *(to_json(besides), sha256),
+        )
+    )
+
+
+def discard_unshared(archive: Archive, blobs: Iterable[str]) -> None:
+    """The bytes go before the transaction commits: after a crash, a row without its file is the lesser harm."""
+    for sha256 in blobs:
+        if not is_used(archive, sha256) and (type := archive.value("SELECT type FROM blobs WHERE sha256 = ?", sha256)):
+            archive.run("DELETE FROM blobs WHERE sha256 = ?", sha256)
+            archive.run("INSERT OR IGNORE INTO erased_blobs VALUES (?)", sha256)
+            media_store(archive).delete(blob_path(sha256, type))
+
+
+def note_erasure(archive: Archive) -> None:
+    """A count, so that `scrub` can tell whether more was erased while it worked."""
+    archive.set_meta(_UNSCRUBBED, (archive.meta(_UNSCRUBBED) or 0) + 1)
+
+
+def scrub(archive: Archive, rebuild: bool = False) -> bool:
+    """Clear what was erased out of the search index, the database file and its log. Call it outside any transaction.
+
+    False if a reader held the log back; the next call finishes the job.
+    """
+    if (erasures := archive.meta(_UNSCRUBBED)) or rebuild:
+        search_index.purge(archive)
+        if rebuilt := rebuild or rebuilds_by_default(archive):
+            archive.run("VACUUM")  # secure_delete misses the stale copies that a row leaves when pages are rebalanced
+        with archive.transaction():  # so that a reader who stays costs no second rebuild
+            archive.run("DELETE FROM meta WHERE key = ? AND value = ?", _UNSCRUBBED, erasures)
+            archive.set_meta(_IN_PAGES, not rebuilt)
+            archive.set_meta(_IN_LOG, time.time())
+    if logged := archive.meta(_IN_LOG):
+        if not archive.empty_log(LOG_WAIT):
+            return False
+        archive.run("DELETE FROM meta WHERE key = ? AND value = ?", _IN_LOG, logged)
+    return True
+
+
+def remains(archive: Archive) -> str | None:
+    """What `scrub` has had to leave, and how the operator can finish it."""
+    if archive.meta(_IN_PAGES):
+        return "stray bytes of a takedown may remain in a database this large: run `chanvault remove --vacuum`"
+    if archive.meta(_IN_LOG):
+        return "a reader keeps the bytes of a takedown in the log: end it, and run `chanvault remove --vacuum`"
+    return None
+
+
+def scrub_or_warn(archive: Archive) -> None:
+    """For erasures that the operator did not ask for, and so would not know to finish."""
+    fresh = archive.meta(_UNSCRUBBED)
+    scrub(archive)
+    if fresh and (left := remains(archive)):
+        log.warning("%s", left)
+
+
+def rebuilds_by_default(archive: Archive) -> bool:
+    """A rebuild stops all writers while it lasts, so a large archive leaves the moment to its operator."""
+    size: int = archive.value("PRAGMA page_count") * archive.value("PRAGMA page_size")
+    return size <= REBUILD_BYTES
