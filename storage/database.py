@@ -76,7 +76,9 @@ class Archive:
             raise ArchiveError(f"there is no archive in {config.path}: start one with `chanvault scrape TARGET`")
         uri = f"{file.as_uri()}?mode={mode}"
         try:
-            connection = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+            connection = sqlite3.connect(
+                uri, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
         except sqlite3.OperationalError as error:
             raise ArchiveError(f"cannot open {file}: {error}") from error
         connection.row_factory = sqlite3.Row
