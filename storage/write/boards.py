@@ -2,38 +2,18 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from chancore import Supplier
 from storage.database import Archive, to_json
+from storage.rows import Board as Board
+from storage.rows import all_boards, find_board, get_board
 
-
-class Board(NamedTuple):
-    id: int
-    supplier: str
-    name: str
-    authority: str  # '' for our own captures
-    title: str | None
-    has_archive: bool | None
-
-
-def find(archive: Archive, supplier: str, name: str, authority: str = "") -> Board | None:
-    row = archive.one("SELECT * FROM boards WHERE (supplier, name, authority) = (?, ?, ?)", supplier, name, authority)
-    return Board(*row) if row else None
+find, get, every = find_board, get_board, all_boards
 
 
 def ensure(archive: Archive, supplier: str, name: str, authority: str = "") -> Board:
     return find(archive, supplier, name, authority) or get(
         archive, archive.insert("boards", supplier=supplier, name=name, authority=authority)
     )
-
-
-def get(archive: Archive, id: int) -> Board:
-    return Board(*archive.all("SELECT * FROM boards WHERE id = ?", id)[0])
-
-
-def every(archive: Archive) -> list[Board]:
-    return [Board(*row) for row in archive.all("SELECT * FROM boards ORDER BY supplier, name, authority")]
 
 
 def describe(archive: Archive, id: int, title: str | None, has_archive: bool | None) -> None:

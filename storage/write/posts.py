@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 
 from chancore import Post, Quote
 from storage.database import Archive, to_json
+from storage.rows import Fate as Fate
+from storage.rows import Hop
+from storage.rows import read_quotes as read_quotes
+from storage.rows import write_quotes as write_quotes
 from storage.search import index as search_index
 from storage.write import files
 from storage.write.files import HeldFile
-from storage.write.threads import Hop
-
-Fate = Literal["deleted", "rolled off", "left behind", "removed"]
 
 _QUOTED_NUMBER = re.compile(r"(>>(?:>/[^/\s]+/)?)\d+")
 _CONTENT = ("digest", "quotes", "name", "trip", "capcode", "poster_id", "country", "subject", "text", "html")
@@ -54,16 +55,6 @@ def gist(subject: str | None, text: str | None) -> int | None:
     words = _QUOTED_NUMBER.sub(itemgetter(1), text or "")  # quicker than a template
     said = f"{subject or ''}\0{''.join(words.split())}".encode(errors="replace")
     return int.from_bytes(blake2b(said, digest_size=8).digest(), signed=True)
-
-
-def write_quotes(quotes: Iterable[Quote], written_on: str) -> str | None:
-    words = (str(number) if board in (None, written_on) else f"{board}/{number}" for board, number in quotes)
-    return " ".join(dict.fromkeys(word for word in words if " " not in word)) or None
-
-
-def read_quotes(quotes: str | None) -> list[Quote]:
-    parts = (word.rpartition("/") for word in (quotes or "").split(" ") if word)
-    return [Quote(board or None, int(number)) for board, _, number in parts]
 
 
 def _held(archive: Archive, where: str, *parameters: object) -> list[HeldPost]:

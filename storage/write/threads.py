@@ -3,102 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import orjson
-
-from chancore import ChanURI, Evidence, Place, State
+from chancore import ChanURI, Evidence, State
 from storage.database import Archive, to_json
-from storage.write.boards import Board
+from storage.rows import Board, get_thread, load_thread
+from storage.rows import Hop as Hop
+from storage.rows import Lead as Lead
+from storage.rows import Thread as Thread
+from storage.rows import hops_at as hops_at
 
-
-class Hop(NamedTuple):
-    id: int
-    thread_id: int
-    position: int
-    board_id: int
-    board: str
-    number: int
-    ts: int | None
-
-    @property
-    def place(self) -> Place:
-        return Place(self.board, self.number)
-
-
-@dataclass(frozen=True, slots=True)
-class Lead:
-    """The site's word on where a thread went."""
-
-    evidence: Evidence
-    board: str
-    number: int | None
-    by_staff: bool = False
-    notice: int | None = None  # the number of the post that says so
-    via: tuple[tuple[str, int], ...] = ()  # redirects that were passed on the way
-    guessed: int | None = None  # the last number that we tried, where the site named only a board
-    refuted: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Thread:
-    id: int
-    supplier: str
-    authority: str
-    uri: str
-    ts: int
-    archives: str
-    opener_id: int | None
-    state: State
-    locked: bool
-    last_post_time: int | None
-    first_seen: float | None
-    last_seen: float | None
-    open_at: float | None
-    lead: Lead | None
-    hops: tuple[Hop, ...]
-
-    @property
-    def here(self) -> Hop:
-        return self.hops[-1]
-
-
-def get(archive: Archive, id: int) -> Thread | None:
-    row = archive.one(
-        """SELECT t.id, b.supplier, b.authority, uri, ts, archives, opener_id, state, locked, last_post_time,
-            first_seen, last_seen, open_at, lead
-        FROM threads t JOIN boards b ON b.id = t.board_id WHERE t.id = ?""",
-        id,
-    )
-    if not row:
-        return None
-    columns: dict[str, Any] = dict(row, hops=tuple(_hops(archive, "thread_id = ?", id)))
-    if row["lead"]:
-        lead = orjson.loads(row["lead"])
-        columns["lead"] = Lead(**lead | {"via": tuple(map(tuple, lead["via"]))})
-    return Thread(**columns)
-
-
-def load(archive: Archive, id: int) -> Thread:
-    """A thread that is known to exist."""
-    thread = get(archive, id)
-    assert thread, f"no thread {id}"
-    return thread
-
-
-def _hops(archive: Archive, where: str, *parameters: object) -> list[Hop]:
-    rows = archive.all(
-        f"""SELECT h.id, thread_id, position, board_id, b.name, number, ts
-        FROM hops h JOIN boards b ON b.id = board_id WHERE {where} ORDER BY position, h.id""",
-        *parameters,
-    )
-    return [Hop(*row) for row in rows]
-
-
-def hops_at(archive: Archive, board_id: int, number: int) -> list[Hop]:
-    """Every thread that has held this number."""
-    return _hops(archive, "board_id = ? AND number = ?", board_id, number)
+get, load = get_thread, load_thread
 
 
 def started_with(archive: Archive, thread: Thread) -> list[Thread]:
