@@ -13,7 +13,8 @@ import orjson
 
 from chancore import Registry, Supplier
 from config import Config, ConfigError
-from storage.errors import ArchiveError
+from storage.errors import ArchiveError, DatabaseError, from_sqlite, translating_errors
+from storage.state import State
 
 FORMAT = 1
 DATABASE = "archive.db"
@@ -29,6 +30,16 @@ def to_json(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
+class _Cursor(sqlite3.Cursor):
+    """SQLite reads rows as they are asked for, so a loop over them can fail too."""
+
+    def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
+        try:
+            yield from iter(self.fetchone, None)
+        except sqlite3.Error as error:
+            raise from_sqlite(error) from error
+
+
 class Archive:
     """Any number of these may read at once; writers take turns, one `transaction` at a time."""
 
@@ -39,7 +50,7 @@ class Archive:
     @classmethod
     def read(cls, config: Config) -> Self:
         archive = cls._connect(config, "ro")
-        if archive._format() < FORMAT:
+        if archive._read_format() < FORMAT:
             archive.close()
             cls.write(config, create=False).close()
             archive = cls._connect(config, "ro")
@@ -51,7 +62,7 @@ class Archive:
         if create:
             config.path.mkdir(parents=True, exist_ok=True)
         archive = cls._connect(config, "rwc" if create else "rw")
-        outdated = archive._format() < FORMAT
+        outdated = archive._read_format() < FORMAT
         for setting in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
             archive.run(f"PRAGMA {setting}")
         archive.run(f"PRAGMA cache_size = -{WRITER_CACHE_KIB}")
@@ -62,12 +73,12 @@ class Archive:
         return archive
 
     def reconfigure(self, config: Config) -> None:
-        """Take new settings. The first to name a domain fix it for good."""
+        """Use new settings. The first domain that is configured is stored, and can never change."""
         self.config = config
         self.__dict__.pop("authority", None)
         self._check_authority()
-        if self.authority and not self.meta("authority"):
-            self.set_meta("authority", self.authority)
+        if self.authority and not self.state.authority.get():
+            self.state.authority.set(self.authority)
 
     @classmethod
     def _connect(cls, config: Config, mode: str) -> Self:
@@ -84,11 +95,11 @@ class Archive:
         connection.row_factory = sqlite3.Row
         return cls(config, connection)
 
-    def _format(self) -> int:
+    def _read_format(self) -> int:
         file = self.folder / DATABASE
         try:
             found: int = self.value("PRAGMA user_version")
-        except sqlite3.DatabaseError as error:
+        except DatabaseError as error:
             raise ArchiveError(f"cannot read {file}: {error}") from error
         if found > FORMAT:
             raise ArchiveError(
@@ -105,7 +116,7 @@ class Archive:
             migrate(self.connection)
 
     def _check_authority(self) -> None:
-        used, configured = self.meta("authority"), self.config.authority
+        used, configured = self.state.authority.get(), self.config.authority
         if used and configured and used != configured:
             domain, founded = used.split(",")
             raise ConfigError(
@@ -116,7 +127,7 @@ class Archive:
     @cached_property
     def authority(self) -> str | None:
         """The "domain,date" of the tags that this archive issues."""
-        return self.meta("authority") or self.config.authority
+        return self.state.authority.get() or self.config.authority
 
     @property
     def registry(self) -> Registry:
@@ -124,6 +135,10 @@ class Archive:
         stored = (orjson.loads(entry) for id, entry in self.all("SELECT * FROM suppliers"))
         known = self.config.registry
         return known.with_suppliers(Supplier.from_dict(entry) for entry in stored if entry["id"] not in known)
+
+    @property
+    def state(self) -> State:
+        return State(self)
 
     def meta(self, key: str) -> Any:
         return self.value("SELECT value FROM meta WHERE key = ?", key)
@@ -134,35 +149,48 @@ class Archive:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Inside another transaction, it is part of that one."""
-        with self._begun("BEGIN IMMEDIATE"):  # a deferred one fails at once if another writer gets in between
+        # A deferred transaction would fail at once if another writer began in between.
+        with self._outermost_transaction("BEGIN IMMEDIATE"):
             yield
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """Reads that agree with each other. Keep it short: it holds the write-ahead log back."""
-        with self._begun("BEGIN"):
+        """Reads that agree with each other. Keep it short: the write-ahead log grows while it is open."""
+        with self._outermost_transaction("BEGIN"):
             yield
 
     @contextmanager
-    def _begun(self, begin: str) -> Iterator[None]:
+    def _outermost_transaction(self, begin: str) -> Iterator[None]:
         if self.connection.in_transaction:
             yield
             return
         self.run(begin)
-        with self.connection:
+        with translating_errors(), self.connection:
             yield
 
     def run(self, sql: str, *parameters: object) -> sqlite3.Cursor:
-        return self.connection.execute(sql, parameters)
+        try:  # `translating_errors` would add a microsecond to every statement
+            return self.connection.cursor(_Cursor).execute(sql, parameters)
+        except sqlite3.Error as error:
+            raise from_sqlite(error) from error
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object] | sqlite3.Row]) -> None:
-        self.connection.executemany(sql, rows)
+        try:
+            self.connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise from_sqlite(error) from error
 
     def all(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
-        return self.run(sql, *parameters).fetchall()
+        try:
+            return self.connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise from_sqlite(error) from error
 
     def one(self, sql: str, *parameters: object) -> sqlite3.Row | None:
-        row: sqlite3.Row | None = self.run(sql, *parameters).fetchone()
+        try:
+            row: sqlite3.Row | None = self.connection.execute(sql, parameters).fetchone()
+        except sqlite3.Error as error:
+            raise from_sqlite(error) from error
         return row
 
     def value(self, sql: str, *parameters: object) -> Any:
@@ -170,7 +198,7 @@ class Archive:
         return row[0] if row else None
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
-        return [row[0] for row in self.run(sql, *parameters)]
+        return [row[0] for row in self.all(sql, *parameters)]
 
     def insert(self, table: str, **columns: object) -> int:
         marks = ", ".join("?" * len(columns))

@@ -21,31 +21,32 @@ class Busy(ArchiveError):
         self.holder = holder
 
 
-def _take(file: IO[str], how: int) -> bool:
+def _try_lock(file: IO[str], mode: int) -> bool:
     try:
-        fcntl.flock(file, how | fcntl.LOCK_NB)
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
 
 
 def holder(folder: Path) -> str | None:
-    """Who is crawling, if anyone."""
+    """A description of the process that is crawling, or None."""
     try:
         with (folder / LOCK_FILE).open() as file:
-            return None if _take(file, fcntl.LOCK_SH) else file.read().strip() or "another chanvault"
+            return None if _try_lock(file, fcntl.LOCK_SH) else file.read().strip() or "another chanvault"
     except FileNotFoundError:
         return None
 
 
 @contextmanager
 def crawling(folder: Path, description: str) -> Iterator[None]:
+    """Hold the crawler's lock on an archive, or raise Busy."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / LOCK_FILE).open("a+") as file:
-        while not _take(file, fcntl.LOCK_EX):
+        while not _try_lock(file, fcntl.LOCK_EX):
             if other := holder(folder):
                 raise Busy(folder, other)
-            time.sleep(0.01)  # it was only someone asking who holds it
+            time.sleep(0.01)  # `holder` takes a shared lock for a moment
         file.truncate(0)
         file.write(
             f"{description} (process {os.getpid()}, since {time.strftime('%Y-%m-%d %H:%M:%S UTC', time.gmtime())})"

@@ -9,7 +9,7 @@ import pytest
 from config import load
 from storage import lock
 from storage.database import DATABASE, FORMAT, Archive
-from storage.errors import ArchiveError
+from storage.errors import ArchiveError, ConstraintError, DatabaseBusy, DatabaseDamaged, DatabaseError, DiskError
 from storage.maintenance import disk
 
 
@@ -53,9 +53,9 @@ def test_a_failed_transaction_leaves_nothing_even_of_its_inner_parts(config):
     with Archive.write(config) as archive:
         with pytest.raises(KeyError), archive.transaction():
             with archive.transaction():
-                archive.set_meta("half", 1)
+                archive.state.heartbeat.set(1)
             raise KeyError
-        assert archive.meta("half") is None
+        assert archive.state.heartbeat.get() is None
 
 
 def test_a_second_crawler_is_told_who_holds_the_archive(config):
@@ -79,8 +79,46 @@ def test_a_long_reader_pauses_capture_before_the_log_grows_without_bound(config,
     monkeypatch.setattr(disk, "LARGEST_LOG", 100_000)
     with Archive.write(replace(config, min_free_space=0)) as archive, Archive.read(config) as reader:
         with reader.snapshot():
-            reader.meta("anything")
-            archive.set_meta("bulk", "x" * 200_000)
+            reader.state.heartbeat.get()
+            archive.state.disk_shortage.set("x" * 200_000)
             assert disk.shortage(archive).stops_posts
         assert disk.shortage(archive) is None
         assert (config.path / f"{DATABASE}-wal").stat().st_size == 0
+
+
+def test_failures_of_sqlite_are_raised_as_storage_errors(config):
+    with Archive.write(config) as archive, Archive.write(config) as other:
+        other.run("PRAGMA busy_timeout = 0")
+        with archive.transaction(), pytest.raises(DatabaseBusy), other.transaction():
+            pass
+        with pytest.raises(ConstraintError):
+            archive.run_many("INSERT INTO meta VALUES (?, 1)", [("twice",), ("twice",)])
+        archive.run("PRAGMA max_page_count = 1")
+        with pytest.raises(DiskError):
+            archive.state.disk_shortage.set("x" * 200_000)
+        rows = archive.run("SELECT json(value) FROM json_each(?)", '["1", "2", "3", "not JSON"]')
+        with pytest.raises(DatabaseError, match="malformed JSON") as caught:
+            list(rows)
+        assert not isinstance(caught.value, ValueError)
+
+
+def test_a_damaged_table_is_reported_as_damage(config):
+    with Archive.write(config) as archive:
+        page, size = archive.value("SELECT rootpage FROM sqlite_schema WHERE name = 'posts'"), 4096
+        assert archive.value("PRAGMA page_size") == size
+    with (config.path / DATABASE).open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+    with Archive.read(config) as archive, pytest.raises(DatabaseDamaged):
+        archive.all("SELECT * FROM posts")
+
+
+def test_state_is_read_in_the_form_that_format_1_stored(config):
+    with Archive.write(config) as archive:
+        archive.run_many("INSERT INTO meta VALUES (?, ?)", [("watched", "[1,2]"), ("import abc", "30 2")])
+        assert archive.state.watched_boards.get() == [1, 2]
+        progress = archive.state.import_progress("abc")
+        progress.clear_if((29, 2))
+        assert progress.get() == (30, 2)
+        progress.clear_if((30, 2))
+        assert progress.get() is None
