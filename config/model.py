@@ -8,25 +8,15 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from chancore import ChanURI, Registry
+from chancore import Registry
+from chancore.names import BoardTarget as BoardTarget
+from chancore.names import Target as Target
 
 Media = Literal["none", "thumbs", "full"]
 
 
 class ConfigError(ValueError):
     """Bad settings or a bad target. The message names the place and the likely fix."""
-
-
-@dataclass(frozen=True, slots=True)
-class BoardTarget:
-    supplier: str
-    board: str | None  # None for the whole site
-
-    def __str__(self) -> str:
-        return f"{self.supplier}/{self.board or '*'}"
-
-
-Target = BoardTarget | ChanURI
 
 
 @dataclass(frozen=True, slots=True)

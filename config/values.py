@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ipaddress
 import re
-import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
@@ -14,9 +13,8 @@ from zoneinfo import available_timezones
 from chancore import TagURI
 from chancore.hosts import base_url, domain_of, split_url
 from chancore.suppliers import check_text
+from chancore.values import composed, parse_date, parse_label
 from config.hints import did_you_mean
-
-LONGEST_LABEL = 100
 
 
 def text(value: object) -> str:
@@ -33,11 +31,6 @@ def texts(value: object) -> list[str]:
     if not all(isinstance(item, str) for item in items):
         raise ValueError(f"expected text in quotes, or a list of such, not {value!r}")
     return items
-
-
-def composed(words: str) -> str:
-    """Accents as sites send them. Text pasted on a Mac may have them as separate characters."""
-    return unicodedata.normalize("NFC", words)
 
 
 def choice(value: object, choices: Iterable[str]) -> str:
@@ -61,10 +54,7 @@ def media(value: object) -> str:
 
 
 def label(value: object) -> str:
-    name = composed(" ".join(check_text(value).split()))
-    if not 0 < len(name) <= LONGEST_LABEL or not name.isprintable() or {".", ".."} & set(name.split("/")):
-        raise ValueError(f"a label is 1 to {LONGEST_LABEL} printable characters, and no path such as '..'")
-    return name
+    return parse_label(check_text(value))
 
 
 def path(value: object) -> Path:
@@ -107,10 +97,7 @@ def domain(value: object) -> str:
 def day(value: object) -> date:
     if isinstance(value, date):
         return value.date() if isinstance(value, datetime) else value
-    try:
-        return date.fromisoformat(check_text(value))
-    except ValueError:
-        raise ValueError(f"{value!r} is not a date: write it as YYYY-MM-DD") from None
+    return parse_date(check_text(value)).date()
 
 
 def contact(value: object) -> str:

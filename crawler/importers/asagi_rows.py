@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -16,6 +15,7 @@ from chancore.asagi_markup import asagi_to_html
 from chancore.markup import read_comment
 from chancore.markup_limits import scrub
 from chancore.uri import MAX_NUMBER
+from chancore.values import md5_from_base64
 from crawler.importers.base import Clock
 from crawler.ingest.record_schema import LAST_POST_TIME
 from storage.asagi.reader import Row
@@ -24,7 +24,7 @@ from storage.asagi.schema import CAPCODES
 UPLOAD_SLACK = 600  # seconds between a post's time and that in its file's name
 MAX_EXIF_NESTING = 8
 
-_MD5 = re.compile(r"[A-Za-z0-9+/_-]{22}(==)?")
+
 _GROUPED_DIGITS = re.compile(r"[0-9]{1,3}(?:([,' \xa0\u202f])[0-9]{3})(?:\1[0-9]{3})*|[0-9]{1,3}(?:\.[0-9]{3}){2,}")
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(?:[.,]0{1,2})?")
 _EXPONENT = re.compile(r"[0-9](\.[0-9]{1,17})?e\+[0-9]{2}")
@@ -128,8 +128,7 @@ def _exif(row: Row) -> Any:
 
 
 def _file(row: Row) -> File:
-    packed = _word(row, "media_hash") or ""
-    md5 = base64.urlsafe_b64decode(f"{packed[:22]}==").hex() if _MD5.fullmatch(packed) else None
+    md5 = md5_from_base64(_word(row, "media_hash") or "")
     extra = {
         "media_orig": _word(row, "media_orig"),
         "preview_orig": _word(row, "preview_orig"),

@@ -1,19 +1,15 @@
-"""From a tag URI to what it names."""
+"""Tag URIs: how they are spelt, where they are served, and which are withdrawn."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from chancore import ChanURI, MessageId, TagURI
+from chancore import TagURI
 from chancore.tags import KINDS
 from storage.database import Archive, to_json
-from storage.read.lookup import Found, find_message, find_thread_of_opener, find_uri
-
-
-def authority_of(archive: Archive, tag: TagURI) -> str:
-    """The `boards.authority` under which this tag's resources are held: '' for our own."""
-    authority = f"{tag.domain.lower()},{tag.date}"
-    return "" if authority == archive.authority else authority
+from storage.read.lookup import authority_of as authority_of
+from storage.read.lookup import find_name as find_name
+from storage.read.lookup import find_tag as find_tag
 
 
 def own_domain(archive: Archive) -> str | None:
@@ -24,25 +20,6 @@ def own_domain(archive: Archive) -> str | None:
 def as_issued(tag: TagURI) -> TagURI:
     """The spelling that a chanvault gives it. Tags that differ in case or escapes are different tags (RFC 4151)."""
     return TagURI.mint(tag.authority.lower(), tag.kind, tag.name) if tag.kind in KINDS else tag
-
-
-def find_tag(archive: Archive, tag: TagURI) -> Found | None:
-    """The thread or the post that a tag names, in the copy of the archive that issued it."""
-    try:
-        id = MessageId.parse(tag.name)
-    except ValueError:
-        return None
-    if tag.kind == "post":
-        return find_message(archive, id, authority_of(archive, tag))
-    if tag.kind == "thread" and (thread_id := find_thread_of_opener(archive, id, authority_of(archive, tag))):
-        return Found(thread_id)
-    return None
-
-
-def find_name(archive: Archive, name: ChanURI | MessageId | TagURI) -> Found | None:
-    if isinstance(name, TagURI):
-        return find_tag(archive, name)
-    return find_uri(archive, name) if isinstance(name, ChanURI) else find_message(archive, name)
 
 
 def canonical_url(archive: Archive, tag: TagURI) -> str:

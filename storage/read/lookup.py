@@ -1,17 +1,58 @@
-"""From a name to what it names: chan URIs and message ids."""
+"""The one look-up from a name to the thread, the post or the boards that the archive holds under it."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from chancore import ChanURI, MessageId
+from chancore import ChanURI, MessageId, TagURI
+from chancore.names import Name, board_named, message_named, parse_name
 from storage.database import Archive
-from storage.write.boards import Board
+from storage.rows import Board, all_boards
 
 
 class Found(NamedTuple):
     thread_id: int
     post_id: int | None = None  # None also when the post that was named isn't held
+
+
+def read_name(archive: Archive, text: str) -> Name:
+    """Parse a name, knowing the configured sites and those that came with imported or mirrored posts."""
+    return parse_name(text, archive.config.registry, archive.registry)
+
+
+def find_name(archive: Archive, name: Name) -> Found | None:
+    """The thread or the post that a name means. None also for the name of anything else."""
+    if isinstance(name, ChanURI):
+        return find_uri(archive, name)
+    if isinstance(name, TagURI):
+        return find_tag(archive, name)
+    return find_message(archive, name) if isinstance(name, MessageId) else None
+
+
+def find_boards(archive: Archive, name: Name) -> list[Board]:
+    """The boards that a name means. A third-party archive's board stands for the board that it copies."""
+    if not (target := board_named(name)):
+        return []
+    site = archive.registry.get(target.supplier)
+    suppliers = (target.supplier, *(site.archives if site else ()))
+    boards = [b for b in all_boards(archive) if b.supplier in suppliers and target.board in (None, b.name)]
+    return [b for b in boards if b.authority == authority_of(archive, name)] if isinstance(name, TagURI) else boards
+
+
+def authority_of(archive: Archive, tag: TagURI) -> str:
+    """The `boards.authority` under which this tag's resources are held: '' for our own."""
+    authority = f"{tag.domain.lower()},{tag.date}"
+    return "" if authority == archive.authority else authority
+
+
+def find_tag(archive: Archive, tag: TagURI) -> Found | None:
+    """The thread or the post that a tag names, in the copy of the archive that issued it."""
+    if not (id := message_named(tag)):
+        return None
+    if tag.kind == "post":
+        return find_message(archive, id, authority_of(archive, tag))
+    thread_id = find_thread_of_opener(archive, id, authority_of(archive, tag))
+    return Found(thread_id) if thread_id else None
 
 
 def find_uri(archive: Archive, uri: ChanURI) -> Found | None:
@@ -25,11 +66,9 @@ def find_uri(archive: Archive, uri: ChanURI) -> Found | None:
             WHERE b.supplier = ? AND b.name = ? AND h.number = ?""",
             *(uri.suppliers[0], board, number),
         )
-        if len(uri.boards) > 1:  # the rest of the route tells apart the holders of one number
-            holders = [row for row in holders if set(uri.hops) <= set(ChanURI.parse(row["uri"]).hops)] or holders
         if not holders:
             continue
-        best = min(holders, key=lambda row: (_distance(uri.ts, row["ts"], row["last_alive"]), row["ts"], row[3]))
+        best = min(holders, key=lambda row: (rank(uri, row["uri"], row["ts"], row["last_alive"]), row["authority"]))
         if uri.post is None or (board, number) != uri.hops[-1]:
             return Found(best["id"])
         post = archive.one(
@@ -42,10 +81,15 @@ def find_uri(archive: Archive, uri: ChanURI) -> Found | None:
     return None
 
 
-def _distance(ts: int | None, born: int, last_alive: float) -> float:
-    if ts is None:
-        return 0
-    return -1 if ts == born else max(born - ts, ts - last_alive, 0)
+def rank(name: ChanURI, held_uri: str, started: int, last_alive: float) -> tuple[bool, float, int]:
+    """Orders the threads that have had one number, with the one that `name` means first.
+
+    That is the one with all of its hops, then the one alive nearest to its `ts`, then the oldest.
+    """
+    other_route = len(name.hops) > 1 and not set(name.hops) <= set(ChanURI.parse(held_uri).hops)
+    if name.ts is None or name.ts == started:
+        return other_route, -1, started
+    return other_route, max(started - name.ts, name.ts - last_alive, 0), started
 
 
 def message_id_of(first_board: Board, first_number: int, sub_number: int, time: int, archives: str) -> str:

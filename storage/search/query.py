@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import base64
 import re
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from chancore.values import parse_hash, parse_time
+from storage.errors import ArchiveError
 from storage.search.words import words
+
+T = TypeVar("T")
 
 MAX_WORDS = 100
 FILTERS = ("board", "since", "until", "name", "trip", "hash", "is")
@@ -20,14 +22,10 @@ _PART = re.compile(
     (?:"(?P<quoted>(?:[^"]|"")*)"?(?P<star>\*)?|(?P<bare>[^\s"]+)|(?<=:))""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
-_UNIX_TIME = re.compile(r"[0-9]{9,11}")
-_DATE = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?")
-_HEX_HASH = re.compile(r"[0-9a-f]{32}|[0-9a-f]{64}")
-_BASE64_MD5 = re.compile(r"([A-Za-z0-9+/_-]{22})(?:==)?")
 _KINDS = {"deleted": "deleted", "op": "op", "opener": "op"}
 
 
-class QueryError(ValueError):
+class QueryError(ArchiveError):
     """The query can't be run as typed. The message is a hint for whoever typed it."""
 
 
@@ -103,7 +101,7 @@ def _add_filter(query: Query, criteria: Criteria, key: str, value: str) -> None:
         case "trip":
             criteria.trips.append(value)
         case "hash":
-            criteria.hashes.append(_read_hash(value))
+            criteria.hashes.append(_parsed(key, parse_hash, value))
         case "is":
             if value.lower() not in _KINDS:
                 raise QueryError(f"There is no is:{value}; there are is:deleted and is:op.")
@@ -111,27 +109,13 @@ def _add_filter(query: Query, criteria: Criteria, key: str, value: str) -> None:
         case _ if criteria is query.unwanted:
             raise QueryError("A date can't be excluded: use since: and until: without a minus.")
         case "since":
-            query.since = _read_time(key, value)
+            query.since = _parsed(key, parse_time, value)
         case "until":
-            query.until = _read_time(key, value)
+            query.until = _parsed(key, parse_time, value)
 
 
-def _read_hash(value: str) -> str:
-    if _HEX_HASH.fullmatch(value.lower()):
-        return value.lower()
-    if match := _BASE64_MD5.fullmatch(value):
-        return base64.urlsafe_b64decode(f"{match[1]}==").hex()
-    raise QueryError("hash: takes an MD5 in hex or base64, or a SHA-256 in hex.")
-
-
-def _read_time(key: str, value: str) -> int:
-    """In UTC, unless it names another zone. A day, a month or a year stands for its first second."""
-    with suppress(ValueError, OverflowError):
-        if _UNIX_TIME.fullmatch(value):
-            return int(value)
-        if match := _DATE.fullmatch(value):
-            year, month, day = (int(number or 1) for number in match.groups())
-            return int(datetime(year, month, day, tzinfo=UTC).timestamp())
-        moment = datetime.fromisoformat(value)
-        return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    raise QueryError(f"{key}: takes a date such as 2026-01-31, 2026-01 or 2026, or a time such as 2026-01-31T18:30.")
+def _parsed(key: str, parse_value: Callable[[str], T], value: str) -> T:
+    try:
+        return parse_value(value)
+    except ValueError as error:
+        raise QueryError(f"In {key}:, {error}.") from None
