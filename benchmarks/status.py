@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from config import load
-from storage.database import Archive, to_json
+from storage.database import Archive
 
 BOARDS, POSTS_A_DAY, POSTS_A_THREAD, LIVE_THREADS, QUEUED_FILES = 72, 1_000_000, 50, 150, 500_000
 
@@ -50,7 +50,7 @@ def fill(archive: Archive, posts: int, now: int) -> None:
             f"""INSERT INTO media_jobs (file_id, kind, supplier, host, urls, due)
             SELECT id, 'thumb', '4chan', 'https://media.example', '[]', time FROM posts LIMIT {QUEUED_FILES}"""
         )
-        archive.set_meta("watched", to_json(list(range(1, BOARDS + 1))))
+        archive.state.watched_boards.set(list(range(1, BOARDS + 1)))
 
 
 def main(folder: str, posts: str = "10000000") -> None:

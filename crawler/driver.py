@@ -18,8 +18,7 @@ from crawler.http.lane import Lane, Turn
 from crawler.http.messages import Response
 from crawler.lanes import Lanes
 from storage.errors import ArchiveError
-from storage.maintenance import disk
-from storage.maintenance.disk import Shortage
+from storage.maintenance import Shortage, find_shortage, shift_plan
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -100,7 +99,7 @@ class Driver:
         now, offset = time.time(), time.time() - steady_time()
         if abs(jump := offset - self._clock_offset) > CLOCK_JUMP:
             log.warning("the clock has jumped by %+.0f s; the plan moves with it", jump)
-            disk.shift_plan(self.archive, jump)
+            shift_plan(self.archive, jump)
             self.clock_jumped = True
             for lane in self.lanes.all():
                 lane.host.last_request += jump
@@ -109,7 +108,7 @@ class Driver:
         return now
 
     def _check_room(self) -> None:
-        found = disk.shortage(self.archive)
+        found = find_shortage(self.archive)
         if self._failed_write and (self.one_pass or steady_time() < self._failed_write[0]):
             found = found if found and found.stops_posts else self._failed_write[1]
         if found != self.shortage:

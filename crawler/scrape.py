@@ -23,7 +23,7 @@ from crawler.lanes import Lanes
 from crawler.schedule.scope import Scope
 from storage import lock
 from storage.database import Archive
-from storage.maintenance import disk
+from storage.maintenance import shift_plan
 from storage.queue import list_jobs, media_jobs, tracks
 from storage.read import lookup
 from storage.takedowns import erase
@@ -49,7 +49,7 @@ def wanted(config: Config, targets: Sequence[Target], **options: object) -> list
 def crawling(config: Config, description: str) -> Iterator[Archive]:
     with lock.crawling(config.path, description), Archive.write(config) as archive:
         if (ahead := (archive.meta("heartbeat") or 0) - time.time()) > CLOCK_JUMP:
-            disk.shift_plan(archive, -ahead)  # the clock was set back while nobody ran
+            shift_plan(archive, -ahead)  # the clock was set back while nobody ran
         archive.set_meta("heartbeat", time.time())
         yield archive
 

@@ -22,7 +22,7 @@ def command(context: Context, folder: Path) -> None:
     from rich.filesize import decimal
 
     from config.loader import expanded
-    from storage.maintenance.backup import back_up
+    from storage.maintenance import back_up
 
     with context.read() as archive, progress_bar("Backing up") as progress:
         backup = back_up(archive, expanded(folder), progress)

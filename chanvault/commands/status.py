@@ -19,10 +19,10 @@ def command(context: Context, as_json: bool, check: bool) -> None:
 
     from chanvault.output import status
     from publish.monitoring.problems import alerts
-    from storage.maintenance import health
+    from storage.maintenance import measure_health
 
     with context.read() as archive:
-        measured = health.measure(archive, time.time())
+        measured = measure_health(archive, time.time())
     found = alerts(measured)
     if as_json:
         click.echo(orjson.dumps(status.as_data(context.config.path, measured, found)))

@@ -13,9 +13,9 @@ from chanvault.context import Context, Failure
 from chanvault.output.progress import counted, progress_bar
 
 if TYPE_CHECKING:
-    from storage.maintenance.verify import Finding, Verifier
+    from storage.maintenance import Finding, Verifier
 
-_LABELS = {"harmless": "note", "mendable": "fault", "lasting": "fault", "mended": "repaired"}
+_LABELS = {"harmless": "note", "repairable": "fault", "unrepairable": "fault", "repaired": "repaired"}
 
 
 @click.command()
@@ -27,7 +27,7 @@ def command(context: Context, repair: bool) -> None:
     Prints one line for each finding, and exits with 1 if a fault remains. It is safe beside a running daemon.
     """
     from chancore.printable import printable
-    from storage.maintenance.verify import Verifier
+    from storage.maintenance import Verifier
 
     tally: Counter[str] = Counter()
     with context.write(create=False) if repair else context.read() as archive:
@@ -35,11 +35,13 @@ def command(context: Context, repair: bool) -> None:
         for finding in _findings(verifier):
             tally[finding.state] += 1
             click.echo(f"{_LABELS[finding.state]}: {printable(finding.message)}")
-    if tally["lasting"]:
-        raise Failure(f"{counted(tally['lasting'], 'fault')} cannot be repaired: restore the archive from a backup")
-    if tally["mendable"]:
-        raise Failure(f"found {counted(tally['mendable'], 'fault')}: run `chanvault verify --repair`")
-    outcome = f"made {counted(tally['mended'], 'repair')}" if tally["mended"] else "all is sound"
+    if tally["unrepairable"]:
+        raise Failure(
+            f"{counted(tally['unrepairable'], 'fault')} cannot be repaired: restore the archive from a backup"
+        )
+    if tally["repairable"]:
+        raise Failure(f"found {counted(tally['repairable'], 'fault')}: run `chanvault verify --repair`")
+    outcome = f"made {counted(tally['repaired'], 'repair')}" if tally["repaired"] else "all is sound"
     checked = f"the database, the search index and {counted(verifier.files_checked, 'file')}"
     click.echo(f"Checked {checked}: {outcome}.", err=True)
 

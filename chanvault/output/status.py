@@ -13,8 +13,7 @@ from rich.filesize import decimal
 from chancore.printable import printable
 from chanvault.output.progress import counted
 from publish.monitoring.problems import Alert, span
-from storage.maintenance.coverage import Coverage
-from storage.maintenance.health import BoardHealth, Health
+from storage.maintenance import BoardHealth, Coverage, Health
 
 _HEADINGS = ("board", "threads", "posts", "hour", "day", "lag", "looked", "backlog")
 _UNKNOWN = "-"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,16 +15,16 @@ from config import BoardTarget
 from crawler.importers.asagi_rows import UPLOAD_SLACK, integer, post_of
 from crawler.importers.base import Clock, Complain, Item, Options, Source, Unreadable
 from crawler.importers.snapshots import SnapshotJob, is_plain_name
-from storage.asagi.reader import AsagiDatabase, Row
-from storage.asagi.schema import media_path
+from storage.asagi import AsagiReader, AsagiRow, media_path
+from storage.errors import DatabaseError
 from storage.media.store import Kind
 
 NEW_YORK_LAGS = (4 * 3600, 5 * 3600)
 DEFAULT_SUPPLIER = "4chan"
 
 
-def database_source(path: Path, database: AsagiDatabase, options: Options) -> Source:
-    def place(table: str, row: Row) -> str:
+def database_source(path: Path, database: AsagiReader, options: Options) -> Source:
+    def place(table: str, row: AsagiRow) -> str:
         return f"{path}, table {table}{'_deleted' if row['taken_down'] else ''}, num {row['num']}"
 
     site_of(options)
@@ -35,7 +34,7 @@ def database_source(path: Path, database: AsagiDatabase, options: Options) -> So
             Board(path, database, table, name, options, "utc", partial(place, table)) for table, name in tables.items()
         ]
         return Source(path, sum(database.count(table) for table in tables), _items(path, boards))
-    except sqlite3.DatabaseError as error:
+    except DatabaseError as error:
         raise Unreadable(f"cannot read {path}: {error}") from None
 
 
@@ -43,7 +42,7 @@ def site_of(options: Options) -> Supplier:
     return options.known(options.supplier or DEFAULT_SUPPLIER)
 
 
-def _chosen(path: Path, database: AsagiDatabase, options: Options) -> dict[str, str]:
+def _chosen(path: Path, database: AsagiReader, options: Options) -> dict[str, str]:
     """The tables to read, with their boards' names."""
     if not (tables := database.boards()):
         if "hops" in database.tables():
@@ -63,7 +62,7 @@ def _items(path: Path, boards: Sequence[Board]) -> Iterator[Item]:
             for item in board.items(done):
                 done = item.progress
                 yield item
-        except sqlite3.DatabaseError as error:
+        except DatabaseError as error:
             yield Item(f"{path}, {board.table}", done, partial(_refuse, f"the rest cannot be read: {error}"))
 
 
@@ -74,12 +73,12 @@ def _refuse(fault: str, complain: Complain) -> None:
 @dataclass
 class Board:
     path: Path
-    database: AsagiDatabase
+    database: AsagiReader
     table: str
     name: str
     options: Options
     usual_clock: Clock  # of this kind of source
-    place: Callable[[Row], str]
+    place: Callable[[AsagiRow], str]
 
     def items(self, done: int = 0) -> Iterator[Item]:
         targets = self.options.selection.targets
@@ -113,11 +112,11 @@ class Board:
         return [root for root in roots if any((root / folder).is_dir() for folder in folders)]
 
     def _load(
-        self, site: Supplier, clock: Clock, roots: list[Path], rows: list[Row], complain: Complain
+        self, site: Supplier, clock: Clock, roots: list[Path], rows: list[AsagiRow], complain: Complain
     ) -> SnapshotJob | None:
         board, number = check_board(self.name), integer(rows[0], "thread_num") or integer(rows[0], "num")
         posts: dict[tuple[int, int], Post] = {}
-        sources: dict[tuple[int, int], Row] = {}
+        sources: dict[tuple[int, int], AsagiRow] = {}
         previous = 0
         for row in sorted(rows, key=_order):
             try:
@@ -137,7 +136,7 @@ class Board:
         return job if job.wanted else None
 
     def _locate(
-        self, roots: list[Path], rows: dict[tuple[int, int], Row], post: Post, file: File, kind: Kind
+        self, roots: list[Path], rows: dict[tuple[int, int], AsagiRow], post: Post, file: File, kind: Kind
     ) -> Iterator[Path]:
         """Ritual names a file as its post does, and Asagi as the first post with that hash did."""
         row, full = rows[post.number, post.sub_number], kind == "full"
@@ -155,7 +154,7 @@ class Board:
         return (root / path for root in roots for path in paths)
 
 
-def _order(row: Row) -> tuple[int, int, int]:
+def _order(row: AsagiRow) -> tuple[int, int, int]:
     """A takedown comes last, so that it stands in for a row that is in both tables."""
     try:
         return integer(row, "num"), integer(row, "subnum"), row["taken_down"]

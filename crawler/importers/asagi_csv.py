@@ -15,14 +15,17 @@ from crawler.importers.asagi_rows import spelled_number
 from crawler.importers.base import Complain, Item, Options, Source, Unreadable
 from crawler.importers.csv_dumps import Layout
 from crawler.importers.streams import Text, opened
-from storage.asagi.reader import IMAGE_DETAILS, READ_COLUMNS, AsagiDatabase, Row
-from storage.asagi.schema import (
+from storage.asagi import (
     ESSENTIAL_COLUMNS,
     IMAGE_COLUMNS,
+    IMAGE_DETAILS,
     POST_COLUMNS,
     PUBLIC_COLUMNS,
+    READ_COLUMNS,
     SIDE_TABLES,
     TEXT_COLUMNS,
+    AsagiReader,
+    AsagiRow,
 )
 
 _TABLE = "posts"
@@ -48,7 +51,7 @@ def source(text: Text, layout: Layout, options: Options, complain: Complain) -> 
 
 
 def _items(text: Text, layout: Layout, board: str, options: Options, complain: Complain) -> Iterator[Item]:
-    with closing(AsagiDatabase.scratch()) as database:
+    with closing(AsagiReader.temporary()) as database:
         _load(database, _TABLE, text, layout, READ_COLUMNS, complain)
         if takedowns := _beside(text.path, "_deleted"):
             with opened(takedowns, options.encoding) as side:
@@ -64,7 +67,7 @@ def _items(text: Text, layout: Layout, board: str, options: Options, complain: C
         yield from Board(text.path, database, _TABLE, board, options, "new-york", place).items()
 
 
-def _place(posts: Path, takedowns: Path | None, row: Row) -> str:
+def _place(posts: Path, takedowns: Path | None, row: AsagiRow) -> str:
     return f"{takedowns if row['taken_down'] else posts}, line {row['doc_id']}"
 
 
@@ -73,7 +76,7 @@ def _beside(path: Path, suffix: str) -> Path | None:
 
 
 def _load(
-    database: AsagiDatabase, table: str, text: Text, layout: Layout, wanted: Collection[str], complain: Complain
+    database: AsagiReader, table: str, text: Text, layout: Layout, wanted: Collection[str], complain: Complain
 ) -> None:
     """The number of a row's line takes the place of `doc_id`."""
     kept = {name: layout.columns.index(name) for name in wanted if name in layout.columns and name != "doc_id"}

@@ -10,8 +10,7 @@ from pathlib import Path
 from crawler.importers import asagi, asagi_csv, records
 from crawler.importers.base import Complain, Options, Source, Unreadable
 from crawler.importers.streams import Text, opened
-from storage.asagi.reader import AsagiDatabase
-from storage.asagi.schema import SIDE_TABLES
+from storage.asagi import SIDE_TABLES, AsagiReader
 
 _SQLITE = b"SQLite format 3\0"
 _DUMP = re.compile(r"(?!\.).*\.(db|sqlite3?|(jsonl|ndjson|csv|tsv)(\.gz|\.xz|\.bz2)?)", re.IGNORECASE)
@@ -35,7 +34,7 @@ def sources(path: Path, options: Options, complain: Complain) -> Iterator[Source
     if path.is_dir():
         yield from _folder(path, options, complain)
     elif _is_database(path):
-        with closing(AsagiDatabase.open(path)) as database:
+        with closing(AsagiReader.open(path)) as database:
             yield asagi.database_source(path, database, options)
     else:
         with opened(path, options.encoding) as text:

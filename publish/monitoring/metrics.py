@@ -11,8 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 
 from publish.monitoring.problems import alerts
 from storage.database import Archive
-from storage.maintenance import health
-from storage.maintenance.health import BoardHealth, Health, HostHealth, MediaQueue
+from storage.maintenance import BoardHealth, Health, HostHealth, MediaQueue, measure_health
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -32,7 +31,7 @@ _BOARDS: Gauges[BoardHealth] = {
     "posts": ("Posts held", lambda b: b.posts),
     "board_watched": ("Whether the daemon follows the board continuously", lambda b: b.watched),
     "board_listed_timestamp_seconds": ("When the board was last listed", lambda b: b.listed_at),
-    "board_failing": ("Whether the last look at the board failed", lambda b: b.failing),
+    "board_failing": ("Whether the last fetch of the board's catalog failed", lambda b: b.failing),
     "board_lag_seconds": ("Mean time from posting to capture, lately", lambda b: b.lag),
     "board_posts_per_second": ("The board's pace", lambda b: b.pace),
     "board_hour_coverage_ratio": (
@@ -59,7 +58,7 @@ _MEDIA: Gauges[MediaQueue] = {
 
 
 def _families(gauges: Gauges[T], subjects: Iterable[T], labels: Sequence[str] = ()) -> Iterator[GaugeMetricFamily]:
-    """Each label is the attribute of that name."""
+    """One metric for each gauge. A label's value is the subject's attribute of the same name."""
     for name, (description, read) in gauges.items():
         family = GaugeMetricFamily(f"chanvault_{name}", description, labels=labels)
         for subject in subjects:
@@ -80,4 +79,4 @@ class _Collector:
 
 
 def render(archive: Archive, now: float) -> bytes:
-    return generate_latest(_Collector(health.measure(archive, now)))
+    return generate_latest(_Collector(measure_health(archive, now)))

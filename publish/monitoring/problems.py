@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from storage.maintenance.health import BoardHealth, Health
+from storage.maintenance import BoardHealth, Health
 
 # Seconds after which a wait means that the crawler is behind.
 URGENT_THREAD = 10 * 60
@@ -64,9 +64,9 @@ def _listings(health: Health) -> Iterator[Alert]:
     stale = [board for board in health.boards if board.watched and is_stale(board)]
     if failing := [board for board in stale if board.failing]:
         yield Alert("listings", f"cannot list {_names(failing)}: {failing[0].error}", True)
-    if starved := [board for board in stale if not board.failing]:
-        longest = span(health.now - min(board.listed_at or health.now for board in starved))
-        yield Alert("listings", f"no look at {_names(starved)} for up to {longest}: {_cause(health, 'pages')}", True)
+    if overdue := [board for board in stale if not board.failing]:
+        longest = span(health.now - min(board.listed_at or health.now for board in overdue))
+        yield Alert("listings", f"no look at {_names(overdue)} for up to {longest}: {_cause(health, 'pages')}", True)
 
 
 def _threads(health: Health) -> Iterator[Alert]:

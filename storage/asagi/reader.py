@@ -8,31 +8,35 @@ from pathlib import Path
 from typing import Any, Self
 
 from storage.asagi.schema import ESSENTIAL_COLUMNS, PUBLIC_COLUMNS, SIDE_TABLES, quoted
+from storage.errors import translating_errors
 
-Row = dict[str, Any]
+AsagiRow = dict[str, Any]  # by the names of Asagi's columns; a cell may hold any type
 
+Row = AsagiRow
 READ_COLUMNS = (*PUBLIC_COLUMNS, "doc_id", "unix_timestamp")
 IMAGE_DETAILS = ("media", "preview_op", "preview_reply", "banned")
 CLOCK_SAMPLE = 1000
 
 
-class AsagiDatabase:
+class AsagiReader:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         connection.text_factory = lambda data: data.decode(errors="replace")  # MySQL cut characters in half
 
     @classmethod
+    @translating_errors()
     def open(cls, path: Path) -> Self:
         return cls(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=60, uri=True))
 
     @classmethod
-    def scratch(cls) -> Self:
-        """An empty one in a temporary file, where the rows of a dump are sorted into threads."""
+    def temporary(cls) -> Self:
+        """An empty database in a temporary file, where the rows of a dump are sorted into threads."""
         return cls(sqlite3.connect(""))
 
     def close(self) -> None:
         self._connection.close()
 
+    @translating_errors()
     def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """The columns get no types, since SQLite would take a spreadsheet's 1.7E+09 for a true integer."""
         with self._connection as db:
@@ -47,19 +51,23 @@ class AsagiDatabase:
     def _holds_posts(self, table: str) -> bool:
         return self._columns(table) >= ESSENTIAL_COLUMNS
 
+    @translating_errors()
     def tables(self) -> list[str]:
         return [name for (name,) in self._connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
 
+    @translating_errors()
     def boards(self) -> list[str]:
         return sorted(name for name in self.tables() if not name.endswith(SIDE_TABLES) and self._holds_posts(name))
 
     def _post_tables(self, board: str) -> list[str]:
         return [table for table in (board, f"{board}_deleted") if self._holds_posts(table)]
 
+    @translating_errors()
     def count(self, board: str) -> int:
         counts = (self._connection.execute(f"SELECT count(*) FROM {quoted(t)}") for t in self._post_tables(board))
         return sum(cursor.fetchone()[0] for cursor in counts)
 
+    @translating_errors()
     def upload_lags(self, board: str) -> list[int]:
         """For some posts, the seconds by which `timestamp` is behind the Unix time in their file's name."""
         if "media_orig" not in self._columns(board):
@@ -70,12 +78,13 @@ class AsagiDatabase:
         )
         return [lag for (lag,) in rows]
 
-    def rows(self, board: str) -> Iterator[Row]:
+    def rows(self, board: str) -> Iterator[AsagiRow]:
         """The public columns, thread by thread. `taken_down` marks the rows of `_deleted`."""
         selects = (self._select(board, table) for table in self._post_tables(board))
         names = (*READ_COLUMNS, *IMAGE_DETAILS, "taken_down")
-        cursor = self._connection.execute(f"{' UNION ALL '.join(selects)} ORDER BY thread_num")
-        return (dict(zip(names, row, strict=True)) for row in cursor)
+        with translating_errors():
+            for row in self._connection.execute(f"{' UNION ALL '.join(selects)} ORDER BY thread_num"):
+                yield dict(zip(names, row, strict=True))
 
     def _select(self, board: str, table: str) -> str:
         present, images = self._columns(table), self._columns(f"{board}_images")

@@ -27,7 +27,7 @@ CAPCODES = {"M": "mod", "A": "admin", "D": "developer", "F": "founder", "V": "ve
 
 
 def quoted(name: str) -> str:
-    """Boards are called `3` and `int`, and a stranger's tables anything."""
+    """A name as an SQL identifier. Boards have names such as `3` and `int`."""
     return '"' + name.replace('"', '""') + '"'
 
 

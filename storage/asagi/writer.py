@@ -8,6 +8,7 @@ from pathlib import Path
 
 from storage.asagi.schema import IMAGE_COLUMNS, POST_COLUMNS, TEXT_COLUMNS, THREAD_COLUMNS, quoted
 from storage.database import Archive, to_json
+from storage.errors import translating_errors
 
 _EMPTY_POST = {name: None if name in TEXT_COLUMNS else 0 for name in POST_COLUMNS[1:]} | {
     "poster_ip": "0",
@@ -27,11 +28,13 @@ def md5_of(archive: Archive, sha256: str) -> str | None:
 
 
 class AsagiWriter:
+    @translating_errors()
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect(path)
         self._db.execute("PRAGMA journal_mode = OFF")  # nobody sees the file until it is complete
         self._boards: list[str] = []
 
+    @translating_errors()
     def add_board(self, board: str) -> None:
         for suffix, definition in (
             ("", _definition(POST_COLUMNS, "UNIQUE (num, subnum)")),
@@ -42,21 +45,25 @@ class AsagiWriter:
             self._db.execute(f"CREATE TABLE {quoted(board + suffix)} ({definition})")
         self._boards.append(board)
 
+    @translating_errors()
     def has_any(self, board: str, numbers: Sequence[tuple[int, int]]) -> bool:
         """Whether a post with any of these numbers and sub-numbers is there already."""
         listed = "(num, subnum) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))"
         queries = (f"SELECT 1 FROM {quoted(table)} WHERE {listed}" for table in (board, f"{board}_deleted"))
         return any(self._db.execute(query, [to_json(numbers)]).fetchone() for query in queries)
 
+    @translating_errors()
     def add_posts(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         marks = ", ".join(f":{name}" for name in _EMPTY_POST)
         sql = f"INSERT INTO {quoted(table)} ({', '.join(_EMPTY_POST)}) VALUES ({marks})"
         self._db.executemany(sql, [{**_EMPTY_POST, **row} for row in rows])
 
+    @translating_errors()
     def ban(self, board: str, media_hash: str) -> None:
         sql = f"INSERT OR IGNORE INTO {quoted(f'{board}_images')} (media_hash, total, banned) VALUES (?, 0, 1)"
         self._db.execute(sql, [media_hash])
 
+    @translating_errors()
     def finish(self) -> None:
         for board in self._boards:
             posts, images, threads = (quoted(board + suffix) for suffix in ("", "_images", "_threads"))

@@ -1,1 +1,35 @@
-"""Keeping an archive sound: health, checks, backups and disk space."""
+"""Backups, checks and measurements of the archive."""
+
+from storage.maintenance.backup import Backup, BackupRefused, back_up
+from storage.maintenance.coverage import Coverage, measure_coverage
+from storage.maintenance.disk import Shortage, find_shortage, shift_plan
+from storage.maintenance.health import (
+    BoardHealth,
+    DaemonHealth,
+    Health,
+    HostHealth,
+    MediaQueue,
+    board_health,
+    measure_health,
+)
+from storage.maintenance.verify import Finding, Verifier
+
+__all__ = [
+    "Backup",
+    "BackupRefused",
+    "BoardHealth",
+    "Coverage",
+    "DaemonHealth",
+    "Finding",
+    "Health",
+    "HostHealth",
+    "MediaQueue",
+    "Shortage",
+    "Verifier",
+    "back_up",
+    "board_health",
+    "find_shortage",
+    "measure_coverage",
+    "measure_health",
+    "shift_plan",
+]

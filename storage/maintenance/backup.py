@@ -12,16 +12,19 @@ from typing import Literal
 
 from storage import lock
 from storage.database import DATABASE, Archive
-from storage.errors import ArchiveError
+from storage.errors import ArchiveError, DatabaseError, translating_errors
 from storage.media import blobs
 from storage.media.store import Blob, Folder, MediaStore, is_stored, media_folder, media_store
 
 MARKER = "backup-of.txt"  # names the archive that the folder is a backup of
 
-_PAGES_A_STEP = 4096
-_CLUTTER = {"lost+found", ".DS_Store", "Thumbs.db", "desktop.ini"}
-_OF_THE_ORIGINAL_ONLY = ("heartbeat", "watched", "disk", "bucket")  # keys of `meta`
+_PAGES_PER_STEP = 4096
+_SYSTEM_FILES = {"lost+found", ".DS_Store", "Thumbs.db", "desktop.ini"}
 _LAST_CHANGE = "SELECT coalesce(max(change), 0) FROM threads"
+
+
+class BackupRefused(ArchiveError):
+    """A backup to this folder would destroy something."""
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Backup:
 def back_up(archive: Archive, folder: Path, progress: blobs.Progress) -> Backup:
     """The last backup's database stays in place, with all its files, until the new one has all of its own."""
     source, target = media_store(archive), media_folder(folder)
-    _claim(archive, folder)
+    _prepare_folder(archive, folder)
     draft = folder / f"{DATABASE}.part"
     result = Backup()
     with lock.crawling(folder, "chanvault backup"):
@@ -44,10 +47,10 @@ def back_up(archive: Archive, folder: Path, progress: blobs.Progress) -> Backup:
             while True:
                 with _copy_database(archive, draft, progress) as copy:
                     _copy_media(copy, source, target, result, progress)
-                # A file that `remove` erased meanwhile means that the copy holds posts which it must not.
+                # If `remove` erased a file meanwhile, the copy still holds its post, and must be made again.
                 if all(is_stored(archive, blob.sha256) for blob in result.lacking):
                     break
-            _install(draft, folder / DATABASE)
+            _replace_database(draft, folder / DATABASE)
         finally:
             draft.unlink(missing_ok=True)
         with Archive(archive.config, _connect(folder / DATABASE)) as copy:
@@ -55,36 +58,41 @@ def back_up(archive: Archive, folder: Path, progress: blobs.Progress) -> Backup:
     return result
 
 
+@translating_errors()
 def _connect(file: Path) -> sqlite3.Connection:
     return sqlite3.connect(file, isolation_level=None)
 
 
-def _claim(archive: Archive, folder: Path) -> None:
-    """Refuse any folder where a backup would destroy something."""
+def _prepare_folder(archive: Archive, folder: Path) -> None:
+    """Mark the folder as this archive's backup, or raise BackupRefused."""
     if folder.resolve().is_relative_to(archive.folder.resolve()):
-        raise ArchiveError(f"{folder} is part of the archive itself: name a folder outside it")
+        raise BackupRefused(f"{folder} is part of the archive itself: name a folder outside it")
     if folder.exists() and not folder.is_dir():
-        raise ArchiveError(f"{folder} is a file: name a new or empty folder")
-    born = archive.value("SELECT min(applied_at) FROM _sqlite_migrations")
-    identity, marker = f"the chanvault archive created {born}", folder / MARKER
+        raise BackupRefused(f"{folder} is a file: name a new or empty folder")
+    created_at = archive.value("SELECT min(applied_at) FROM _sqlite_migrations")
+    identity, marker = f"the chanvault archive created {created_at}", folder / MARKER
     if not (marker.is_file() and (named := marker.read_text(errors="replace").strip())):
-        if folder.exists() and {entry.name for entry in folder.iterdir()} - _CLUTTER - {MARKER}:
-            raise ArchiveError(f"{folder} holds something that is not a backup: name a new or empty folder")
+        if folder.exists() and {entry.name for entry in folder.iterdir()} - _SYSTEM_FILES - {MARKER}:
+            raise BackupRefused(f"{folder} holds something that is not a backup: name a new or empty folder")
         folder.mkdir(parents=True, exist_ok=True)
         marker.write_text(f"{identity}\n")
     elif named != identity:
-        raise ArchiveError(f"{folder} is the backup of another archive: name a new or empty folder")
+        raise BackupRefused(f"{folder} is the backup of another archive: name a new or empty folder")
     elif _was_written_to(archive, folder / DATABASE):
-        raise ArchiveError(f"{folder} has been changed since it was a backup, which would be lost: name another folder")
+        raise BackupRefused(
+            f"{folder} has been changed since it was a backup, which would be lost: name another folder"
+        )
 
 
 def _was_written_to(archive: Archive, file: Path) -> bool:
     if file.exists():
-        with suppress(sqlite3.DatabaseError), Archive(archive.config, _connect(file)) as last:  # ruined: replace it
-            return bool(last.meta("backed_up_change") != last.value(_LAST_CHANGE))
+        # A damaged backup counts as unchanged, so that it is replaced.
+        with suppress(DatabaseError), Archive(archive.config, _connect(file)) as last:
+            return bool(last.state.backed_up_change.get() != last.value(_LAST_CHANGE))
     return False
 
 
+@translating_errors()
 def _copy_database(archive: Archive, draft: Path, progress: blobs.Progress) -> Archive:
     draft.unlink(missing_ok=True)
     with closing(_connect(draft)) as connection:
@@ -92,13 +100,15 @@ def _copy_database(archive: Archive, draft: Path, progress: blobs.Progress) -> A
         with archive.snapshot():  # without one, each commit of the daemon would start the copy over
             last_change = archive.value(_LAST_CHANGE)
             archive.connection.backup(
-                connection, pages=_PAGES_A_STEP, progress=lambda _, left, total: progress(total - left, total)
+                connection, pages=_PAGES_PER_STEP, progress=lambda _, left, total: progress(total - left, total)
             )
     copy = Archive(archive.config, _connect(draft))
     copy.run("PRAGMA journal_mode = DELETE")  # one file, which can be read from a read-only disk
     with copy.transaction():
-        copy.run_many("DELETE FROM meta WHERE key = ?", [(key,) for key in _OF_THE_ORIGINAL_ONLY])
-        copy.set_meta("backed_up_change", last_change)
+        state = copy.state
+        for value in (state.heartbeat, state.watched_boards, state.disk_shortage, state.bucket):
+            value.clear()  # these describe the original only
+        state.backed_up_change.set(last_change)
     return copy
 
 
@@ -124,7 +134,7 @@ def _copy_file(source: MediaStore, target: Folder, blob: Blob) -> Literal["prese
     return "copied"
 
 
-def _install(draft: Path, file: Path) -> None:
+def _replace_database(draft: Path, file: Path) -> None:
     with draft.open("rb") as written:
         os.fsync(written.fileno())
     for suffix in ("-wal", "-shm", "-journal"):  # SQLite would apply the old database's log to the new one
@@ -133,7 +143,7 @@ def _install(draft: Path, file: Path) -> None:
 
 
 def _drop_unwanted(copy: Archive, target: Folder) -> int:
-    """What `remove` erased goes. A file that the archive lost to damage stays: this may be its last good copy."""
+    """Delete the files that `remove` erased. One that the archive lost to damage is kept, as its last good copy."""
     unwanted = [path for path, sha256 in blobs.unrecorded(copy, target) if not blobs.is_wanted(copy, sha256)]
     for path in unwanted:
         target.delete(path)

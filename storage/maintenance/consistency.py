@@ -10,21 +10,21 @@ from storage.write import threads
 
 
 class Rule(NamedTuple):
-    breach: str  # what the offending rows are, in the plural
+    description: str  # what the offending rows are, in the plural
     query: str  # their ids
-    mend: Callable[[Archive, int], object] | None = None
+    repair: Callable[[Archive, int], object] | None = None
 
 
-def _dangling(table: str, column: str, target: str, mend: Callable[[Archive, int], object] | None = None) -> Rule:
+def _dangling(table: str, column: str, target: str, repair: Callable[[Archive, int], object] | None = None) -> Rule:
     return Rule(
         f"rows of {table} whose {column} leads nowhere",
         f"""SELECT id FROM {table} r WHERE {column} IS NOT NULL
         AND NOT EXISTS (SELECT 1 FROM {target} t WHERE t.id = r.{column})""",
-        mend,
+        repair,
     )
 
 
-def _untie_track(archive: Archive, id: int) -> None:
+def _unlink_track(archive: Archive, id: int) -> None:
     archive.update("tracks", id, thread_id=None)
 
 
@@ -41,12 +41,12 @@ RULES = (
     _dangling("posts", "thread_id", "threads"),
     _dangling("posts", "hop_id", "hops"),
     _dangling("posts", "first_board_id", "boards"),
-    Rule(  # below 0, it awaits a thread that an import or a mirror has not brought
+    Rule(  # a negative hop_id stands for a thread that an import or a mirror has not brought yet
         "rows of stops whose hop_id leads nowhere",
         "SELECT id FROM stops s WHERE hop_id > 0 AND NOT EXISTS (SELECT 1 FROM hops WHERE id = s.hop_id)",
     ),
     _dangling("stops", "board_id", "boards"),
-    _dangling("tracks", "thread_id", "threads", _untie_track),
+    _dangling("tracks", "thread_id", "threads", _unlink_track),
     Rule("threads that stand on no board", "SELECT id FROM threads EXCEPT SELECT thread_id FROM hops"),
     Rule(
         "threads with a wrong post count or opening post",

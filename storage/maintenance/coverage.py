@@ -22,8 +22,11 @@ class _Start(NamedTuple):
     time: int
 
 
-def measure(archive: Archive, board_id: int, since: float) -> Coverage | None:
-    """None if no post is held from that time. The window leaves out what precedes a reset, or our first visit."""
+def measure_coverage(archive: Archive, board_id: int, since: float) -> Coverage | None:
+    """The share of a board's post numbers since a time that are held, or None if none is.
+
+    It starts no earlier than our first visit to the board, or than the last time that its numbers began again.
+    """
     if not (start := _start(archive, board_id, max(since, _first_visit(archive, board_id, since)))):
         return None
     highest = archive.value(
@@ -54,7 +57,7 @@ def _start(archive: Archive, board_id: int, since: float) -> _Start | None:
         "SELECT hour, lowest_number FROM activity WHERE board_id = ? AND hour >= ? AND posts > 0 ORDER BY hour",
         *(board_id, since // HOUR),
     ):
-        # `lowest` is only a bound: it may be a ghost's, or that of a post from before `since`.
+        # `lowest` is only a bound: it may be a ghost post's, or that of a post from before `since`.
         row = archive.one(
             """SELECT first_number, time FROM posts INDEXED BY posts_by_message_id
             WHERE first_board_id = ? AND first_number >= ? AND sub_number = 0 AND time >= ? AND time < ?
@@ -70,7 +73,11 @@ def _start(archive: Archive, board_id: int, since: float) -> _Start | None:
 
 
 def _count(archive: Archive, board_id: int, start: _Start, highest: int) -> int:
-    """Posts that were moved here keep their old times; that we saw them lately tells them from a number's old use."""
+    """How many numbers from `start` to `highest` are held.
+
+    Posts that were moved here keep their old times. So a post also counts if we saw it within the window, which
+    leaves out older posts that had the same numbers.
+    """
     held: int = archive.value(
         """SELECT (
             SELECT count(*) FROM posts INDEXED BY posts_by_message_id

@@ -1,4 +1,4 @@
-"""Keeping an archive fit to be written to: disk space, the write-ahead log, and a plan that suits the clock."""
+"""What a running crawler must watch for: low disk space, a growing write-ahead log, and jumps of the clock."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import NamedTuple
 from storage.database import DATABASE, Archive
 
 LARGEST_LOG = 1024**3
-POSTS_STOP_AT = 0.25  # of the floor: posts are small, and can't be fetched later
+POSTS_STOP_AT = 0.25  # of min_free_space; later than media, because posts are small, and can't be fetched later
 
-_PLANNED = {
+_PLANNED_TIMES = {
     "tracks": ("since", "due", "fetched_at", "changed_at"),
     "listings": ("listed_at", "changed_at", "wanted_at", "retry_at"),
     "hosts": ("last_request", "paused_until", "robots_at"),
@@ -24,14 +24,15 @@ class Shortage(NamedTuple):
     stops_posts: bool
 
 
-def shortage(archive: Archive) -> Shortage | None:
-    floor, free = archive.config.min_free_space, shutil.disk_usage(archive.folder).free
+def find_shortage(archive: Archive) -> Shortage | None:
+    """Why writes must pause, if they must."""
+    minimum, free = archive.config.min_free_space, shutil.disk_usage(archive.folder).free
     if not _log_is_bounded(archive):
         reason = "a program has kept a read of archive.db open for so long that its write-ahead log is full"
         return Shortage(f"{reason}: capture is paused until that read ends", True)
-    if free >= floor:
+    if free >= minimum:
         return None
-    stops_posts = free < floor * POSTS_STOP_AT
+    stops_posts = free < minimum * POSTS_STOP_AT
     what = "capture is" if stops_posts else "media is"
     return Shortage(f"less than min_free_space is free in {archive.folder}: {what} paused", stops_posts)
 
@@ -44,5 +45,5 @@ def _log_is_bounded(archive: Archive) -> bool:
 def shift_plan(archive: Archive, seconds: float) -> None:
     """The clock has jumped. Move every planned time with it, so that nothing stalls and no pause is cut short."""
     with archive.transaction():
-        for table, columns in _PLANNED.items():
+        for table, columns in _PLANNED_TIMES.items():
             archive.run(f"UPDATE {table} SET {', '.join(f'{name} = {name} + ?1' for name in columns)}", seconds)

@@ -5,23 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-import orjson
-
 from config import BoardTarget, Watch
 from storage import lock
 from storage.database import DATABASE, Archive
-from storage.federation import peers
-from storage.maintenance import coverage
-from storage.maintenance.coverage import Coverage
+from storage.maintenance.coverage import Coverage, measure_coverage
 from storage.read.lists import DAY, HOUR
 from storage.takedowns import erase
 
-SILENT_FOR = 120  # seconds without a heartbeat, after which a daemon is stalled
+STALLED_AFTER = 120  # seconds without a heartbeat, after which a daemon is stalled
 DAEMON = "chanvault run"  # how it describes itself in the lock
 
 
 @dataclass(frozen=True, slots=True)
 class BoardHealth:
+    """The names of these fields, and of those below, are keys of `status --json`."""
+
     id: int
     supplier: str
     board: str
@@ -38,8 +36,8 @@ class BoardHealth:
     urgent_since: float | None  # when the longest-waiting of them fell due
     backfill: int  # older threads that are fetched with what the budget leaves
     missing: int  # posts that are known to exist and not yet held
-    errands: int  # lists still to fetch, such as the board's own archive
-    failing: bool  # the last look at its listing failed
+    errands: int  # list jobs still to do, such as the board archive; `status --json` has this name
+    failing: bool  # the last fetch of its catalog failed
     error: str | None
     error_at: float | None
 
@@ -68,7 +66,7 @@ class MediaQueue:
 
 
 @dataclass(frozen=True, slots=True)
-class Daemon:
+class DaemonHealth:
     state: Literal["running", "stalled", "stopped"]
     heartbeat: float | None
     holder: str | None  # whoever is crawling, which may be a single `scrape`
@@ -77,17 +75,17 @@ class Daemon:
 @dataclass(frozen=True, slots=True)
 class Health:
     now: float
-    daemon: Daemon
+    daemon: DaemonHealth
     boards: list[BoardHealth]
     hosts: list[HostHealth]
     media: list[MediaQueue]
     disk: str | None  # what low disk space has paused
     mirror_errors: dict[str, str]
-    takedown: str | None  # what is left of one on the disk
+    takedown: str | None  # a warning, if erased bytes may still be on the disk
     database_bytes: int
 
 
-def measure(archive: Archive, now: float) -> Health:
+def measure_health(archive: Archive, now: float) -> Health:
     with archive.snapshot():
         return Health(
             now=now,
@@ -95,7 +93,7 @@ def measure(archive: Archive, now: float) -> Health:
             boards=board_health(archive, now),
             hosts=_hosts(archive, now),
             media=_media_queues(archive, now),
-            disk=archive.meta("disk"),
+            disk=archive.state.disk_shortage.get(),
             mirror_errors=_mirror_errors(archive),
             takedown=erase.remains(archive),
             database_bytes=(archive.folder / DATABASE).stat().st_size,
@@ -104,7 +102,7 @@ def measure(archive: Archive, now: float) -> Health:
 
 def board_health(archive: Archive, now: float) -> list[BoardHealth]:
     """Every board that holds posts or is being crawled, by name."""
-    watched = set(orjson.loads(archive.meta("watched") or "[]"))
+    watched = set(archive.state.watched_boards.get() or ())
     rows = archive.all(
         """SELECT b.id, b.supplier, b.name, b.authority, l.listed_at, l.lag, l.pace, l.failures, l.error, l.error_at,
             l.board_id IS NOT NULL OR k.board_id IS NOT NULL AS crawled, k.whole, k.urgent, k.urgent_since, k.backfill,
@@ -145,8 +143,8 @@ def board_health(archive: Archive, now: float) -> list[BoardHealth]:
                 listed_at=row["listed_at"],
                 lag=row["lag"],
                 pace=row["pace"],
-                coverage_hour=coverage.measure(archive, id, now - HOUR) if whole else None,
-                coverage_day=coverage.measure(archive, id, now - DAY) if whole else None,
+                coverage_hour=measure_coverage(archive, id, now - HOUR) if whole else None,
+                coverage_day=measure_coverage(archive, id, now - DAY) if whole else None,
                 urgent=row["urgent"] or 0,
                 urgent_since=row["urgent_since"],
                 backfill=row["backfill"] or 0,
@@ -165,12 +163,12 @@ def _watches_of(archive: Archive, supplier: str, board: str) -> list[Watch]:
     return [watch for watch in archive.config.watches if names.intersection(watch.targets)]
 
 
-def _daemon(archive: Archive, now: float) -> Daemon:
-    heartbeat = archive.meta("heartbeat")
+def _daemon(archive: Archive, now: float) -> DaemonHealth:
+    heartbeat = archive.state.heartbeat.get()
     holder = lock.holder(archive.folder)
     if not (holder and holder.startswith(DAEMON)):
-        return Daemon("stopped", heartbeat, holder)
-    return Daemon("running" if heartbeat and now - heartbeat < SILENT_FOR else "stalled", heartbeat, holder)
+        return DaemonHealth("stopped", heartbeat, holder)
+    return DaemonHealth("running" if heartbeat and now - heartbeat < STALLED_AFTER else "stalled", heartbeat, holder)
 
 
 def _hosts(archive: Archive, now: float) -> list[HostHealth]:
@@ -194,7 +192,7 @@ def _media_queues(archive: Archive, now: float) -> list[MediaQueue]:
 
 
 def _mirror_errors(archive: Archive) -> dict[str, str]:
-    """A peer that has left the config is never pulled again, so its last error would stay for ever."""
+    """The errors of the configured peers. Any other is never pulled again, so its error would never clear."""
     followed = {mirror.domain for mirror in archive.config.mirrors}
-    errors = peers.errors(archive)
+    errors = archive.state.mirror_errors()
     return {domain: errors[domain] for domain in errors if domain in followed or not archive.config.file}

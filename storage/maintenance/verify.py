@@ -1,4 +1,4 @@
-"""Checking an archive, and mending what can be derived or fetched again."""
+"""Checking an archive, and repairing what can be derived or fetched again."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from functools import partial
 from typing import Literal
 
 from storage.database import Archive
+from storage.errors import DatabaseError
 from storage.federation import peers
 from storage.maintenance.consistency import RULES
 from storage.media import blobs
@@ -30,14 +31,14 @@ from storage.queue import media_jobs
 from storage.search import index as search_index
 from storage.write import threads
 
-ABANDONED_AFTER = 600  # seconds; a younger .part file may still be in the making
+ABANDONED_AFTER = 600  # seconds; a younger .part file may still be being written
 _EXAMPLES = 5
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     message: str
-    state: Literal["harmless", "mendable", "mended", "lasting"]
+    state: Literal["harmless", "repairable", "repaired", "unrepairable"]
 
 
 class Verifier:
@@ -49,32 +50,32 @@ class Verifier:
         self.files_checked = 0
 
     def _fault(self, message: str) -> Finding:
-        return Finding(message, "mended" if self.repair else "mendable")
+        return Finding(message, "repaired" if self.repair else "repairable")
 
     def pages(self) -> Iterator[Finding]:
-        """The database file itself. After a finding here, nothing else can be trusted or safely mended."""
+        """The database file itself. After a finding here, nothing else can be trusted or safely repaired."""
         try:
             reports = self.archive.column(f"PRAGMA integrity_check({_EXAMPLES})")
-        except sqlite3.DatabaseError as error:
+        except DatabaseError as error:
             reports = [str(error)]
         for report in reports:
             # Newer versions of SQLite look into the search index here too, and that one can be rebuilt.
             if report != "ok" and "FTS5" not in report:
-                yield Finding(f"the database is corrupt: {' '.join(report.split())}", "lasting")
+                yield Finding(f"the database is corrupt: {' '.join(report.split())}", "unrepairable")
 
     def tables(self) -> Iterator[Finding]:
         orphans = Counter((table, parent) for table, _, parent, _ in self.archive.run("PRAGMA foreign_key_check"))
         for (table, parent), count in orphans.items():
-            yield Finding(f"rows of {table} whose row in {parent} is gone: {count:,}", "lasting")
-        for breach, query, mend in RULES:
+            yield Finding(f"rows of {table} whose row in {parent} is gone: {count:,}", "unrepairable")
+        for description, query, repair in RULES:
             if not (ids := self.archive.column(query)):
                 continue
-            message = f"{breach}: {len(ids):,} (id {', '.join(map(str, ids[:_EXAMPLES]))})"
-            if mend and self.repair:
+            message = f"{description}: {len(ids):,} (id {', '.join(map(str, ids[:_EXAMPLES]))})"
+            if repair and self.repair:
                 for id in ids:
                     with self.archive.transaction():
-                        mend(self.archive, id)
-            yield self._fault(message) if mend else Finding(message, "lasting")
+                        repair(self.archive, id)
+            yield self._fault(message) if repair else Finding(message, "unrepairable")
 
     def index(self) -> Iterator[Finding]:
         faults = search_index.check(self.archive)
@@ -89,11 +90,13 @@ class Verifier:
                 continue
             message = f"media/{blob.path} is {damage}"
             if self.repair:
-                message += "; queued to be fetched again" if self._forget(blob) else "; no source for it is known"
+                message += (
+                    "; queued to be fetched again" if self._discard_and_refetch(blob) else "; no source for it is known"
+                )
             yield self._fault(message)
 
-    def _forget(self, blob: Blob) -> bool:
-        """Whether a fetch was queued. Damaged bytes go too, since `remove` could not find them once unlisted."""
+    def _discard_and_refetch(self, blob: Blob) -> bool:
+        """Returns whether a fetch was queued. Damaged bytes are deleted, as `remove` can't find an unlisted file."""
         queued = False
         with self.archive.transaction():
             self.archive.run("DELETE FROM blobs WHERE sha256 = ?", blob.sha256)
@@ -128,41 +131,41 @@ class Verifier:
                 if self.repair:
                     self.store.delete(path)
                 yield self._fault(f"media/{path} was removed by the operator, but is still stored")
-            elif blob := self._worth_listing(path, sha256):
+            elif blob := self._usable_blob(path, sha256):
                 if self.repair:
-                    self._adopt(blob)
+                    self._record_and_attach(blob)
                 yield self._fault(f"media/{path} is sound and belongs to a post, but is not listed")
             else:
                 unused += 1
         if unused:
             yield Finding(f"stored files that are not in use: {unused:,}", "harmless")
 
-    def _worth_listing(self, path: str, sha256: str) -> Blob | None:
+    def _usable_blob(self, path: str, sha256: str) -> Blob | None:
         if not blobs.is_wanted(self.archive, sha256) or (data := blobs.read_intact(self.store, path, sha256)) is None:
             return None
         blob = measure(data)
         known = is_stored(self.archive, sha256) or is_blocked(self.archive, blob.md5)
         return blob if blob.path == path and not known else None
 
-    def _adopt(self, blob: Blob) -> None:
+    def _record_and_attach(self, blob: Blob) -> None:
         with self.archive.transaction():
             record_blob(self.archive, blob, self.now)
             for use in self._uses(blob.sha256):
                 attach(self.archive, use["id"], use["kind"], blob.sha256)
 
     def parts(self) -> Iterator[Finding]:
-        """A crash can leave one, and that is no damage: nothing refers to a file until it is whole."""
+        """Partly written files, which a crash can leave. They are harmless, because nothing refers to them."""
         for part in media_folder(self.archive.folder).parts():
             with suppress(FileNotFoundError):  # it has just been finished
                 if self.now - part.stat().st_mtime > ABANDONED_AFTER:
                     if self.repair:
                         part.unlink()
                     message = f"media/{part.name} is left from an interrupted write"
-                    yield Finding(message, "mended" if self.repair else "harmless")
+                    yield Finding(message, "repaired" if self.repair else "harmless")
 
 
 def _damage(store: MediaStore, blob: Blob) -> str | None:
-    """Any other error ends the check: a store that can't be reached says nothing about its files."""
+    """What is wrong with a blob, or None. An unreachable store raises, since its files may well be intact."""
     try:
         return None if blobs.is_intact(store, blob) else "damaged"
     except FileNotFoundError:

@@ -71,7 +71,7 @@ def test_low_space_stops_media_first_and_then_posts(config):
         free, found = shutil.disk_usage(config.path).free, []
         for floor in (free // 2, free * 2, free * 8):
             archive.reconfigure(replace(config, min_free_space=floor))
-            found.append((shortage := disk.shortage(archive)) and shortage.stops_posts)
+            found.append((shortage := disk.find_shortage(archive)) and shortage.stops_posts)
     assert found == [None, False, True]
 
 
@@ -81,8 +81,8 @@ def test_a_long_reader_pauses_capture_before_the_log_grows_without_bound(config,
         with reader.snapshot():
             reader.state.heartbeat.get()
             archive.state.disk_shortage.set("x" * 200_000)
-            assert disk.shortage(archive).stops_posts
-        assert disk.shortage(archive) is None
+            assert disk.find_shortage(archive).stops_posts
+        assert disk.find_shortage(archive) is None
         assert (config.path / f"{DATABASE}-wal").stat().st_size == 0
 
 

@@ -9,7 +9,7 @@ from chanvault.cli import main
 from config import load
 from crawler.ingest import snapshot as ingest
 from storage import lock
-from storage.database import Archive, to_json
+from storage.database import Archive
 from storage.maintenance.health import DAEMON
 from storage.media import store as media_store
 from storage.write import boards
@@ -73,8 +73,8 @@ class Vault:
 
     def daemon(self, *watched, silent_for=0):
         """What a running daemon leaves to be seen, for the length of a `with`."""
-        self.archive.set_meta("heartbeat", time.time() - silent_for)
-        self.archive.set_meta("watched", to_json([self.board(name) for name in watched]))
+        self.archive.state.heartbeat.set(time.time() - silent_for)
+        self.archive.state.watched_boards.set([self.board(name) for name in watched])
         return lock.crawling(self.folder, DAEMON)
 
 

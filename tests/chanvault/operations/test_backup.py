@@ -5,7 +5,7 @@ import pytest
 from config import load
 from storage import lock
 from storage.database import Archive
-from storage.maintenance.backup import back_up
+from storage.maintenance import back_up
 from storage.takedowns import erase
 from storage.write import threads
 from tests.chanvault.operations.support import Vault, files_in, path_of, picture
@@ -73,7 +73,7 @@ def back_up_while(vault, target, meanwhile):
 
 
 def test_commits_during_a_backup_are_left_for_the_next(filled, target, monkeypatch):
-    monkeypatch.setattr("storage.maintenance.backup._PAGES_A_STEP", 1)
+    monkeypatch.setattr("storage.maintenance.backup._PAGES_PER_STEP", 1)
     back_up_while(filled, target, lambda: filled.add_thread(30))
     assert numbers_in(filled, target) == [10, 20]
 

@@ -2,7 +2,7 @@ import pytest
 
 from chancore import Post
 from crawler.ingest import moves
-from storage.maintenance import coverage
+from storage.maintenance import measure_coverage
 from storage.read.lists import DAY, HOUR
 from storage.write import threads
 
@@ -21,7 +21,7 @@ def old(vault):
 
 
 def held(vault, window, board="a"):
-    found = coverage.measure(vault.archive, vault.board(board), NOW - window)
+    found = measure_coverage(vault.archive, vault.board(board), NOW - window)
     return found and (found.held, found.numbers)
 
 

@@ -72,12 +72,12 @@ def old_media_job(vault):
 @pytest.mark.parametrize(
     ("trouble", "said"),
     [
-        (lambda v: v.archive.set_meta("heartbeat", time.time() - 600), "no progress for 10 min"),
+        (lambda v: v.archive.state.heartbeat.set(time.time() - 600), "no progress for 10 min"),
         (lambda v: list_board(v, 1800), "no look at lain/a for up to 30 min: the watches ask for more than"),
         (lambda v: list_board(v, 1800, failures=9, error="HTTP 404"), "cannot list lain/a: HTTP 404"),
         (lambda v: track(v, 1, Tier.URGENT, 900), "threads of lain/a have waited up to 15 min"),
         (old_media_job, "has waited 7 h"),
-        (lambda v: v.archive.set_meta("disk", "media is paused: 3 MB free"), "media is paused: 3 MB free"),
+        (lambda v: v.archive.state.disk_shortage.set("media is paused: 3 MB free"), "media is paused: 3 MB free"),
     ],
 )
 def test_check_fails_when_the_daemon_is_behind(busy, trouble, said):
@@ -88,8 +88,8 @@ def test_check_fails_when_the_daemon_is_behind(busy, trouble, said):
 
 
 def test_a_full_disk_is_named_before_the_silence_that_it_causes(busy):
-    busy.archive.set_meta("heartbeat", time.time() - 600)
-    busy.archive.set_meta("disk", "everything is paused")
+    busy.archive.state.heartbeat.set(time.time() - 600)
+    busy.archive.state.disk_shortage.set("everything is paused")
     assert busy.cli("status", "--check").stdout.startswith("problem: everything is paused\n")
 
 
