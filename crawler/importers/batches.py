@@ -15,7 +15,7 @@ from crawler.importers import local_files
 from crawler.importers.base import Complain, Item, Job, Options, Outcome, Source
 from storage import lock
 from storage.database import Archive
-from storage.media.store import media_store
+from storage.media import media_store
 from storage.search import index as search_index
 from storage.write import record_threads
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from storage.database import Archive
+from storage.media import Blob, Kind, MediaStore, blob_path, is_blocked, is_stored, measure, record_blob
 from storage.media import store as media_store
-from storage.media.store import Blob, Kind, MediaStore
 from storage.write import record_threads
 
 
@@ -26,14 +26,14 @@ def take(archive: Archive, store: MediaStore, pickup: Pickup, now: float) -> boo
     if not record_threads.takes_bytes(archive, pickup.file_id):
         return False
     data = pickup.path.read_bytes()
-    blob = media_store.measure(data)
+    blob = measure(data)
     _check(pickup, blob)
-    if media_store.is_blocked(archive, blob.sha256, blob.md5):
+    if is_blocked(archive, blob.sha256, blob.md5):
         return False
-    if new := not media_store.is_stored(archive, blob.sha256):
-        store.put(media_store.blob_path(blob.sha256, blob.type), data)
+    if new := not is_stored(archive, blob.sha256):
+        store.put(blob_path(blob.sha256, blob.type), data)
     with archive.transaction():
-        media_store.record_blob(archive, blob, now)
+        record_blob(archive, blob, now)
         media_store.attach(archive, pickup.file_id, pickup.kind, blob.sha256)
         if new:
             record_threads.touch_holders(archive, blob.sha256)

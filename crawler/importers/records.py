@@ -16,7 +16,7 @@ from crawler.ingest.record import restore, validate_record
 from crawler.ingest.record_posts import paired_files
 from crawler.ingest.validate import parse_uri
 from storage.database import Archive
-from storage.media.store import Kind, is_stored
+from storage.media import Kind, is_stored
 from storage.write import files
 from storage.write.files import HeldFile
 

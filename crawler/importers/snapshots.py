@@ -12,9 +12,10 @@ from crawler.importers.local_files import Pickup
 from crawler.ingest import diff, moves
 from crawler.ingest import snapshot as ingest
 from storage.database import Archive
-from storage.media.store import Kind, is_stored
-from storage.takedowns import erase
-from storage.write import boards, files, record_posts, threads
+from storage.media import Kind, is_stored
+from storage.rows import load_thread
+from storage.takedowns import erase_files, erase_posts, erase_thread
+from storage.write import files, record_posts, remember_supplier, set_thread_state
 
 UNNAMED_ARCHIVE = "asagi"  # a ghost post's message id must name an archive, even if nobody says which
 
@@ -56,7 +57,7 @@ class SnapshotJob:
     def store(self, archive: Archive, now: float) -> Outcome:
         origin, archives = self.options.known(self._chain[0]), "-".join(self._chain[1:])
         if archives:
-            boards.remember_supplier(archive, self.site, replace=False)
+            remember_supplier(archive, self.site, replace=False)
         snapshot, new, added = self.snapshot, False, []
         if not archives and any(post.sub_number for post in snapshot.replies):
             real = replace(snapshot, replies=tuple(post for post in snapshot.replies if not post.sub_number))
@@ -66,8 +67,8 @@ class SnapshotJob:
             archives = UNNAMED_ARCHIVE
         stored = ingest.store(archive, origin, snapshot, now, archives, first_hand=False)
         new, added = new or stored.new_here, added + stored.added_ids
-        if snapshot.archived and not new and threads.load(archive, stored.thread_id).state == "gone":
-            threads.set_state(archive, stored.thread_id, "archived", None)
+        if snapshot.archived and not new and load_thread(archive, stored.thread_id).state == "gone":
+            set_thread_state(archive, stored.thread_id, "archived", None)
         if added:
             self._withhold(archive, stored, added, new, now)
         pickups = list(self._pickups(archive, stored.post_ids, self.locate)) if self.locate else []
@@ -80,11 +81,11 @@ class SnapshotJob:
         if self.taken_down:
             pairs = zip(stored.post_ids, self.snapshot.posts, strict=True)
             named = {id for id, post in pairs if (post.number, post.sub_number) in self.taken_down}
-            erase.erase_posts(archive, [id for id in added if id in named], now)
+            erase_posts(archive, [id for id in added if id in named], now)
         if new and self._state == "removed":
-            erase.erase_thread(archive, stored.thread_id, now)
+            erase_thread(archive, stored.thread_id, now)
         if blocked := record_posts.blocked_files(archive, added):
-            erase.erase_files(archive, blocked, now)
+            erase_files(archive, blocked, now)
 
     def _pickups(self, archive: Archive, post_ids: list[int | None], locate: Locate) -> Iterator[Pickup]:
         posts = {id: post for id, post in zip(post_ids, self.snapshot.posts, strict=True) if id and post.files}

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from chancore import File, Post, Quote, Snapshot
+from storage.write import HeldPost, post_digest
 from storage.write.files import HeldFile
-from storage.write.posts import HeldPost, digest
 
 # A copy dated this soon after a post may simply have been made without it.
 STALE_WINDOW = 30
@@ -25,7 +25,7 @@ class Likeness(NamedTuple):
 
     @classmethod
     def of(cls, post: Post | HeldPost) -> Likeness:
-        said = digest(post) if isinstance(post, Post) else post.digest
+        said = post_digest(post) if isinstance(post, Post) else post.digest
         return cls(post.time, said, frozenset(file.key for file in post.files if file.key), post.stable_id)
 
     def same_content(self, other: Likeness) -> bool:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from chancore import Evidence
 from crawler.ingest import diff
 from crawler.ingest.diff import Likeness
-from storage.write.posts import HeldPost
-from storage.write.threads import Lead, Thread
+from storage.rows import Lead, Thread
+from storage.write import HeldPost
 
 
 @dataclass(frozen=True, slots=True)

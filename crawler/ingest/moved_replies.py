@@ -7,9 +7,16 @@ from collections.abc import Iterable
 from crawler.ingest import moves
 from crawler.ingest.diff import Likeness
 from storage.database import Archive
-from storage.write import posts, threads
-from storage.write.posts import HeldPost
-from storage.write.threads import Thread
+from storage.rows import Thread, load_thread
+from storage.write import (
+    HeldPost,
+    get_post,
+    lookalike_posts,
+    note_departure,
+    posts_of_thread,
+    refresh_thread,
+    subject_and_text,
+)
 
 COMMONPLACE = 12  # characters: "bump" can be said in two threads in one second
 
@@ -17,27 +24,27 @@ COMMONPLACE = 12  # characters: "bump" can be said in two threads in one second
 def _twins(archive: Archive, post: HeldPost, home: Thread) -> list[tuple[HeldPost, Thread]]:
     """Threads of the same second are left to `moves`, which joins them whole."""
     likeness = Likeness.of(post)
-    alike = [p for p in posts.lookalikes(archive, home.here.board_id, post) if likeness.same_content(Likeness.of(p))]
-    return [(twin, thread) for twin in alike if (thread := threads.load(archive, twin.thread_id)).ts != home.ts]
+    alike = [p for p in lookalike_posts(archive, home.here.board_id, post) if likeness.same_content(Likeness.of(p))]
+    return [(twin, thread) for twin in alike if (thread := load_thread(archive, twin.thread_id)).ts != home.ts]
 
 
 def _may_be_chance(archive: Archive, lost: HeldPost) -> bool:
     """Nobody saw this post leave, only its thread end, and it says too little to be known by."""
-    thread = threads.load(archive, lost.thread_id)
+    thread = load_thread(archive, lost.thread_id)
     if lost.fate or lost.files or lost.id == thread.opener_id or thread.state in ("live", "merged"):
         return False
-    return sum(len(part or "") for part in posts.subject_and_text(archive, lost.id)) < COMMONPLACE
+    return sum(len(part or "") for part in subject_and_text(archive, lost.id)) < COMMONPLACE
 
 
 def _reunite(archive: Archive, lost: HeldPost, found: HeldPost, now: float) -> None:
     moves.fuse(archive, lost, found, now)
-    threads.note_departure(archive, lost.thread_id, lost.id, found.thread_id, now)
-    threads.refresh(archive, found.thread_id)
+    note_departure(archive, lost.thread_id, lost.id, found.thread_id, now)
+    refresh_thread(archive, found.thread_id)
 
 
 def find_lost(archive: Archive, home: Thread, lost: Iterable[int], stood_at: float | None, now: float) -> None:
     """Posts have gone from `home`. A twin that we hold from before `stood_at` stood beside it, and is another post."""
-    for post in filter(None, (posts.get(archive, id) for id in lost)):
+    for post in filter(None, (get_post(archive, id) for id in lost)):
         beside = (stood_at or 0) if post.hop_id == home.here.id else 0  # else `stood_at` is of a place it never reached
         for twin, _ in _twins(archive, post, home):
             if twin.fate != "removed" and (twin.captured_at or 0) > beside and not _may_be_chance(archive, post):
@@ -46,14 +53,14 @@ def find_lost(archive: Archive, home: Thread, lost: Iterable[int], stood_at: flo
 
 
 def find_survivors(archive: Archive, ended: Thread, now: float) -> None:
-    standing = [post.id for post in posts.of_thread(archive, ended.id) if post.fate is None]
+    standing = [post.id for post in posts_of_thread(archive, ended.id) if post.fate is None]
     find_lost(archive, ended, standing, ended.open_at, now)
 
 
 def place_found(archive: Archive, home: Thread, added: Iterable[int], now: float) -> set[int]:
     """Posts are new in `home`. Returns the threads that must be read again to tell whether they came from there."""
     suspects = set()
-    for post in filter(None, (posts.get(archive, id) for id in added)):
+    for post in filter(None, (get_post(archive, id) for id in added)):
         for twin, thread in _twins(archive, post, home):
             if _may_be_chance(archive, twin):
                 continue

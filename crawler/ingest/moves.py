@@ -10,10 +10,21 @@ from crawler.ingest.diff import Likeness
 from crawler.ingest.move_evidence import Side
 from storage.database import Archive
 from storage.queue import tracks
-from storage.takedowns import erase
-from storage.write import boards, merge, posts, threads
-from storage.write.posts import HeldPost
-from storage.write.threads import Thread
+from storage.rows import Thread, find_board, hops_at, load_thread
+from storage.takedowns import erase_post, erase_thread
+from storage.write import (
+    HeldPost,
+    add_hop,
+    arrived_late,
+    ensure_board,
+    get_post,
+    merge,
+    numbers_at,
+    posts_of_thread,
+    refresh_thread,
+    set_fate,
+    threads_started_with,
+)
 
 NUMBERING_SLACK = 5  # seconds by which a busy board's post times may disagree with its numbers
 
@@ -23,17 +34,17 @@ def side(archive: Archive, thread: Thread) -> Side:
     track = track if track and track.thread_id == thread.id else None
     return Side(
         thread,
-        posts.of_thread(archive, thread.id),
+        posts_of_thread(archive, thread.id),
         ended=thread.state != "live" or bool(track and track.not_found),
         complete=not (track and track.missing),
-        arrived_late=posts.arrived_late(archive, thread.hops[0], NUMBERING_SLACK),
+        arrived_late=arrived_late(archive, thread.hops[0], NUMBERING_SLACK),
         absent_at=track.absent_at if track else None,
     )
 
 
 def lookalikes(archive: Archive, thread: Thread) -> list[Thread]:
     """The other threads that open with the same post in the same second."""
-    others = threads.started_with(archive, thread)
+    others = threads_started_with(archive, thread)
     opener = _opener(archive, thread) if others else None
     opener = opener and opener._replace(time=thread.here.ts or thread.ts)
     return [
@@ -44,22 +55,22 @@ def lookalikes(archive: Archive, thread: Thread) -> list[Thread]:
 
 
 def _opener(archive: Archive, thread: Thread) -> Likeness | None:
-    post = posts.get(archive, thread.opener_id)
+    post = get_post(archive, thread.opener_id)
     return Likeness.of(post) if post else None
 
 
 def _led_to(archive: Archive, thread: Thread) -> list[Thread]:
     lead = thread.lead
-    if not lead or lead.number is None or not (board := boards.find(archive, thread.supplier, lead.board)):
+    if not lead or lead.number is None or not (board := find_board(archive, thread.supplier, lead.board)):
         return []
-    hops = threads.hops_at(archive, board.id, lead.number)
-    return [threads.load(archive, hop.thread_id) for hop in hops if hop.thread_id != thread.id]
+    hops = hops_at(archive, board.id, lead.number)
+    return [load_thread(archive, hop.thread_id) for hop in hops if hop.thread_id != thread.id]
 
 
 def settle(archive: Archive, thread_id: int, now: float) -> int:
     """Join the thread with all that prove to be it. Returns the id that it has afterwards."""
     while True:
-        thread = threads.load(archive, thread_id)
+        thread = load_thread(archive, thread_id)
         others = {other.id: other for other in (*_led_to(archive, thread), *lookalikes(archive, thread))}
         if not others or not (move := _find_move([side(archive, each) for each in (thread, *others.values())])):
             return thread_id
@@ -81,24 +92,24 @@ def _find_move(sides: list[Side]) -> tuple[Thread, Thread, Evidence] | None:
 
 def join(archive: Archive, source: Thread, destination: Thread, why: Evidence | None, now: float) -> None:
     """Make one route of the two, under the source's id, and keep each post that both hold once."""
-    mine, theirs = posts.of_thread(archive, source.id), posts.of_thread(archive, destination.id)
+    mine, theirs = posts_of_thread(archive, source.id), posts_of_thread(archive, destination.id)
     pairs = _pair_posts(source, mine, destination, theirs)
     lead = source.lead if source.lead and source.lead.evidence == why else None
     leave_notice(archive, source, set(mine) - pairs.keys(), now)
     for board, number in lead.via if lead else ():
-        threads.add_hop(archive, source.id, boards.ensure(archive, source.supplier, board).id, number, None, why, now)
+        add_hop(archive, source.id, ensure_board(archive, source.supplier, board).id, number, None, why, now)
 
     # A shadow can turn up late, and belong in the middle of a route that was joined without it.
     position = (move_evidence.entrance(source, destination) if lead else None) or 0
     before = destination.hops[:position]
-    older = {id for hop in before for id in posts.numbers_at(archive, hop.id)}
+    older = {id for hop in before for id in numbers_at(archive, hop.id)}
     older |= {post.id for post in theirs if post.hop_id in {hop.id for hop in before}}
     merge.absorb(archive, source.id, destination.id, position, why, now)
     for post, twin in pairs.items():
         fuse(archive, *((twin, post) if twin.id in older else (post, twin)), now)
-    threads.refresh(archive, source.id)
+    refresh_thread(archive, source.id)
     if "removed" in (source.state, destination.state):
-        erase.erase_thread(archive, source.id, now)
+        erase_thread(archive, source.id, now)
 
 
 def _pair_posts(
@@ -126,11 +137,11 @@ def leave_notice(archive: Archive, source: Thread, held: Iterable[HeldPost], now
     """The notice, and anything after it, never reached the new board; that is no deletion."""
     for post in held:
         if _from_notice_on(source, post) and post.fate is None:
-            posts.set_fate(archive, post.id, "left behind", now)
+            set_fate(archive, post.id, "left behind", now)
 
 
 def fuse(archive: Archive, earlier: HeldPost, later: HeldPost, now: float) -> None:
     same_files = zip(diff.pair_files(earlier.files, later.files), later.files, strict=True)
     merge.fuse(archive, earlier, later, [(mine, theirs) for mine, theirs in same_files if mine], now)
     if "removed" in (earlier.fate, later.fate):
-        erase.erase_post(archive, earlier.id, now)
+        erase_post(archive, earlier.id, now)

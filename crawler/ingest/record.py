@@ -11,10 +11,17 @@ from crawler.ingest.record_posts import Reconciler
 from crawler.ingest.record_route import Site, route_of
 from crawler.ingest.validate import bare_post, parse_id, parse_uri, supplier_of, validate_record
 from storage.database import Archive
-from storage.takedowns import erase, removals
-from storage.write import boards, record_posts, record_threads, threads
+from storage.rows import Hop, Thread, load_thread
+from storage.takedowns import enforce_removals, erase_thread
+from storage.write import (
+    label_thread,
+    note_seen,
+    record_posts,
+    record_threads,
+    refresh_thread,
+    remember_supplier,
+)
 from storage.write.record_threads import set_columns
-from storage.write.threads import Hop, Thread
 
 __all__ = ["Restored", "restore", "validate_record"]
 
@@ -65,7 +72,7 @@ class _Restoration:
         before = record_threads.changes(archive)
         held = self.site.held_posts(self.posts, self.ids)
         sharing = record_posts.threads_of(archive, [id for ids in held.values() for id in ids])
-        same = [threads.load(archive, id) for id in self.site.held_threads(self.uri, record["ts"], self.route, sharing)]
+        same = [load_thread(archive, id) for id in self.site.held_threads(self.uri, record["ts"], self.route, sharing)]
         if removed := next((thread for thread in same if thread.state == "removed"), None):
             return Restored(removed.id, [None] * len(record["posts"]), 0, False)
         ours = self._joined(same) if same else None
@@ -86,10 +93,10 @@ class _Restoration:
 
         if changed := record_threads.changes(archive) != before:
             for other in sorted(reconciler.others - {id}):
-                threads.refresh(archive, other)
+                refresh_thread(archive, other)
             self._refresh(id, hops)
         if newer and record["last_seen"]:
-            threads.note_seen(archive, id, record["last_seen"])
+            note_seen(archive, id, record["last_seen"])
         aligned: list[int | None] = [*post_ids] if self.posts is record["posts"] else [None] * len(record["posts"])
         return Restored(id, aligned, added if self.posts is record["posts"] else 0, changed)
 
@@ -109,7 +116,7 @@ class _Restoration:
         for name in record_threads.unknown_suppliers(self.archive, named):
             entry = self.record["registry"].get(name)
             if supplier := supplier_of(entry) if entry else self.archive.config.registry.get(name):
-                boards.remember_supplier(self.archive, supplier, replace=False)
+                remember_supplier(self.archive, supplier, replace=False)
 
     def _create(self) -> int:
         record = self.record
@@ -127,7 +134,7 @@ class _Restoration:
         for destination in later:
             arrival = destination.hops[0].board, destination.hops[0].number
             moves.join(self.archive, thread, destination, evidence.get(arrival), self.now)
-            thread = threads.load(self.archive, thread.id)
+            thread = load_thread(self.archive, thread.id)
         return thread
 
     def _is_newer(self, ours: Thread, hops: list[Hop]) -> bool:
@@ -148,7 +155,7 @@ class _Restoration:
         if ours and self.overwrite:
             set_columns(archive, "threads", id, first_seen=record["first_seen"], mirrored_from=self.mirrored_from)
             if state == "removed":
-                erase.erase_thread(archive, id, self.now)
+                erase_thread(archive, id, self.now)
         elif ours and not (newer and state != "removed" and state != ours.state and self._may_end(ours)):
             return
         merged_into = self.site.merge_target(id, record["merged_into"]) if state == "merged" else None
@@ -165,12 +172,12 @@ class _Restoration:
         if self.overwrite:
             record_threads.set_mirrored_labels(self.archive, id, self.record["labels"])
         else:
-            threads.label(self.archive, id, self.record["labels"])
+            label_thread(self.archive, id, self.record["labels"])
 
     def _refresh(self, id: int, hops: list[Hop]) -> None:
-        threads.refresh(self.archive, id)
+        refresh_thread(self.archive, id)
         if self.record["subject"] and self.record["state"] != "removed":
             record_threads.name_if_empty(self.archive, id, self.record["subject"])
         for hop in hops:
             record_threads.receive_merges(self.archive, hop, self.record["ts"])
-        removals.enforce(self.archive, id, self.now)
+        enforce_removals(self.archive, id, self.now)

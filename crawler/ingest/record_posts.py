@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from chancore import FileRecord
 from crawler.ingest.align import aligned
 from storage.database import Archive
-from storage.takedowns import erase
-from storage.write import posts, record_posts
+from storage.takedowns import delete_unused_blobs, erase, erase_files, erase_post
+from storage.write import HeldPost, get_post, posts_of_thread, record_posts, set_fate
 from storage.write.files import HeldFile
-from storage.write.posts import HeldPost
 from storage.write.record_posts import Placed, StopRow
 from storage.write.record_threads import set_columns, threads_at
 
@@ -51,23 +50,23 @@ class Reconciler:
         ids = [held[index][0] if index in held else next(added) for index in range(len(placed))]
         self.others |= threads_at(archive, {stop.hop_id for post in new for stop in post.stops})
         if blocked := record_posts.blocked_files(archive, ids):
-            erase.erase_files(archive, blocked, self.now)
+            erase_files(archive, blocked, self.now)
         return ids, len(new)
 
     def let_go(self, departed: Sequence[int], keep: set[int | None]) -> None:
         """Posts that left for a thread which we don't hold yet. They come back with it, if it is on offer."""
         for id in departed:
-            post = posts.get(self.archive, id)
+            post = get_post(self.archive, id)
             if post and post.thread_id == self.thread_id and post.fate != "removed" and id not in keep:
                 blobs = erase.blobs_of(self.archive, erase.files_of(self.archive, [id]))
                 record_posts.drop(self.archive, id)
-                erase.discard_unshared(self.archive, blobs)
+                delete_unused_blobs(self.archive, blobs)
 
     def _reconcile(self, pairs: Sequence[tuple[int, Placed]]) -> None:
-        held = {post.id: post for post in posts.of_thread(self.archive, self.thread_id)}
+        held = {post.id: post for post in posts_of_thread(self.archive, self.thread_id)}
         places = record_posts.places(self.archive, [id for id, _ in pairs])
         for id, post in pairs:
-            if ours := held.get(id) or posts.get(self.archive, id):
+            if ours := held.get(id) or get_post(self.archive, id):
                 self._place(ours, places[id], post)
                 if ours.fate != "removed":
                     (self._overwrite if self.overwrite else self._add_marks)(ours, post)
@@ -90,14 +89,14 @@ class Reconciler:
 
     def _overwrite(self, held: HeldPost, post: Placed) -> None:
         if post.record.get("removed"):
-            erase.erase_post(self.archive, held.id, self.now)
+            erase_post(self.archive, held.id, self.now)
             return
         record_posts.overwrite(self.archive, held.id, post)
         for ours, file in paired_files(held.files, post.record["files"]):
             if not ours:
                 record_posts.add_files(self.archive, [(held.id, file)])
             elif file["removed"] and not ours.removed:
-                erase.erase_files(self.archive, [ours.id], self.now)
+                erase_files(self.archive, [ours.id], self.now)
             elif not ours.removed:
                 record_posts.overwrite_file(self.archive, ours.id, file)
 
@@ -106,7 +105,7 @@ class Reconciler:
             return
         fate, when = record_posts.fate_of(post.record)
         if fate not in (None, "removed") and not held.fate:
-            posts.set_fate(self.archive, held.id, fate, when)
+            set_fate(self.archive, held.id, fate, when)
         for ours, file in paired_files(held.files, post.record["files"]):
             if ours and file["deleted"] and not (ours.deleted or ours.removed):
                 set_columns(self.archive, "files", ours.id, deleted=True, deleted_at=file["deleted_at"])

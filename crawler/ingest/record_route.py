@@ -10,9 +10,9 @@ from crawler.ingest.align import aligned
 from crawler.ingest.match import CLOCK_CHANGE
 from crawler.ingest.validate import thread_part
 from storage.database import Archive
-from storage.write import boards, record_posts, record_threads
+from storage.rows import Hop, find_board
+from storage.write import ensure_board, record_posts, record_threads
 from storage.write.record_posts import Placed, StopRow
-from storage.write.threads import Hop
 
 
 def route_of(record: ThreadRecord) -> list[Move]:
@@ -40,11 +40,11 @@ class Site:
 
     def board_id(self, name: str) -> int:
         if name not in self._boards:
-            self._boards[name] = boards.ensure(self.archive, self.supplier, name, self.authority).id
+            self._boards[name] = ensure_board(self.archive, self.supplier, name, self.authority).id
         return self._boards[name]
 
     def held_board_id(self, name: str) -> int | None:
-        if name not in self._boards and (board := boards.find(self.archive, self.supplier, name, self.authority)):
+        if name not in self._boards and (board := find_board(self.archive, self.supplier, name, self.authority)):
             self._boards[name] = board.id
         return self._boards.get(name)
 

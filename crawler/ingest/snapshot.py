@@ -8,10 +8,25 @@ from chancore import Post, Snapshot, Supplier
 from crawler.ingest import diff, match
 from crawler.ingest.diff import Likeness, Losses
 from storage.database import Archive
-from storage.takedowns import removals
-from storage.write import files, posts, threads
-from storage.write.posts import HeldPost
-from storage.write.threads import Hop, Lead, Thread
+from storage.rows import Hop, Lead, Thread, read_quotes
+from storage.takedowns import enforce_removals
+from storage.write import (
+    HeldPost,
+    files,
+    note_departure,
+    note_flags,
+    numbers_at,
+    post_digest,
+    posts,
+    posts_of_thread,
+    refresh_thread,
+    set_fate,
+    set_last_seen,
+    set_lead,
+    set_thread_state,
+    subject_and_text,
+    text_digest,
+)
 
 
 @dataclass(slots=True)
@@ -52,7 +67,7 @@ def store(
     if thread.state != "removed":
         _Update(archive, thread, hop, snapshot, stored, now, archives, first_hand).apply(modified, sure)
     if stored.added:
-        removals.enforce(archive, thread.id, now)
+        enforce_removals(archive, thread.id, now)
     return stored
 
 
@@ -85,13 +100,13 @@ class _Update:
             self._mark_losses(held, set(matches.values()), modified, sure)
         self._note_thread()
         if self.changed or self.stored.new_here:
-            threads.refresh(self.archive, self.thread.id)
+            refresh_thread(self.archive, self.thread.id)
 
     def _held(self) -> list[HeldPost]:
         """Most snapshots are a catalog's few newest replies, which say nothing of the rest."""
         snapshot = self.snapshot
         if snapshot.whole or snapshot.cyclic or not snapshot.replies or len(self.thread.hops) > 1:
-            return posts.of_thread(self.archive, self.thread.id)
+            return posts_of_thread(self.archive, self.thread.id)
         return posts.of_preview(self.archive, self.hop, min(post.number for post in snapshot.replies))
 
     def _distinct(self) -> list[int]:
@@ -103,7 +118,7 @@ class _Update:
     def _match(self, held: list[HeldPost]) -> dict[int, HeldPost]:
         """Held posts by their index in the snapshot: by number here, else by likeness, else from another thread."""
         archive, hop, shown = self.archive, self.hop, self.snapshot.posts
-        numbers = posts.numbers_at(archive, hop.id) if len(self.thread.hops) > 1 else {}
+        numbers = numbers_at(archive, hop.id) if len(self.thread.hops) > 1 else {}
         numbers |= {post.id: post.number for post in held if post.hop_id == hop.id}
         here = {(numbers[post.id], post.sub_number): post for post in held if post.id in numbers}
         indexes = self._distinct()
@@ -137,7 +152,7 @@ class _Update:
         posts.relocate(self.archive, mine.id, self.hop, post)
         self._count_arrival(mine, post)
         if mine.thread_id != self.thread.id:
-            threads.note_departure(self.archive, mine.thread_id, mine.id, self.thread.id, self.now)
+            note_departure(self.archive, mine.thread_id, mine.id, self.thread.id, self.now)
             mine.thread_id = self.thread.id
 
     def _count_arrival(self, mine: HeldPost, post: Post) -> None:
@@ -149,13 +164,13 @@ class _Update:
             return
         if self.decisive:
             if mine.fate and not post.deleted:
-                posts.set_fate(self.archive, mine.id, None, None)
+                set_fate(self.archive, mine.id, None, None)
                 self.stored.arrived += post is not self.snapshot.opener
                 self.changed = True
             self._update_content(mine, post, held)
             self.changed |= posts.merge_extra(self.archive, mine, post.extra)
         elif post.deleted and mine.fate is None and self.thread.state != "live" and mine.archives:
-            posts.set_fate(self.archive, mine.id, "deleted", post.deleted_at)
+            set_fate(self.archive, mine.id, "deleted", post.deleted_at)
             self.changed = True
         if mine.files or post.files:
             self._update_files(mine, post)
@@ -164,7 +179,7 @@ class _Update:
         second_hand = bool(mine.archives)  # the origin's copy wins, and the difference is no edit
         requoted = not mine.moved and not second_hand and _numbers(mine.quotes) != {q.number for q in post.quotes}
         # A copy that was imported knew only the rendered text.
-        same = mine.digest == posts.digest(post) or mine.digest == posts.gist(post.subject, post.text)
+        same = mine.digest == post_digest(post) or mine.digest == text_digest(post.subject, post.text)
         if same and not second_hand and not (requoted and self._retyped(mine, post)):
             return
         if not second_hand:
@@ -174,7 +189,7 @@ class _Update:
 
     def _retyped(self, mine: HeldPost, post: Post) -> bool:
         """A link that dies may stop counting as a quote, but its text stays."""
-        return (posts.subject_and_text(self.archive, mine.id)[1] or "").split() != (post.text or "").split()
+        return (subject_and_text(self.archive, mine.id)[1] or "").split() != (post.text or "").split()
 
     def _update_files(self, mine: HeldPost, post: Post) -> None:
         archive, paired = self.archive, diff.pair_files(mine.files, post.files)
@@ -205,7 +220,7 @@ class _Update:
         former: dict[int, str] = {}
         for hop in self.thread.hops[: self.hop.position]:
             numbers = [
-                *posts.numbers_at(self.archive, hop.id).values(),
+                *numbers_at(self.archive, hop.id).values(),
                 *(p.number for p in held if p.hop_id == hop.id),
             ]
             former |= dict.fromkeys(numbers, hop.board)
@@ -222,7 +237,7 @@ class _Update:
             self.stored.post_ids[index] = id
             self.stored.arrived += shown[index] is not self.snapshot.opener
             if self._from_notice_on(index):
-                posts.set_fate(self.archive, id, "left behind", self.now)
+                set_fate(self.archive, id, "left behind", self.now)
         self.changed = True
 
     def _mark_losses(self, held: list[HeldPost], seen: set[HeldPost], modified: float | None, sure: bool) -> None:
@@ -231,9 +246,9 @@ class _Update:
         grew = bool(self.stored.arrived) or any((p.captured_at or 0) > (self.thread.open_at or 0) for p in standing)
         lost = diff.losses(unseen, self.snapshot, self.hop.id, grew=grew, modified=modified, sure=sure)
         for post in lost.deleted:
-            posts.set_fate(self.archive, post.id, "deleted", self.now)
+            set_fate(self.archive, post.id, "deleted", self.now)
         for post in lost.rolled_off:
-            posts.set_fate(self.archive, post.id, "rolled off", self.now)
+            set_fate(self.archive, post.id, "rolled off", self.now)
         self.stored.losses = lost
         self.changed |= bool(lost.deleted or lost.rolled_off)
 
@@ -247,18 +262,18 @@ class _Update:
                 not thread.lead
                 or replace(thread.lead, refuted=False, via=(), guessed=None, number=notice.number) != lead
             ):
-                threads.set_lead(archive, thread.id, lead)
+                set_lead(archive, thread.id, lead)
         if not self.first_hand:
             if snapshot.opener and snapshot.opener.deleted and thread.state == "gone":
-                threads.set_state(archive, thread.id, "deleted", snapshot.opener.deleted_at)
+                set_thread_state(archive, thread.id, "deleted", snapshot.opener.deleted_at)
             return
         self.stored.displaced = match.end_other_holders(archive, self.hop, self.now)
-        threads.set_last_seen(archive, thread.id, self.now)
+        set_last_seen(archive, thread.id, self.now)
         if snapshot.opener:  # a tail may not show the flags
             read_open = not (snapshot.locked or snapshot.archived) and (snapshot.whole or thread.open_at is None)
-            threads.note_flags(archive, thread.id, snapshot.locked, snapshot.sticky, self.now if read_open else None)
-            threads.set_state(archive, thread.id, "archived" if snapshot.archived else "live", self.now)
+            note_flags(archive, thread.id, snapshot.locked, snapshot.sticky, self.now if read_open else None)
+            set_thread_state(archive, thread.id, "archived" if snapshot.archived else "live", self.now)
 
 
 def _numbers(quotes: str | None) -> set[int]:
-    return {quote.number for quote in posts.read_quotes(quotes)}
+    return {quote.number for quote in read_quotes(quotes)}

@@ -15,12 +15,13 @@ from crawler.ingest import diff
 from crawler.jobs import failover
 from crawler.jobs.context import Crawl, Site
 from crawler.schedule.scope import Terms
+from storage.media import UNKNOWN_TYPE, Blob, Kind, MediaStore, blob_path, is_blocked, is_stored, measure, record_blob
 from storage.media import store as media_store
-from storage.media.store import UNKNOWN_TYPE, Blob, Kind, MediaStore
 from storage.queue import media_jobs
 from storage.queue.media_jobs import MediaJob
 from storage.queue.tracks import Track
-from storage.write import files, threads
+from storage.rows import get_thread
+from storage.write import files
 
 MAX_THUMB_SIZE = 8 * 1024**2
 HOPELESS = 8  # failures
@@ -47,7 +48,7 @@ def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence
 def needs_no_request(crawl: Crawl, job: MediaJob) -> bool:
     """Settle a job whose file is blocked, banned or held already."""
     archive = crawl.archive
-    if media_store.is_blocked(archive, job.md5, job.key) or media_jobs.is_banned(archive, job):
+    if is_blocked(archive, job.md5, job.key) or media_jobs.is_banned(archive, job):
         media_jobs.drop(archive, job)
     elif sha256 := media_jobs.held_copy(archive, job):
         media_store.attach(archive, job.file_id, job.kind, sha256)
@@ -99,12 +100,12 @@ class FileJob(Job):
         if response.status != 200:
             return None
         archive = self.crawl.archive
-        blob = self._blob = media_store.measure(response.body)
-        unwanted = flaw(response, blob, self.job) or media_store.is_blocked(archive, blob.sha256, blob.md5)
-        if unwanted or media_store.is_stored(archive, blob.sha256):
+        blob = self._blob = measure(response.body)
+        unwanted = flaw(response, blob, self.job) or is_blocked(archive, blob.sha256, blob.md5)
+        if unwanted or is_stored(archive, blob.sha256):
             return None
         self._written = True
-        return lambda: self.store.put(media_store.blob_path(blob.sha256, blob.type), response.body)
+        return lambda: self.store.put(blob_path(blob.sha256, blob.type), response.body)
 
     def finish(self, response: Response, now: float) -> None:
         archive, job, blob = self.crawl.archive, self.job, self._blob
@@ -114,13 +115,13 @@ class FileJob(Job):
             self._not_found(response, now)
         elif reason := flaw(response, blob, job):
             raise Unusable(reason)
-        elif media_store.is_blocked(archive, blob.sha256, blob.md5) or not media_jobs.is_queued(archive, job):
+        elif is_blocked(archive, blob.sha256, blob.md5) or not media_jobs.is_queued(archive, job):
             if media_jobs.is_queued(archive, job):  # else it was removed while on its way
                 media_jobs.drop(archive, job)
-            if self._written and not media_store.is_stored(archive, blob.sha256):
-                self.store.delete(media_store.blob_path(blob.sha256, blob.type))
-        elif self._written or media_store.is_stored(archive, blob.sha256):
-            media_store.record_blob(archive, blob, now)
+            if self._written and not is_stored(archive, blob.sha256):
+                self.store.delete(blob_path(blob.sha256, blob.type))
+        elif self._written or is_stored(archive, blob.sha256):
+            record_blob(archive, blob, now)
             media_store.attach(archive, job.file_id, job.kind, blob.sha256)
             if job.kind == "full" and job.md5 not in (None, blob.md5):
                 media_jobs.note_mismatch(archive, job.file_id, blob.md5)
@@ -135,7 +136,7 @@ class FileJob(Job):
             self._ask_archives(now)
 
     def _ask_archives(self, now: float) -> None:
-        thread = threads.get(self.crawl.archive, self.job.thread_id)
+        thread = get_thread(self.crawl.archive, self.job.thread_id)
         if self.job.failover and thread and thread.state != "live":  # a live one asks when it ends
             terms = Terms("full" if self.job.kind == "full" else "thumbs", True, [])
             failover.ask(self.crawl, self.supplier, thread.here.place, terms, None, now, thread.here.ts)

@@ -14,8 +14,9 @@ from crawler.ingest.record_route import Site, route_of
 from storage.database import Archive
 from storage.federation import copies, tags
 from storage.read.lookup import find_message
-from storage.takedowns import erase
-from storage.write import record_posts, threads
+from storage.rows import hops_at
+from storage.takedowns import delete_unused_blobs
+from storage.write import label_thread, record_posts
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +40,8 @@ class Peer:
         copy = _passed_on(record, supplier_id_for(self.domain))
         id = restore(self.archive, copy, self.now, authority=authority, mirrored_from=self.domain).thread_id
         for labels, blobs in dropped:
-            threads.label(self.archive, id, labels)
-            erase.discard_unshared(self.archive, blobs)
+            label_thread(self.archive, id, labels)
+            delete_unused_blobs(self.archive, blobs)
         copies.erase_withdrawn(self.archive, record, authority, self.now)
         return True
 
@@ -88,9 +89,7 @@ class Peer:
         if not self.issued(tag):  # a relay may not even say that a post once stood in another's thread
             stops = {(stop["board"], stop["thread"]) for post in posts for stop in post.get("stops", ())}
             for board, number in stops - set(zip(record["boards"], record["ids"], strict=True)):
-                ids.update(
-                    hop.thread_id for hop in threads.hops_at(self.archive, site.held_board_id(board) or 0, number)
-                )
+                ids.update(hop.thread_id for hop in hops_at(self.archive, site.held_board_id(board) or 0, number))
         return copies.sources(self.archive, ids)
 
 

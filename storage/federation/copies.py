@@ -10,6 +10,7 @@ from storage.federation import tags
 from storage.read.lookup import Found
 from storage.search import index as search_index
 from storage.takedowns import erase as erasure
+from storage.takedowns import erase_files, erase_posts, erase_thread
 from storage.write import posts
 
 
@@ -24,12 +25,12 @@ def sources(archive: Archive, thread_ids: Iterable[int]) -> dict[int, str | None
 def erase(archive: Archive, found: Found, file: str | None, now: float) -> None:
     """Apply a tombstone: to a thread, a post or, by a `file`'s hash or key, one attachment of the post."""
     if found.post_id is None:
-        erasure.erase_thread(archive, found.thread_id, now)
+        erase_thread(archive, found.thread_id, now)
     elif file is None:
-        erasure.erase_posts(archive, [found.post_id], now)
+        erase_posts(archive, [found.post_id], now)
     else:
         ids = archive.column("SELECT id FROM files WHERE post_id = ? AND ? IN (key, md5, sha256)", found.post_id, file)
-        erasure.erase_files(archive, ids, now)
+        erase_files(archive, ids, now)
 
 
 def erase_withdrawn(archive: Archive, record: ThreadRecord, authority: str, now: float) -> None:

@@ -19,7 +19,7 @@ _PAGE = 256
 _PATH = re.compile(r"[0-9a-f]{2}/[0-9a-f]{2}/([0-9a-f]{64})\.\w+")
 
 
-def map_all(archive: Archive, work: Callable[[Blob], T], progress: Progress) -> Iterator[tuple[Blob, T]]:
+def map_blobs(archive: Archive, work: Callable[[Blob], T], progress: Progress) -> Iterator[tuple[Blob, T]]:
     """Run `work` on every blob, several at once. Reading by the page keeps the write-ahead log free to shrink."""
     total, done, last = archive.value("SELECT count(*) FROM blobs"), 0, ""
     query = "SELECT sha256, md5, size, type FROM blobs WHERE sha256 > ? ORDER BY sha256 LIMIT ?"
@@ -48,14 +48,20 @@ def read_intact(store: MediaStore, path: str, sha256: str) -> bytes | None:
     return data if hashlib.sha256(data).hexdigest() == sha256 else None
 
 
-def unrecorded(archive: Archive, store: MediaStore) -> Iterator[tuple[str, str]]:
+def unrecorded_blobs(archive: Archive, store: MediaStore) -> Iterator[tuple[str, str]]:
     """The path and hash of each file in the store that the database doesn't list. Other people's files are ignored."""
     for path in store.paths():
         if (match := _PATH.fullmatch(path)) and not is_stored(archive, match[1]):
             yield path, match[1]
 
 
-def is_wanted(archive: Archive, sha256: str) -> bool:
+def is_in_use(archive: Archive, sha256: str) -> bool:
     """Whether some post has this file or thumbnail, and it may be kept."""
     attached = archive.value("SELECT 1 FROM files WHERE (sha256 = ?1 OR thumb_sha256 = ?1) AND NOT removed", sha256)
     return bool(attached) and not is_blocked(archive, sha256)
+
+
+# Former names.
+map_all = map_blobs
+unrecorded = unrecorded_blobs
+is_wanted = is_in_use

@@ -9,7 +9,7 @@ from typing import Literal
 
 from config import ConfigError
 from storage.database import Archive
-from storage.media import blobs
+from storage.media.blobs import Progress, is_intact, map_blobs, read_intact
 from storage.media.store import Blob, Folder, MediaStore, is_stored, media_folder, note_bucket, open_bucket
 
 
@@ -20,13 +20,13 @@ class Moved:
     damaged: list[str] = field(default_factory=list)  # left in the folder
 
 
-def move_to_bucket(archive: Archive, progress: blobs.Progress) -> Moved:
+def move_to_bucket(archive: Archive, progress: Progress) -> Moved:
     """The folder is the list of what is left to do, so a move that was cut short simply carries on."""
     if not archive.config.s3:
         raise ConfigError('there is no bucket to move to: add [archive.s3] with bucket = "NAME" to the config')
     folder, bucket = media_folder(archive.folder), open_bucket(archive.config.s3)
     moved = Moved()
-    for blob, outcome in blobs.map_all(archive, partial(_upload, folder, bucket), progress):
+    for blob, outcome in map_blobs(archive, partial(_upload, folder, bucket), progress):
         if outcome == "absent":
             continue
         if not is_stored(archive, blob.sha256):  # `remove` erased it while it was on its way
@@ -48,9 +48,9 @@ def move_to_bucket(archive: Archive, progress: blobs.Progress) -> Moved:
 def _upload(folder: Folder, bucket: MediaStore, blob: Blob) -> Literal["absent", "damaged", "uploaded"]:
     if not (folder.root / blob.path).exists():
         return "absent"
-    if (data := blobs.read_intact(folder, blob.path, blob.sha256)) is None:
+    if (data := read_intact(folder, blob.path, blob.sha256)) is None:
         return "damaged"
     bucket.put(blob.path, data)
-    if not blobs.is_intact(bucket, blob):
+    if not is_intact(bucket, blob):
         raise OSError(f"the bucket gave back other bytes than it was sent for {blob.path}; the local file was kept")
     return "uploaded"

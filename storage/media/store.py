@@ -15,7 +15,7 @@ import filetype
 
 from config import ConfigError, ObjectStore
 from storage.database import Archive
-from storage.write import threads
+from storage.write import touch_thread
 
 Kind = Literal["thumb", "full"]
 UNKNOWN_TYPE = "application/octet-stream"
@@ -101,7 +101,7 @@ class Folder:
         return list(self.root.glob("*.part"))
 
 
-class Outgrown:
+class BucketAndFolder:
     """A bucket, together with whatever has not yet left the archive's own folder for it."""
 
     def __init__(self, folder: Folder, bucket: MediaStore) -> None:
@@ -130,7 +130,7 @@ class Outgrown:
         yield from (path for path in self.bucket.paths() if not self.local_file(path))
 
 
-def begun(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def prefetch(pieces: Iterator[bytes]) -> Iterator[bytes]:
     """Read the first piece now, so that a missing file fails before anything is written for it."""
     return chain([next(pieces, b"")], pieces)
 
@@ -142,7 +142,7 @@ def media_folder(archive_folder: Path) -> Folder:
 def media_store(archive: Archive) -> MediaStore:
     folder = media_folder(archive.folder)
     if archive.config.s3:
-        return Outgrown(folder, open_bucket(archive.config.s3))
+        return BucketAndFolder(folder, open_bucket(archive.config.s3))
     if bucket := archive.meta("bucket"):
         raise ConfigError(f"this archive keeps its media in {bucket}: use --config with the file that has [archive.s3]")
     return folder
@@ -194,4 +194,8 @@ def attach(archive: Archive, file_id: int, kind: Kind, sha256: str) -> None:
     if thread_id := archive.value(
         "SELECT thread_id FROM files f JOIN posts p ON p.id = post_id WHERE f.id = ?", file_id
     ):
-        threads.touch(archive, thread_id)
+        touch_thread(archive, thread_id)
+
+
+# Former names.
+begun = prefetch

@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterable, Sequence
 
 from storage.database import Archive, to_json
-from storage.media.store import blob_path, media_store
+from storage.media import blob_path, media_store
 from storage.search import index as search_index
-from storage.write import threads
+from storage.write import set_thread_state, touch_thread
 
 REBUILD_BYTES = 256 * 1024**2
 LOG_WAIT = 3  # seconds for a reader to finish; writers wait meanwhile
@@ -30,7 +30,7 @@ def erase_thread(archive: Archive, thread_id: int, now: float) -> None:
         archive.run("UPDATE threads SET subject = NULL, lead = NULL WHERE id = ?", thread_id)
         for table in ("thread_labels", "mirrored_labels"):
             archive.run(f"DELETE FROM {table} WHERE thread_id = ?", thread_id)
-        threads.set_state(archive, thread_id, "removed", now)
+        set_thread_state(archive, thread_id, "removed", now)
 
 
 def erase_post(archive: Archive, post_id: int, now: float) -> None:
@@ -63,8 +63,8 @@ def _erase_posts(archive: Archive, ids: Sequence[int], now: float) -> None:
             listed,
         ):
             archive.run(f"UPDATE threads SET subject = NULL WHERE opener_id IN {LISTED} AND id = ?2", listed, thread_id)
-            threads.touch(archive, thread_id)
-        discard_unshared(archive, blobs)
+            touch_thread(archive, thread_id)
+        delete_unused_blobs(archive, blobs)
         note_erasure(archive)
 
 
@@ -84,8 +84,8 @@ def erase_files(archive: Archive, file_ids: Sequence[int], now: float) -> None:
         for thread_id in archive.column(
             f"SELECT DISTINCT thread_id FROM files f JOIN posts p ON p.id = post_id WHERE f.id IN {LISTED}", listed
         ):
-            threads.touch(archive, thread_id)
-        discard_unshared(archive, blobs)
+            touch_thread(archive, thread_id)
+        delete_unused_blobs(archive, blobs)
         note_erasure(archive)
 
 
@@ -112,7 +112,7 @@ def is_used(archive: Archive, sha256: str, besides: Sequence[int] = ()) -> bool:
     )
 
 
-def discard_unshared(archive: Archive, blobs: Iterable[str]) -> None:
+def delete_unused_blobs(archive: Archive, blobs: Iterable[str]) -> None:
     """The bytes go before the transaction commits: after a crash, a row without its file is the lesser harm."""
     for sha256 in blobs:
         if not is_used(archive, sha256) and (type := archive.value("SELECT type FROM blobs WHERE sha256 = ?", sha256)):
@@ -146,7 +146,7 @@ def scrub(archive: Archive, rebuild: bool = False) -> bool:
     return True
 
 
-def remains(archive: Archive) -> str | None:
+def scrub_warning(archive: Archive) -> str | None:
     """What `scrub` has had to leave, and how the operator can finish it."""
     if archive.meta(_IN_PAGES):
         return "stray bytes of a takedown may remain in a database this large: run `chanvault remove --vacuum`"
@@ -159,7 +159,7 @@ def scrub_or_warn(archive: Archive) -> None:
     """For erasures that the operator did not ask for, and so would not know to finish."""
     fresh = archive.meta(_UNSCRUBBED)
     scrub(archive)
-    if fresh and (left := remains(archive)):
+    if fresh and (left := scrub_warning(archive)):
         log.warning("%s", left)
 
 
@@ -167,3 +167,8 @@ def rebuilds_by_default(archive: Archive) -> bool:
     """A rebuild stops all writers while it lasts, so a large archive leaves the moment to its operator."""
     size: int = archive.value("PRAGMA page_count") * archive.value("PRAGMA page_size")
     return size <= REBUILD_BYTES
+
+
+# Former names.
+remains = scrub_warning
+discard_unshared = delete_unused_blobs

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from storage.database import Archive, to_json
 from storage.read.lookup import Found
 from storage.takedowns import erase
-from storage.takedowns.erase import LISTED
+from storage.takedowns.erase import LISTED, delete_unused_blobs, erase_files, erase_posts, erase_thread
 
 
 def _places(posts: str) -> str:
@@ -21,7 +21,7 @@ def _places(posts: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class RemovalPlan:
     """What a removal would destroy."""
 
     threads: Sequence[int] = ()
@@ -31,7 +31,7 @@ class Plan:
     hashes: Sequence[str] = ()  # to be blocked
 
 
-def copies(archive: Archive, post_ids: Sequence[int]) -> list[int]:
+def post_copies(archive: Archive, post_ids: Sequence[int]) -> list[int]:
     """These posts, and the same posts as other archives captured them."""
     return archive.column(
         f"""WITH place AS ({_places(f"p.id IN {LISTED}")}),
@@ -44,22 +44,22 @@ def copies(archive: Archive, post_ids: Sequence[int]) -> list[int]:
     )
 
 
-def plan_for(archive: Archive, found: Found, whole_thread: bool) -> Plan:
+def plan_removal(archive: Archive, found: Found, whole_thread: bool) -> RemovalPlan:
     thread_ids = _thread_copies(archive, found.thread_id) if whole_thread else []
     named = _posts_of(archive, thread_ids) if whole_thread else [found.post_id or 0]
     post_ids = archive.column(
-        f"SELECT id FROM posts WHERE id IN {LISTED} AND fate IS NOT 'removed'", to_json(copies(archive, named))
+        f"SELECT id FROM posts WHERE id IN {LISTED} AND fate IS NOT 'removed'", to_json(post_copies(archive, named))
     )
     standing = archive.column(
         f"SELECT id FROM threads WHERE id IN {LISTED} AND state != 'removed'", to_json(thread_ids)
     )
     file_ids = erase.files_of(archive, post_ids)
-    return Plan(standing, post_ids, file_ids, _unshared(archive, file_ids))
+    return RemovalPlan(standing, post_ids, file_ids, _unshared(archive, file_ids))
 
 
 def _thread_copies(archive: Archive, thread_id: int) -> list[int]:
     """The thread, and those that other archives opened with the same post."""
-    openers = copies(archive, archive.column("SELECT opener_id FROM threads WHERE id = ?", thread_id))
+    openers = post_copies(archive, archive.column("SELECT opener_id FROM threads WHERE id = ?", thread_id))
     return archive.column(
         f"""SELECT ?2 UNION SELECT t.id FROM threads t JOIN boards b ON b.id = t.board_id
         WHERE t.opener_id IN {LISTED} AND t.id IN (
@@ -83,7 +83,7 @@ def _unshared(archive: Archive, file_ids: Sequence[int]) -> list[str]:
     return [blob for blob in erase.blobs_of(archive, file_ids) if not erase.is_used(archive, blob, file_ids)]
 
 
-def plan_for_hashes(archive: Archive, hashes: Iterable[str]) -> Plan:
+def plan_hash_removal(archive: Archive, hashes: Iterable[str]) -> RemovalPlan:
     """A file goes under both its hashes, so that it is known before a fetch and after one."""
     named = to_json(list(hashes))
     # Only what we measured or the board stated can widen the list: a peer could pair any two hashes.
@@ -105,10 +105,10 @@ def plan_for_hashes(archive: Archive, hashes: Iterable[str]) -> Plan:
     )
     stored = archive.column(f"SELECT sha256 FROM blobs WHERE sha256 IN {LISTED}", listed)
     new = archive.column("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT hash FROM blocked_hashes)", listed)
-    return Plan(files=file_ids, blobs=sorted({*stored, *_unshared(archive, file_ids)}), hashes=new)
+    return RemovalPlan(files=file_ids, blobs=sorted({*stored, *_unshared(archive, file_ids)}), hashes=new)
 
 
-def carry_out(archive: Archive, plan: Plan, reason: str | None, now: float) -> None:
+def apply_removal(archive: Archive, plan: RemovalPlan, reason: str | None, now: float) -> None:
     with archive.transaction():
         archive.run_many(
             "INSERT OR IGNORE INTO blocked_hashes VALUES (?, ?, ?)", [(hash, reason, now) for hash in plan.hashes]
@@ -120,14 +120,14 @@ def carry_out(archive: Archive, plan: Plan, reason: str | None, now: float) -> N
                 FROM ({_places(f"p.id IN {LISTED}")})""",
                 *(to_json(post_ids), with_thread, reason, now),
             )
-        erase.erase_posts(archive, plan.posts, now)
-        erase.erase_files(archive, plan.files, now)
+        erase_posts(archive, plan.posts, now)
+        erase_files(archive, plan.files, now)
         for thread_id in plan.threads:
-            erase.erase_thread(archive, thread_id, now)
-        erase.discard_unshared(archive, plan.blobs)
+            erase_thread(archive, thread_id, now)
+        delete_unused_blobs(archive, plan.blobs)
 
 
-def enforce(archive: Archive, thread_id: int, now: float) -> None:
+def enforce_removals(archive: Archive, thread_id: int, now: float) -> None:
     """Erase whatever has just arrived in this thread that the operator removed from another copy."""
     if not archive.value("SELECT 1 FROM removals"):
         return
@@ -138,6 +138,15 @@ def enforce(archive: Archive, thread_id: int, now: float) -> None:
     )
     opener_id = archive.value("SELECT opener_id FROM threads WHERE id = ?", thread_id)
     if any(with_thread and id == opener_id for id, with_thread in removed):
-        erase.erase_thread(archive, thread_id, now)
+        erase_thread(archive, thread_id, now)
     else:
-        erase.erase_posts(archive, [id for id, _ in removed], now)
+        erase_posts(archive, [id for id, _ in removed], now)
+
+
+# Former names.
+Plan = RemovalPlan
+plan_for = plan_removal
+plan_for_hashes = plan_hash_removal
+carry_out = apply_removal
+enforce = enforce_removals
+copies = post_copies

@@ -10,13 +10,13 @@ from storage.rows import all_boards, find_board, get_board
 find, get, every = find_board, get_board, all_boards
 
 
-def ensure(archive: Archive, supplier: str, name: str, authority: str = "") -> Board:
-    return find(archive, supplier, name, authority) or get(
+def ensure_board(archive: Archive, supplier: str, name: str, authority: str = "") -> Board:
+    return find_board(archive, supplier, name, authority) or get_board(
         archive, archive.insert("boards", supplier=supplier, name=name, authority=authority)
     )
 
 
-def describe(archive: Archive, id: int, title: str | None, has_archive: bool | None) -> None:
+def describe_board(archive: Archive, id: int, title: str | None, has_archive: bool | None) -> None:
     archive.run(
         "UPDATE boards SET title = coalesce(?, title), has_archive = coalesce(?, has_archive) WHERE id = ?",
         *(title, has_archive, id),
@@ -27,3 +27,8 @@ def remember_supplier(archive: Archive, supplier: Supplier, replace: bool = True
     """Keep an entry with the posts. One from someone else's file passes `replace=False`."""
     verb = "REPLACE" if replace else "IGNORE"
     archive.run(f"INSERT OR {verb} INTO suppliers VALUES (?, ?)", supplier.id, to_json(supplier.to_dict()))
+
+
+# Former names.
+ensure = ensure_board
+describe = describe_board

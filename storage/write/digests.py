@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from chancore import MessageId, PostRecord, ThreadRecord
 from storage.database import Archive, to_json
-from storage.write.posts import gist
+from storage.write.posts import text_digest
 
 _TELL_WHAT_WAS_TYPED = ("lynxchan", "jschan")
 
@@ -32,4 +32,4 @@ def with_digests(archive: Archive, record: ThreadRecord) -> ThreadRecord:
 def digest_of(post: PostRecord) -> int | None:
     if carried := post.get("digest"):
         return int.from_bytes(bytes.fromhex(carried), signed=True)
-    return gist(post["subject"], post["text"])
+    return text_digest(post["subject"], post["text"])

@@ -8,10 +8,12 @@ import orjson
 
 from chancore import Evidence
 from storage.database import Archive
+from storage.rows import load_thread
 from storage.search import index as search_index
-from storage.write import posts, threads
+from storage.write import posts
 from storage.write.files import HeldFile
-from storage.write.posts import HeldPost
+from storage.write.posts import HeldPost, set_fate
+from storage.write.threads import refresh_thread
 
 _CONTENT = "archives, digest, name, trip, capcode, subject, text, html"
 
@@ -39,7 +41,7 @@ def fuse(
         if not went_further:
             _take_content(archive, earlier, later, now)
             fate_at = archive.value("SELECT fate_at FROM posts WHERE id = ?", later.id)
-            posts.set_fate(archive, earlier.id, later.fate, fate_at)
+            set_fate(archive, earlier.id, later.fate, fate_at)
     thread_id = archive.value("SELECT thread_id FROM posts WHERE id = ?", later.id)
     if went_further:
         posts.sort_stops(archive, earlier.id, thread_id)
@@ -80,7 +82,7 @@ def _take_files(archive: Archive, kept: int, dropped: int, same: Sequence[tuple[
 
 def absorb(archive: Archive, source: int, destination: int, position: int, why: Evidence | None, now: float) -> None:
     """Put the source's route into the destination's at `position`. The source takes over its posts and its state."""
-    mine, theirs = threads.load(archive, source).hops, threads.load(archive, destination).hops
+    mine, theirs = load_thread(archive, source).hops, load_thread(archive, destination).hops
     if position:
         archive.run(
             """UPDATE hops SET (evidence, noticed_at) = (SELECT evidence, noticed_at FROM hops WHERE id = ?)
@@ -105,5 +107,5 @@ def absorb(archive: Archive, source: int, destination: int, position: int, why: 
         ("tracks", "expects"),
     ):
         archive.run(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", source, destination)
-    threads.refresh(archive, source)  # first, so that the count of changes never steps back
+    refresh_thread(archive, source)  # first, so that the count of changes never steps back
     archive.run("DELETE FROM threads WHERE id = ?", destination)

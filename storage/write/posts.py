@@ -44,11 +44,11 @@ class HeldPost:
     files: list[HeldFile]
 
 
-def digest(post: Post) -> int | None:
-    return gist(post.subject, post.typed or post.text)
+def post_digest(post: Post) -> int | None:
+    return text_digest(post.subject, post.typed or post.text)
 
 
-def gist(subject: str | None, text: str | None) -> int | None:
+def text_digest(subject: str | None, text: str | None) -> int | None:
     """Stands for what a post says. Moves renumber quotes and engines respace text, so neither counts."""
     if not text and not subject:
         return None
@@ -67,11 +67,11 @@ def _held(archive: Archive, where: str, *parameters: object) -> list[HeldPost]:
     return [HeldPost(*row, attached.get(row[0], [])) for row in rows]  # type: ignore[call-arg]  # a row is as long
 
 
-def get(archive: Archive, id: int | None) -> HeldPost | None:
+def get_post(archive: Archive, id: int | None) -> HeldPost | None:
     return next(iter(_held(archive, "id = ?", id)), None)
 
 
-def of_thread(archive: Archive, thread_id: int) -> list[HeldPost]:
+def posts_of_thread(archive: Archive, thread_id: int) -> list[HeldPost]:
     return _held(archive, "thread_id = ?", thread_id)
 
 
@@ -85,7 +85,7 @@ def subject_and_text(archive: Archive, id: int | None) -> tuple[str | None, str 
     return subject, text
 
 
-def last_seen_at(archive: Archive, board_id: int, number: int) -> list[HeldPost]:
+def posts_last_seen_at(archive: Archive, board_id: int, number: int) -> list[HeldPost]:
     """The posts whose last known place this is."""
     where = """id IN (SELECT id FROM posts WHERE first_board_id = ?1 AND first_number = ?2 AND sub_number = 0
         UNION ALL SELECT post_id FROM stops WHERE board_id = ?1 AND number = ?2)
@@ -113,10 +113,10 @@ def known_as(archive: Archive, board_id: int, post: Post) -> HeldPost | None:
         UNION ALL SELECT post_id FROM stops WHERE (board_id, number, time) = (?1, ?2, ?4) AND NOT ?3""",
         *(board_id, post.number, post.sub_number, post.time),
     )
-    return get(archive, id) if id else None
+    return get_post(archive, id) if id else None
 
 
-def lookalikes(archive: Archive, board_id: int, post: HeldPost) -> list[HeldPost]:
+def lookalike_posts(archive: Archive, board_id: int, post: HeldPost) -> list[HeldPost]:
     """Posts in the site's other threads that say the same in the same second."""
     where = f"time = ? AND digest IS ? AND thread_id != ? AND +{_SAME_SITE}"
     return _held(archive, where, post.time, post.digest, post.thread_id, board_id)
@@ -135,7 +135,7 @@ def arrived_late(archive: Archive, hop: Hop, slack: int) -> bool:
 def _content(post: Post, written_on: str) -> tuple[object, ...]:
     quotes = write_quotes(post.quotes, written_on) if post.quotes else None
     return (
-        digest(post), quotes, post.name, post.trip, post.capcode, post.poster_id, post.country, post.subject,
+        post_digest(post), quotes, post.name, post.trip, post.capcode, post.poster_id, post.country, post.subject,
         post.text, post.html,
     )  # fmt: skip
 
@@ -254,3 +254,12 @@ def backdate(archive: Archive, id: int, hop: Hop, post: Post) -> None:
             "posts", id, first_board_id=hop.board_id, first_number=post.number, time=post.time, quotes=quotes
         )
     count(archive, [id], +1)
+
+
+# Former names.
+digest = post_digest
+gist = text_digest
+get = get_post
+of_thread = posts_of_thread
+last_seen_at = posts_last_seen_at
+lookalikes = lookalike_posts

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from chancore import FileRecord, MessageId, PostRecord, Quote, Reference, Revision
 from storage.database import Archive, to_json
+from storage.rows import Fate, write_quotes
 from storage.search import index as search_index
 from storage.write import posts
 from storage.write.digests import digest_of
-from storage.write.posts import Fate
 from storage.write.record_threads import set_columns
 
 _LISTED = "(SELECT value FROM json_each(?))"
@@ -87,7 +87,7 @@ def fate_of(post: PostRecord) -> tuple[Fate | None, int | None]:
 def _quotes(references: Sequence[Reference], first_board: str) -> str | None:
     if len(references) == 1 and references[0]["board"] == first_board:  # by far the commonest case
         return str(references[0]["number"])
-    return posts.write_quotes((Quote(each["board"], each["number"]) for each in references), first_board)
+    return write_quotes((Quote(each["board"], each["number"]) for each in references), first_board)
 
 
 def _content(post: PostRecord, first_board: str) -> tuple[object, ...]:

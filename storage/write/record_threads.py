@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from chancore import ChanURI
 from storage.database import Archive, to_json
-from storage.write import threads
-from storage.write.threads import Hop
+from storage.rows import Hop
+from storage.write.threads import touch_thread
 
 BULK_SETTINGS = {
     "cache_size": -64 * 1024,  # KiB, for the indexes' busiest pages
@@ -51,7 +51,7 @@ def holders(archive: Archive, board_id: int, number: int) -> list[sqlite3.Row]:
 
 
 def add_thread(archive: Archive, board_id: int, uri: ChanURI, ts: int, **columns: object) -> int:
-    """With no route yet: `add_hop`, then `threads.refresh`."""
+    """With no route yet: `add_hop`, then `refresh_thread`."""
     return archive.insert("threads", board_id=board_id, uri=str(uri), ts=ts, state="gone", change=0, **columns)
 
 
@@ -102,7 +102,7 @@ def receive_merges(archive: Archive, hop: Hop, ts: int) -> None:
     ):
         sql = "UPDATE threads SET merged_into = ?1 WHERE id = ?2 AND state = 'merged' AND id != ?1"
         if archive.run(sql, hop.thread_id, id).rowcount:
-            threads.touch(archive, id)
+            touch_thread(archive, id)
 
 
 def threads_at(archive: Archive, hop_ids: Collection[int]) -> set[int]:
@@ -142,4 +142,4 @@ def touch_holders(archive: Archive, sha256: str) -> None:
         WHERE sha256 = ?1 OR thumb_sha256 = ?1""",
         sha256,
     ):
-        threads.touch(archive, thread_id)
+        touch_thread(archive, thread_id)

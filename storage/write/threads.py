@@ -15,17 +15,17 @@ from storage.rows import hops_at as hops_at
 get, load = get_thread, load_thread
 
 
-def started_with(archive: Archive, thread: Thread) -> list[Thread]:
+def threads_started_with(archive: Archive, thread: Thread) -> list[Thread]:
     """The site's other threads from the same second."""
     ids = archive.column(
         """SELECT t.id FROM threads t CROSS JOIN boards b ON b.id = t.board_id
         WHERE ts = ? AND t.id != ? AND b.supplier = ? AND b.authority = ?""",
         *(thread.here.ts or thread.ts, thread.id, thread.supplier, thread.authority),
     )
-    return [load(archive, id) for id in ids]
+    return [load_thread(archive, id) for id in ids]
 
 
-def create(
+def create_thread(
     archive: Archive, board: Board, number: int, ts: int, *, stamped: bool, state: State, seen: float | None
 ) -> Thread:
     """A thread with no posts yet. A later holder of a number is always stamped, whatever the caller says."""
@@ -36,7 +36,7 @@ def create(
         first_seen=seen, last_seen=seen,
     )  # fmt: skip
     archive.insert("hops", thread_id=id, position=0, board_id=board.id, number=number, ts=ts)
-    return load(archive, id)
+    return load_thread(archive, id)
 
 
 def add_hop(
@@ -48,8 +48,8 @@ def add_hop(
         noticed_at=now,
     )  # fmt: skip
     set_lead(archive, id, None)
-    refresh(archive, id)
-    return load(archive, id)
+    refresh_thread(archive, id)
+    return load_thread(archive, id)
 
 
 def add_first_hop(
@@ -58,21 +58,23 @@ def add_first_hop(
     archive.run("UPDATE hops SET evidence = ?, noticed_at = ? WHERE thread_id = ? AND position = 0", evidence, now, id)
     archive.run("UPDATE hops SET position = position + 1 WHERE thread_id = ?", id)
     archive.insert("hops", thread_id=id, position=0, board_id=board_id, number=number, ts=ts)
-    return load(archive, id)
+    return load_thread(archive, id)
 
 
 def set_lead(archive: Archive, id: int, lead: Lead | None) -> None:
     archive.update("threads", id, lead=to_json(lead) if lead else None)
 
 
-def set_state(archive: Archive, id: int, state: State, when: float | None, merged_into: int | None = None) -> None:
+def set_thread_state(
+    archive: Archive, id: int, state: State, when: float | None, merged_into: int | None = None
+) -> None:
     """A tombstone stays one, whatever is seen later."""
     changed = archive.run(
         "UPDATE threads SET state = ?1, ended_at = ?2, merged_into = ?3 WHERE id = ?4 AND state NOT IN (?1, 'removed')",
         *(state, None if state == "live" else when, merged_into, id),
     ).rowcount
     if changed:
-        touch(archive, id)
+        touch_thread(archive, id)
 
 
 def note_seen(archive: Archive, id: int, when: float) -> None:
@@ -85,10 +87,10 @@ def set_last_seen(archive: Archive, id: int, when: float) -> None:
 
 def note_departure(archive: Archive, id: int, post_id: int, destination: int, now: float) -> None:
     """A post has left for another thread. If it opened this one, that is a merge."""
-    if load(archive, id).opener_id == post_id:
-        set_state(archive, id, "merged", now, merged_into=destination)
+    if load_thread(archive, id).opener_id == post_id:
+        set_thread_state(archive, id, "merged", now, merged_into=destination)
         set_lead(archive, id, None)
-    refresh(archive, id)
+    refresh_thread(archive, id)
 
 
 def note_flags(archive: Archive, id: int, locked: bool, sticky: bool, open_at: float | None) -> None:
@@ -98,10 +100,10 @@ def note_flags(archive: Archive, id: int, locked: bool, sticky: bool, open_at: f
     )
 
 
-def label(archive: Archive, id: int, labels: Iterable[str]) -> None:
+def label_thread(archive: Archive, id: int, labels: Iterable[str]) -> None:
     for name in labels:
         if archive.run("INSERT OR IGNORE INTO thread_labels VALUES (?, ?)", name, id).rowcount:
-            touch(archive, id)
+            touch_thread(archive, id)
 
 
 def _next_change(archive: Archive) -> int:
@@ -109,14 +111,14 @@ def _next_change(archive: Archive) -> int:
     return change
 
 
-def touch(archive: Archive, id: int) -> None:
+def touch_thread(archive: Archive, id: int) -> None:
     """Say that the thread's record has changed, for the mirror feed and other readers of changes."""
     archive.update("threads", id, change=_next_change(archive))
 
 
-def refresh(archive: Archive, id: int) -> None:
+def refresh_thread(archive: Archive, id: int) -> None:
     """Derive again all that follows from the thread's route and posts."""
-    thread = load(archive, id)
+    thread = load_thread(archive, id)
     first = thread.hops[0]
     count, newest, earliest = archive.all("SELECT count(*), max(time), min(time) FROM posts WHERE thread_id = ?", id)[0]
     opener_id = archive.value(
@@ -143,3 +145,12 @@ def refresh(archive: Archive, id: int) -> None:
 
 def date_hop(archive: Archive, hop_id: int, ts: int | None) -> None:
     archive.update("hops", hop_id, ts=ts)
+
+
+# Former names.
+started_with = threads_started_with
+create = create_thread
+set_state = set_thread_state
+label = label_thread
+touch = touch_thread
+refresh = refresh_thread
