@@ -1,11 +1,10 @@
-"""`chanvault run`: the lanes, with a schedule, reloads, and signs of life."""
+"""`chanvault run`: the lanes, with scheduled watches, reloads and a heartbeat."""
 
 from __future__ import annotations
 
 import asyncio
 import logging
 import signal
-import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,7 +23,7 @@ from crawler.http.client import Network
 from crawler.lanes import Lanes
 from crawler.schedule.scope import Scope
 from storage.database import Archive
-from storage.errors import ArchiveError
+from storage.errors import ArchiveError, TemporaryError
 from storage.queue import list_jobs, media_jobs
 from storage.takedowns import erase
 
@@ -61,7 +60,9 @@ class _Daemon:
         while True:
             network.contact = self.archive.config.contact
             driver, scheduler = Driver(self.lanes, network), self._scheduler()
-            work = [asyncio.create_task(each) for each in (driver.run(), self._keep_up(driver), self._reload(hangup))]
+            work = [
+                asyncio.create_task(each) for each in (driver.run(), self._housekeeping(driver), self._reload(hangup))
+            ]
             log.info("archiving %s into %s", self._summary(), self.archive.folder)
             systemd.ready()
             try:
@@ -71,7 +72,7 @@ class _Daemon:
                 scheduler.shutdown(wait=False)
                 for task in work:
                     task.cancel()
-            await asyncio.sleep(1)  # a request that was cut off has had its turn
+            await asyncio.sleep(1)  # a request that was cut off counts against the rate limit too
 
     def _summary(self) -> str:
         names = [str(target) for watch in self.wanted for target in watch.targets]
@@ -91,7 +92,7 @@ class _Daemon:
                     raise ConfigError("the archive's path can change only with a restart")
                 self.archive.reconfigure(config)
                 self._configure(wanted)
-            except (ConfigError, ArchiveError, OSError, sqlite3.OperationalError) as error:
+            except (ConfigError, ArchiveError, OSError, TemporaryError) as error:
                 self.archive.reconfigure(before)
                 log.error("keeping the old settings: %s", error)
                 systemd.ready()
@@ -99,20 +100,20 @@ class _Daemon:
                 return
 
     def _scheduler(self) -> AsyncIOScheduler:
-        """Its jobs only make work due; the lanes fetch."""
+        """Start the timed jobs. They only mark threads and catalogs as due, and the lanes fetch them."""
         scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         now = time.time()
         for watch in self.wanted:
             if watch.continuous:
                 continue
-            last = self.archive.meta(_key(watch))
+            last = self.archive.state.last_run(_key(watch)).get()
             if watch.cron:
                 trigger = cron_trigger(watch.cron, watch.timezone)
                 first = trigger.get_next_fire_time(None, datetime.fromtimestamp(min((last or now) + 1, now + 1), UTC))
             else:
                 trigger = IntervalTrigger(seconds=watch.every)
                 first = datetime.fromtimestamp(min(last, now) + (watch.every or 0) if last else now, UTC)
-            scheduler.add_job(self._call, trigger, [watch], next_run_time=first)  # one missed while down runs at once
+            scheduler.add_job(self._run_watch, trigger, [watch], next_run_time=first)  # a missed run starts at once
         for mirror in self.archive.config.mirrors:
             scheduler.add_job(self._pull, "interval", [mirror], seconds=mirror.every, next_run_time=datetime.now(UTC))
         scheduler.add_job(self._list_boards, "interval", seconds=watches.BOARDS_KEEP)
@@ -120,10 +121,10 @@ class _Daemon:
         scheduler.start()
         return scheduler
 
-    async def _call(self, watch: Watch) -> None:
+    async def _run_watch(self, watch: Watch) -> None:
         with self.archive.transaction():
             watches.call(self.lanes.crawl, watch, False, time.time())
-            self.archive.set_meta(_key(watch), time.time())
+            self.archive.state.last_run(_key(watch)).set(time.time())
 
     async def _pull(self, mirror: Mirror) -> None:
         with suppress(asyncio.CancelledError):  # the scheduler would report a stop as an error
@@ -137,7 +138,7 @@ class _Daemon:
             with Archive.write(self.archive.config) as archive:
                 erase.scrub(archive)
 
-        with suppress(asyncio.CancelledError, sqlite3.OperationalError):
+        with suppress(asyncio.CancelledError, TemporaryError):
             await in_thread(scrub)
 
     async def _list_boards(self) -> None:
@@ -146,21 +147,18 @@ class _Daemon:
             for supplier in crawl.scope.sites:
                 watches.list_boards_later(crawl.sites[supplier], time.time())
 
-    async def _keep_up(self, driver: Driver) -> None:
-        """Returns if the clock jumps, since the scheduler must then start again."""
+    async def _housekeeping(self, driver: Driver) -> None:
+        """Take handovers and report health. Returns if the clock jumps, since the scheduler must then start again."""
         beat = 0.0
         while not driver.clock_jumped:
-            with suppress(sqlite3.OperationalError):  # the lanes report a full disk
+            with suppress(TemporaryError):  # the lanes report a full disk
                 self._take_handovers()
-                if (
-                    time.monotonic() - beat >= HEARTBEAT
-                    and driver.is_moving
-                    and not (driver.shortage and driver.shortage.stops_posts)
-                ):
-                    self.archive.set_meta("heartbeat", time.time())
+                is_capturing = driver.is_responsive and not (driver.shortage and driver.shortage.stops_posts)
+                if is_capturing and time.monotonic() - beat >= HEARTBEAT:
+                    self.archive.state.heartbeat.set(time.time())
                     beat, tally = time.monotonic(), self.lanes.crawl.tally
                     systemd.status(f"{tally['posts']:,} posts and {tally['files']:,} files since the start")
-            if driver.is_moving:
+            if driver.is_responsive:
                 systemd.watchdog()
             await asyncio.sleep(min(systemd.watchdog_interval() or 1, 1))
 
@@ -186,4 +184,4 @@ class _Daemon:
 
 
 def _key(watch: Watch) -> str:
-    return f"called:{watch.cron or watch.every} {' '.join(map(str, watch.targets))}"
+    return f"{watch.cron or watch.every} {' '.join(map(str, watch.targets))}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import errno
 import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -14,10 +13,10 @@ from contextlib import suppress
 from typing import TypeVar
 
 from crawler.http.client import FILE_TIMEOUT, Network, steady_time
-from crawler.http.lane import Lane, Turn
+from crawler.http.lane import Lane, Request
 from crawler.http.messages import Response
 from crawler.lanes import Lanes
-from storage.errors import ArchiveError
+from storage.errors import ArchiveError, TemporaryError
 from storage.maintenance import Shortage, find_shortage, shift_plan
 
 log = logging.getLogger(__name__)
@@ -26,7 +25,6 @@ T = TypeVar("T")
 IDLE = 0.25  # seconds between looks at an empty queue
 CLOCK_JUMP = 30
 AFTER_FAILED_WRITE = 10
-_PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -44,11 +42,10 @@ async def in_thread(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(future)
 
 
-def _will_pass(error: Exception) -> bool:
-    """A full disk or a long lock, as opposed to a broken archive."""
-    if isinstance(error, sqlite3.OperationalError):
-        return error.sqlite_errorcode & 0xFF in _PASSING
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+def _is_temporary(error: Exception) -> bool:
+    """Whether a write failed for a full disk or a long lock, as opposed to a broken archive."""
+    disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return disk_full or isinstance(error, TemporaryError)
 
 
 class Driver:
@@ -58,27 +55,27 @@ class Driver:
         self.shortage: Shortage | None = None
         self.clock_jumped = False
         self._failed_write: tuple[float, Shortage] | None = None
-        self._stirred: dict[int, float] = {}  # when each lane last went round, by its id
-        self._busy = 0
+        self._last_loop: dict[int, float] = {}  # when each lane last ran its loop, by the lane's id
+        self._in_flight = 0
         self._clock_offset = time.time() - steady_time()
 
     @property
-    def is_moving(self) -> bool:
-        """Whether every lane still goes round, however little it finds to do."""
-        return all(steady_time() - at < FILE_TIMEOUT + 60 for at in self._stirred.values())
+    def is_responsive(self) -> bool:
+        """Whether every lane has run its loop lately, even if it found nothing to do."""
+        return all(steady_time() - at < FILE_TIMEOUT + 60 for at in self._last_loop.values())
 
     async def run(self) -> None:
         """Until cancelled or, in a single pass, until nothing is left that can be done."""
         tasks: list[asyncio.Task[None]] = []
         try:
             while True:
-                self._check_room()
+                self._check_disk()
                 lanes = self.lanes.all()
                 for lane in lanes:
-                    if id(lane) not in self._stirred:
-                        self._stirred[id(lane)] = steady_time()
+                    if id(lane) not in self._last_loop:
+                        self._last_loop[id(lane)] = steady_time()
                         tasks.append(asyncio.create_task(self._drive(lane)))
-                if self.one_pass and not self._busy and not any(map(self._can_go_on, lanes)):
+                if self.one_pass and not self._in_flight and not any(map(self._can_continue, lanes)):
                     return
                 await asyncio.sleep(0.05 if self.one_pass else 1)
                 for task in tasks:
@@ -88,7 +85,7 @@ class Driver:
             for task in tasks:
                 task.cancel()
 
-    def _can_go_on(self, lane: Lane) -> bool:
+    def _can_continue(self, lane: Lane) -> bool:
         return not self._is_stopped(lane) and lane.has_work(time.time())
 
     def _is_stopped(self, lane: Lane) -> bool:
@@ -107,59 +104,59 @@ class Driver:
         self._clock_offset = offset
         return now
 
-    def _check_room(self) -> None:
+    def _check_disk(self) -> None:
         found = find_shortage(self.archive)
         if self._failed_write and (self.one_pass or steady_time() < self._failed_write[0]):
             found = found if found and found.stops_posts else self._failed_write[1]
         if found != self.shortage:
             log.warning("%s", found.reason) if found else log.info("there is room again: capture goes on")
             self.shortage = found
-        with suppress(sqlite3.OperationalError):  # there may be no room even for this
-            if self.archive.meta("disk") != (reason := found.reason if found else None):
-                self.archive.set_meta("disk", reason)
+        with suppress(TemporaryError):  # there may be no room even for this
+            if self.archive.state.disk_shortage.get() != (reason := found.reason if found else None):
+                self.archive.state.disk_shortage.set(reason)
 
     async def _drive(self, lane: Lane) -> None:
         while True:
-            self._stirred[id(lane)] = steady_time()
+            self._last_loop[id(lane)] = steady_time()
             try:
                 await asyncio.sleep(await self._step(lane))
-            except (sqlite3.OperationalError, OSError) as error:
-                if not _will_pass(error):
+            except (TemporaryError, OSError) as error:
+                if not _is_temporary(error):
                     raise
-                stops_posts = isinstance(error, sqlite3.Error)
+                stops_posts = isinstance(error, TemporaryError)
                 reason = f"cannot write to the archive ({error}): {'capture' if stops_posts else 'media'} is paused"
                 self._failed_write = steady_time() + AFTER_FAILED_WRITE, Shortage(reason, stops_posts)
-                self._check_room()
+                self._check_disk()
 
     async def _step(self, lane: Lane) -> float:
-        """Take the lane's turn if it has come. Returns how long to sleep."""
+        """Send the lane's next request if its time has come. Returns how long to sleep."""
         now, idle = self.now(), 0.02 if self.one_pass else IDLE
         if self._is_stopped(lane):
             return idle
         if (wait := min(lane.free_at() - now, 1)) > 0:
             return wait
-        if not (turn := lane.next(now)):
+        if not (request := lane.next(now)):
             return idle
-        self._busy += 1
+        self._in_flight += 1
         try:
             sent = steady_time()
-            response, answered = await self.network.get(turn.url, turn.job.headers(), turn.job.max_size)
+            response, answered = await self.network.get(request.url, request.job.headers(), request.job.max_size)
             self.now()
-            lane.spend_turn(sent + self._clock_offset, answered + self._clock_offset)
-            lane.finish(turn, await self._prepared(turn, response), self.now())
+            lane.record_request(sent + self._clock_offset, answered + self._clock_offset)
+            lane.finish(request, await self._prepared(request, response), self.now())
         except BaseException:
-            turn.release()
+            request.release()
             raise
         finally:
-            self._busy -= 1
+            self._in_flight -= 1
         return 0
 
-    async def _prepared(self, turn: Turn, response: Response) -> Response:
-        if work := turn.job.prepare(response):
+    async def _prepared(self, request: Request, response: Response) -> Response:
+        if work := request.job.prepare(response):
             try:
                 await in_thread(work)
             except (OSError, ArchiveError) as error:
-                if _will_pass(error):
+                if _is_temporary(error):
                     raise
-                return Response(turn.url, 0, error=f"cannot store the file: {error}")
+                return Response(request.url, 0, error=f"cannot store the file: {error}")
         return response

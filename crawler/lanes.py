@@ -17,13 +17,13 @@ from storage.queue.hosts import Budget, host_of
 
 
 class Lanes:
-    """The whole crawler but its network and its clock, so that a test can run a day of it in a second."""
+    """All of a crawl except the network and the clock, which the caller supplies, so tests can run in virtual time."""
 
     def __init__(self, archive: Archive, scope: Scope, wanted: Iterable[Watch], now: float) -> None:
         self.crawl, self.began = Crawl(archive, scope), now
         self._store = media_store(archive)
         self._lanes: dict[tuple[str, Budget], Lane] = {}
-        self._served: set[str] = set()
+        self._sites_with_lanes: set[str] = set()
         registry, wanted = archive.config.registry, list(wanted)
         with archive.transaction():
             for id in tracks.suppliers(archive):
@@ -33,9 +33,9 @@ class Lanes:
                 watches.add(self.crawl, watch, now)
             watches.prepare(self.crawl, now)
             if scope.one_pass:
-                self._call(wanted, now)
+                self._schedule_pass(wanted, now)
 
-    def _call(self, wanted: list[Watch], now: float) -> None:
+    def _schedule_pass(self, wanted: list[Watch], now: float) -> None:
         crawl, scope = self.crawl, self.crawl.scope
         for watch in wanted:
             watches.call(crawl, watch, scope.thorough, now)
@@ -47,19 +47,19 @@ class Lanes:
 
     def all(self) -> list[Lane]:
         registry = self.crawl.archive.config.registry
-        for id in self.crawl.sites.keys() - self._served:
+        for id in self.crawl.sites.keys() - self._sites_with_lanes:
             site = self.crawl.sites[id]
             lane = self._lane(host_of(site.supplier.api_url), "pages")
             assert isinstance(lane.queue, Pages)
             lane.queue.sites.append(site)
-            lane.serve(site.supplier)
-            self._served.add(id)
+            lane.add_supplier(site.supplier)
+            self._sites_with_lanes.add(id)
         for host, id in media_jobs.hosts(self.crawl.archive).items():
             if (host, "media") not in self._lanes and id in registry:
                 lane = self._lane(host, "media")
                 for supplier in (each for each in registry if each.owns(host)):
-                    lane.serve(supplier)
-                lane.serve(registry[id])
+                    lane.add_supplier(supplier)
+                lane.add_supplier(registry[id])
         return list(self._lanes.values())
 
     def is_only_failover(self, lane: Lane) -> bool:
@@ -68,13 +68,16 @@ class Lanes:
 
     def _lane(self, host: str, budget: Budget) -> Lane:
         if (host, budget) not in self._lanes:
-            queue = Pages() if budget == "pages" else Files(self.crawl, self._store, host, self.began)
-            known = hosts.get(self.crawl.archive, host, budget)
-            self._lanes[host, budget] = Lane(self.crawl, known, queue, self._lane_for)
+            crawl = self.crawl
+            queue = Pages() if budget == "pages" else Files(crawl, self._store, host, self.began)
+            known = hosts.get(crawl.archive, host, budget)
+            self._lanes[host, budget] = Lane(
+                crawl.archive, known, queue, crawl.scope.one_pass, crawl.tally, self._lane_for
+            )
         return self._lanes[host, budget]
 
     def _lane_for(self, url: str, budget: Budget) -> Lane:
         lane = self._lane(host_of(url), budget)
         for supplier in (each for each in self.crawl.archive.config.registry if each.owns(url)):
-            lane.serve(supplier)
+            lane.add_supplier(supplier)
         return lane

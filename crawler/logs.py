@@ -16,7 +16,7 @@ _OURS = ("chanvault", "crawler", "publish", "spiders", "storage")
 _NOISY = ("apscheduler", "httpcore", "httpx", "protego", "py.warnings", "scrapy", "twisted")
 
 
-class _Lines(logging.Formatter):
+class _LineFormatter(logging.Formatter):
     """Only a traceback takes further lines, indented so that none can pass for an event."""
 
     def __init__(self, journal: bool) -> None:
@@ -38,7 +38,7 @@ class _Lines(logging.Formatter):
         return f"{time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(record.created))} {level}"
 
 
-class _Stderr(logging.Handler):
+class _StderrHandler(logging.Handler):
     """Looks up sys.stderr for each line, since a progress bar swaps it to keep lines above itself."""
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -58,11 +58,11 @@ def _stderr_is_journal() -> bool:
 
 
 def set_up_logging(verbose: bool = False) -> None:
-    handler = _Stderr()
-    handler.setFormatter(_Lines(_stderr_is_journal()))
-    handler.addFilter(_is_news)
+    handler = _StderrHandler()
+    handler.setFormatter(_LineFormatter(_stderr_is_journal()))
+    handler.addFilter(_should_log)
     root = logging.getLogger()
-    root.handlers = [other for other in root.handlers if not isinstance(other, _Stderr)] + [handler]
+    root.handlers = [other for other in root.handlers if not isinstance(other, _StderrHandler)] + [handler]
     root.setLevel(logging.WARNING)
     logging.captureWarnings(True)
     for name in _OURS:
@@ -71,6 +71,6 @@ def set_up_logging(verbose: bool = False) -> None:
         logging.getLogger(name).setLevel(logging.ERROR)
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """Levels alone would not do: Scrapy resets those of its own loggers when it starts."""
+def _should_log(record: logging.LogRecord) -> bool:
+    """Drop what noisy libraries log below ERROR. Levels alone would not do, as Scrapy resets its own when it starts."""
     return record.levelno >= logging.ERROR or not record.name.startswith(_NOISY)

@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 Progress = Callable[[Counter[str], int], None]  # what has been done, and how many requests are known to be left
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 STOP_DEADLINE = 2.5  # seconds
-MOST_PROBLEMS = 20  # lines
+MAX_PROBLEMS = 20  # lines
 
 
 def wanted(config: Config, targets: Sequence[Target], **options: object) -> list[Watch]:
@@ -48,14 +48,17 @@ def wanted(config: Config, targets: Sequence[Target], **options: object) -> list
 @contextmanager
 def crawling(config: Config, description: str) -> Iterator[Archive]:
     with lock.crawling(config.path, description), Archive.write(config) as archive:
-        if (ahead := (archive.meta("heartbeat") or 0) - time.time()) > CLOCK_JUMP:
+        if (ahead := (archive.state.heartbeat.get() or 0) - time.time()) > CLOCK_JUMP:
             shift_plan(archive, -ahead)  # the clock was set back while nobody ran
-        archive.set_meta("heartbeat", time.time())
+        archive.state.heartbeat.set(time.time())
         yield archive
 
 
-def _cut_short_a_slow_stop(status: int) -> None:
-    """Every write is atomic, so it is safe to exit. It takes a thread: no handler runs while SQLite awaits a lock."""
+def _enforce_stop_deadline(status: int) -> None:
+    """Exit soon after a stop signal, which is safe since every write is atomic.
+
+    This needs a thread, because no signal handler runs while SQLite waits for a lock.
+    """
     signals, wake_up = os.pipe()
     os.set_blocking(wake_up, False)
     signal.set_wakeup_fd(wake_up)
@@ -70,11 +73,11 @@ def _cut_short_a_slow_stop(status: int) -> None:
 
 
 async def until_signalled(work: Awaitable[None], status: int) -> bool:
-    """Whether the work ended by itself."""
+    """Run the work until it ends or a stop signal comes. Returns whether it ended by itself."""
     task, loop = asyncio.ensure_future(work), asyncio.get_running_loop()
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(task.cancel))
-    _cut_short_a_slow_stop(status)
+    _enforce_stop_deadline(status)
     await asyncio.wait([task])
     if not task.cancelled():
         task.result()
@@ -125,8 +128,8 @@ async def _pass(
 
     async def report() -> None:
         while progress:
-            owed = sum(tracks.count_owed(crawl.archive, crawl.scope.reach(s.supplier)) for s in crawl.sites.values())
-            progress(crawl.tally, owed + media_jobs.count_due(crawl.archive, time.time()))
+            threads = sum(tracks.count_owed(crawl.archive, crawl.scope.reach(s.supplier)) for s in crawl.sites.values())
+            progress(crawl.tally, threads + media_jobs.count_due(crawl.archive, time.time()))
             await asyncio.sleep(0.5)
 
     async def work() -> None:
@@ -137,10 +140,10 @@ async def _pass(
     finished = await until_signalled(work(), status=1)
     reporting.cancel()
     errors += problems(lanes, found, time.time()) if finished else ["stopped early; the next scrape goes on from here"]
-    for error in errors[:MOST_PROBLEMS]:
+    for error in errors[:MAX_PROBLEMS]:
         log.error("%s", error)
-    if len(errors) > MOST_PROBLEMS:
-        log.error("and %d more: see `chanvault status`", len(errors) - MOST_PROBLEMS)
+    if len(errors) > MAX_PROBLEMS:
+        log.error("and %d more: see `chanvault status`", len(errors) - MAX_PROBLEMS)
     if (tally := crawl.tally)["posts"] or tally["files"] or (found and not errors):
         log.info("%d new posts and %d files, in %d requests", tally["posts"], tally["files"], tally["requests"])
     return int(bool(errors or driver.shortage))

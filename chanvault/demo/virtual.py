@@ -59,7 +59,7 @@ class VirtualCrawl:
             if lane.free_at() <= self.now and (turn := lane.next(self.now)):
                 response = self.answer(turn.url, turn.job.headers(), self.now)
                 self.requests.append(Request(self.now, turn.url, response.status))
-                lane.spend_turn(self.now, self.now + self.latency)
+                lane.record_request(self.now, self.now + self.latency)
                 self.now += self.latency
                 if work := turn.job.prepare(response):
                     work()

@@ -1,1 +1,1 @@
-"""Requests on their way: budgets, back-off, robots.txt and the network."""
+"""Sending requests: rate limits, back-off, robots.txt and the network."""

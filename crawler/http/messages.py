@@ -1,4 +1,4 @@
-"""Requests and responses as the crawler's core sees them, with no network in sight."""
+"""Jobs and responses as plain values, and the limits on redirects and size that every request keeps to."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from urllib.parse import urljoin
 import orjson
 
 MAX_PAGE_SIZE = 32 * 1024**2  # after decompression; the largest real catalogs and threads are a tenth of it
+MAX_REDIRECTS = 3
 NOT_FOUND = (404, 410)
 _CLOCK_SLACK = 60  # seconds by which a site's machines may disagree
 
@@ -48,15 +49,15 @@ class Response:
 
     @property
     def is_html(self) -> bool:
-        start = self.body[:256].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
-        return start.startswith((b"<!doctype html", b"<html", b"<head", b"<body", b"<title", b"<h1", b"<meta"))
+        start = self.body[:256].decode("utf-8-sig", "replace").lstrip().lower()
+        return start.startswith(("<!doctype html", "<html", "<head", "<body", "<title", "<h1", "<meta"))
 
     @property
     def is_challenge(self) -> bool:
         return "cf-mitigated" in self.headers or (self.is_html and b"_cf_chl_opt" in self.body)
 
     def modified(self, now: float) -> float | None:
-        """A date in the future is a fault of the site's, and would make every later copy look stale."""
+        """Last-Modified as a Unix time. A date in the future is ignored, or every later copy would look stale."""
         date = parse_date(self.headers.get("last-modified"))
         return date if date and date < (parse_date(self.headers.get("date")) or now) + _CLOCK_SLACK else None
 
@@ -71,6 +72,20 @@ class Response:
         if "etag" in self.headers:
             headers["If-None-Match"] = self.headers["etag"]
         return orjson.dumps(headers).decode() if headers else None
+
+
+def too_large(url: str, max_size: int) -> Response:
+    """What stands in for a response whose body, once decompressed, is past the limit."""
+    return Response(url, 0, error=f"the answer is larger than {max_size:,} bytes, the limit", too_large=True)
+
+
+def may_follow(response: Response, redirects: int, is_allowed: Callable[[str], bool]) -> bool:
+    """Whether to follow this response after `redirects` others: only to an allowed URL, and never out of HTTPS."""
+    url = response.location
+    if not url or redirects >= MAX_REDIRECTS:
+        return False
+    leaves_https = response.url.startswith("https:") and not url.startswith("https:")
+    return is_allowed(url) and not leaves_https
 
 
 class Unusable(ValueError):
@@ -94,7 +109,7 @@ class Job:
         raise NotImplementedError
 
     def understands(self, response: Response) -> bool:
-        """Whether `finish` wants this redirect or refusal itself."""
+        """Whether `finish` takes this response although it is a redirect or an error."""
         return False
 
     def prepare(self, response: Response) -> Callable[[], None] | None:
@@ -102,7 +117,7 @@ class Job:
         return None
 
     def finish(self, response: Response, now: float) -> None:
-        """Takes 200, 304 and "not found". Raises a ValueError, before any write, if the body is no use."""
+        """Store a 200, a 304 or a "not found". Raises a ValueError, before any write, if the body is unusable."""
         raise NotImplementedError
 
     def fail(self, reason: str, now: float) -> int:

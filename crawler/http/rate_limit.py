@@ -1,4 +1,4 @@
-"""When a host may be asked again, and what its answers say of its health. Pure."""
+"""When a host may be asked again, and which answers count as failures. Pure; capture and mirrors both go by it."""
 
 from __future__ import annotations
 
@@ -8,36 +8,37 @@ from typing import NamedTuple
 from crawler.http.messages import NOT_FOUND, Response, parse_date
 from storage.queue.hosts import Host
 
-SCATTERED = 3  # failures in a row that may be chance, and cost no pause
-SERVING_ALLOWANCE = 0.09  # of the gap between requests: time that the host itself spends on an answer
+TOLERATED_FAILURES = 3  # in a row: so few may be chance, and cause no pause
+SERVING_ALLOWANCE = 0.09  # the share of the interval that the host is assumed to spend on its answer
 LONGEST_PAUSE = 900
 LONGEST_RETRY_AFTER = 86400
 
 
-class Trouble(NamedTuple):
+class Failure(NamedTuple):
     reason: str
-    of_host: bool = True  # as opposed to one URL
+    affects_host: bool = True  # False if only the one URL is at fault
     retry_after: float | None = None
 
 
-def trouble(response: Response, wants_json: bool, now: float) -> Trouble | None:
-    """What is wrong with a response, before its body is read."""
-    status = response.status
+def find_failure(response: Response, wants_json: bool, now: float) -> Failure | None:
+    """What is wrong with a response, as far as can be told without parsing its body."""
+    status, wait = response.status, retry_after(response.headers, now)
     if response.error:
-        return Trouble(response.error, of_host=not response.too_large)
+        return Failure(response.error, affects_host=not response.too_large)
     if response.is_challenge:
-        return Trouble("the site answers with a browser challenge", retry_after=retry_after(response.headers, now))
+        return Failure("the site answers with a browser challenge", retry_after=wait)
     if status == 200 and wants_json and response.is_html:
-        return Trouble("the site answers with a web page in place of JSON")
+        return Failure("the site answers with a web page in place of JSON")
     if status in (200, 304, *NOT_FOUND):
         return None
     if location := response.location:
-        return Trouble(f"redirected to {location[:200]}, which is not followed", of_host=False)
+        return Failure(f"redirected to {location[:200]}, which is not followed", affects_host=False)
     meaning = {401: " (login required)", 403: " (blocked)", 429: " (too many requests)"}.get(status, "")
-    return Trouble(f"HTTP {status}{meaning}", status >= 500 or bool(meaning), retry_after(response.headers, now))
+    return Failure(f"HTTP {status}{meaning}", status >= 500 or bool(meaning), wait)
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
+    """The seconds that a Retry-After header asks for, whether it gives a number or a date."""
     text = headers.get("retry-after", "").strip()
     if text.isascii() and text.isdecimal():
         return min(float(text[:20]), LONGEST_RETRY_AFTER)
@@ -45,21 +46,28 @@ def retry_after(headers: Mapping[str, str], now: float) -> float | None:
     return date and min(max(0, date - (parse_date(headers.get("date")) or now)), LONGEST_RETRY_AFTER)
 
 
-def note_answer(host: Host, found: Trouble | None, now: float) -> None:
-    """Scattered errors cost nothing; a run of them doubles the pause each time."""
-    if found is None:
+def next_request_at(host: Host, interval: float, skip_back_off: bool = False) -> float:
+    """The earliest time for the host's next request. A pause that the host itself asked for is never skipped."""
+    paused_until = 0 if skip_back_off and not host.told_to_wait else host.paused_until
+    return max(host.last_request + interval, paused_until)
+
+
+def record_request(host: Host, sent: float, answered: float, interval: float) -> None:
+    """Start the next interval from about when the headers came, since the request may have reached the host late."""
+    host.last_request = max(sent, answered - SERVING_ALLOWANCE * interval)
+
+
+def record_outcome(host: Host, failure: Failure | None, now: float) -> None:
+    """A success ends the host's pause. Past the tolerated failures, each one doubles it."""
+    if failure is None:
         host.failures, host.paused_until, host.told_to_wait, host.error, host.error_at = 0, 0, False, None, None
-    elif found.of_host:
+    elif failure.affects_host:
         host.failures += 1
-        host.error, host.error_at = found.reason, now
-        ours = back_off(host.failures - SCATTERED, first=2, longest=LONGEST_PAUSE)
-        host.paused_until = now + max(ours, found.retry_after or 0)
-        host.told_to_wait = (found.retry_after or 0) >= ours and bool(found.retry_after)
-
-
-def counted_from(sent: float, answered: float, interval: float) -> float:
-    """When a request is taken to have reached its host. It may have been held up, so that is near its answer."""
-    return max(sent, answered - SERVING_ALLOWANCE * interval)
+        host.error, host.error_at = failure.reason, now
+        our_pause = back_off(host.failures - TOLERATED_FAILURES, first=2, longest=LONGEST_PAUSE)
+        their_pause = failure.retry_after or 0
+        host.paused_until = now + max(our_pause, their_pause)
+        host.told_to_wait = their_pause > 0 and their_pause >= our_pause
 
 
 def back_off(failures: int, first: float, longest: float) -> float:

@@ -13,7 +13,8 @@ from storage.queue import hosts
 from storage.queue.hosts import Host
 
 AGENT = "chanvault"
-KEEPS = 86400
+MAX_AGE = 86400
+RETRY_DELAY = 3600
 MAX_SIZE = 512 * 1024
 LONGEST_DELAY = 3600
 
@@ -28,7 +29,7 @@ class Robots:
         self.delay = min(float(self._rules.crawl_delay(AGENT) or 0), LONGEST_DELAY)
 
     def is_due(self, now: float) -> bool:
-        return self.host.robots_at is None or now - self.host.robots_at > KEEPS
+        return self.host.robots_at is None or now - self.host.robots_at > MAX_AGE
 
     def allows(self, url: str) -> bool:
         return bool(self._rules.can_fetch(url, AGENT))
@@ -56,7 +57,7 @@ class _RobotsJob(Job):
         return self.robots.supplier.owns(url) and url.endswith("/robots.txt")
 
     def understands(self, response: Response) -> bool:
-        """Any refusal but "slow down" means that there are no rules to be had."""
+        """A 4xx other than 429, an oversized file or a redirect elsewhere means that the host has no rules."""
         refused = 400 <= response.status < 500 and response.status != 429
         return refused or response.too_large or (response.location is not None and not self.owns(response.location))
 
@@ -64,9 +65,9 @@ class _RobotsJob(Job):
         self.robots.replace(response.body.decode("utf-8-sig", "replace") if response.status == 200 else None, now)
 
     def fail(self, reason: str, now: float) -> int:
-        """Old rules stand for another hour. With none, the job that waits has failed too."""
+        """Keep the old rules for another hour. If there are none yet, the waiting job fails too."""
         host = self.robots.host
         if host.robots_at is not None:
-            self.robots.replace(host.robots, now - KEEPS + 3600)
+            self.robots.replace(host.robots, now - MAX_AGE + RETRY_DELAY)
             return 0
         return self.waiting.fail(reason, now)

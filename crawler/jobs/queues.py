@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Protocol
 
+from crawler.http.lane import ATTEMPTS
 from crawler.http.messages import Job
 from crawler.jobs import media
 from crawler.jobs.catalog import CatalogJob
@@ -19,18 +19,7 @@ from storage.queue.catalogs import Look
 from storage.queue.tracks import Tier, Track
 from storage.write import boards
 
-ATTEMPTS = 3  # at one thing, in a single pass
 SETTLED_AT_ONCE = 50  # media jobs that need no request, before other lanes get a turn
-
-
-class Queue(Protocol):
-    def next(self, now: float) -> Job | None: ...
-
-    def likeliest(self, now: float) -> Job | None:
-        """After a run of failures: the request whose answer best tells a sick host from a few sick URLs."""
-
-    def waiting(self, now: float) -> bool:
-        """Whether a single pass has more to do here, now or shortly."""
 
 
 @dataclass(slots=True)

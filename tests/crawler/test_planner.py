@@ -77,5 +77,6 @@ def test_reasons_to_visit_add_up_and_never_come_before_the_threads_rest():
 )
 def test_retry_after_is_read_in_both_forms(header, seconds):
     assert (
-        rate_limit.trouble(Response("u", 429, headers={"retry-after": header}), True, now=1000).retry_after == seconds
+        rate_limit.find_failure(Response("u", 429, headers={"retry-after": header}), True, now=1000).retry_after
+        == seconds
     )

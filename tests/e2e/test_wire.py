@@ -14,7 +14,7 @@ from chanvault.demo import Response, YotsubaApi
 from chanvault.demo.daemon import Daemon, held_posts, held_threads, watch, write_config
 from chanvault.demo.server import Delivery, Server
 from config import load
-from crawler.jobs.queues import ATTEMPTS
+from crawler.http.lane import ATTEMPTS
 from storage.database import Archive
 from tests.support.watching import holds_board
 
