@@ -1,8 +1,11 @@
 """Settings: their model, loading and validation."""
 
+from chancore.names import BoardTarget, Target
+from config.errors import ConfigError
 from config.loader import load
-from config.model import BoardTarget, Config, ConfigError, Media, Mirror, ObjectStore, Target, Watch
+from config.model import Config, Mirror, ObjectStore, Watch
 from config.targets import UnknownSupplier, UnregisteredSite, parse_target
+from config.values import Media
 
 __all__ = [
     "BoardTarget",

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from apscheduler.triggers.base import BaseTrigger
 from cronsim import CronSim, CronSimError
 
-from config.model import ConfigError
+from config.errors import ConfigError
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",

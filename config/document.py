@@ -6,15 +6,12 @@ import json
 import re
 import tomllib
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from config.hints import did_you_mean
-from config.model import ConfigError
-
-Key = tuple[str | int, ...]
-Checks = Mapping[str, Callable[[Any], object]]
+from config.errors import ConfigError
+from config.table import Key
 
 _HEADER = re.compile(r"\s*(\[\[?)([^\[\],=]+)\]\]?\s*(?:#.*)?")
 _ASSIGNMENT = re.compile(r"\s*([\w.\"' -]+?)\s*=")
@@ -43,29 +40,11 @@ class Document:
         except tomllib.TOMLDecodeError as error:
             raise ConfigError(self._explain(error)) from None
 
-    def fault(self, key: Key, problem: str) -> None:
+    def add_fault(self, key: Key, problem: str) -> None:
+        key = tuple(self._as_written(key))
         line = self._line_of(key)
         name = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
         self._faults.append((line, f"{self.file}{f', line {line}' if line else ''}: {name}: {problem}"))
-
-    def table(self, key: Key, table: object, checks: Checks, elsewhere: Mapping[str, str] = {}) -> dict[str, Any]:
-        """The sound values of a table, each as its check returns it. `elsewhere` tells where other keys belong."""
-        if not isinstance(table, dict):
-            self.fault(key, f"expected a table of settings under a [header], not {table!r}")
-            return {}
-        values = {}
-        for name, value in table.items():
-            if name in checks:
-                try:
-                    values[name] = checks[name](value)
-                except ValueError as error:
-                    self.fault((*key, name), str(error))
-            elif name in elsewhere:
-                self.fault((*key, name), f"this key belongs under {elsewhere[name]}")
-            else:
-                hint = did_you_mean(name, checks, f"the keys here are {', '.join(checks)}")
-                self.fault((*key, name), f"unknown key: {hint}")
-        return values
 
     def raise_faults(self) -> None:
         messages = [message for _, message in sorted(self._faults, key=lambda fault: fault[0])]
@@ -73,6 +52,16 @@ class Document:
             raise ConfigError("\n  ".join([f"the config has {len(messages)} faults:", *messages]))
         if messages:
             raise ConfigError(messages[0])
+
+    def _as_written(self, key: Key) -> Iterator[str | int]:
+        """The key without the indexes that number no table: those of a single [watch], and of a list of strings."""
+        value: Any = self.data
+        for part in key:
+            if isinstance(part, str):
+                value = value.get(part) if isinstance(value, dict) else None
+                yield part
+            elif isinstance(value, list) and isinstance(value := value[part], dict):
+                yield part
 
     def _line_of(self, key: Key) -> int:
         """The line of a key, else of the nearest table around it, else 0. tomllib keeps no positions."""
@@ -87,13 +76,13 @@ class Document:
         counts: dict[str, int] = {}
         for number, line in enumerate(self._lines, 1):
             if header := _HEADER.fullmatch(line):
-                table = _bare(header[2])
+                table = _unquoted(header[2])
                 if header[1] == "[[":
                     counts[table] = counts.get(table, -1) + 1
                     table += f".{counts[table]}"
                 yield table, number
             elif assignment := _ASSIGNMENT.match(line):
-                yield f"{table}.{_bare(assignment[1])}".removeprefix("."), number
+                yield f"{table}.{_unquoted(assignment[1])}".removeprefix("."), number
 
     def _explain(self, error: tomllib.TOMLDecodeError) -> str:
         if not (match := re.fullmatch(r"(.*) \(at line ([0-9]+), column ([0-9]+)\)", str(error))):
@@ -110,7 +99,7 @@ class Document:
         return f"{message}{': ' if hint else ''}{hint}\n  {line.strip()[:200]!r}"
 
 
-def _bare(key: str) -> str:
+def _unquoted(key: str) -> str:
     return re.sub(r"[\"'\s]", "", key)
 
 

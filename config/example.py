@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from config.model import BoardTarget, Target
+from chancore.names import BoardTarget, Target
 
 
 def example(targets: Sequence[Target] = (), folder: Path | None = None) -> str:

@@ -1,36 +1,40 @@
-"""Settings as the rest of the program sees them: validated, with every default filled in."""
+"""The settings. To add one, add a field to its table here, with a type from `config.values`."""
 
-from __future__ import annotations
-
-import re
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, InitVar, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from chancore import Registry
-from chancore.names import BoardTarget as BoardTarget
-from chancore.names import Target as Target
-
-Media = Literal["none", "thumbs", "full"]
-
-
-class ConfigError(ValueError):
-    """Bad settings or a bad target. The message names the place and the likely fix."""
+from chancore.hosts import domain_of
+from config import values
+from config.table import Fault, Table
 
 
-@dataclass(frozen=True, slots=True)
-class Watch:
-    targets: tuple[Target, ...]
-    media: Media | None = None  # None: thumbnails for a board, full files for a thread
-    every: float | None = None  # seconds
-    cron: str | None = None
-    timezone: str = "UTC"
-    include: tuple[re.Pattern[str], ...] = ()
-    exclude: tuple[re.Pattern[str], ...] = ()
-    backfill: bool = False  # also fetch the board's own archive
-    failover: bool | None = None  # None: only for a thread named by hand
-    label: str | None = None  # put on every thread that this watch takes
+@dataclass(frozen=True)
+class Watch(Table):
+    targets: values.Targets = field(default=(), metadata={"internal": True})
+    boards: InitVar[values.Targets] = ()  # these two are joined in `targets`
+    threads: InitVar[values.Targets] = ()
+    media: values.Media | None = None  # None: thumbnails for a board, full files for a thread
+    every: values.Duration | None = None
+    cron: values.Cron | None = None
+    timezone: values.TimeZone = "UTC"
+    include: values.Patterns = ()
+    exclude: values.Patterns = ()
+    backfill: values.Flag = False  # also fetch the board archive
+    failover: values.Flag | None = None  # None: only for a thread named by hand
+    label: values.Label | None = None  # put on every thread that this watch takes
+
+    def __post_init__(self, boards: values.Targets, threads: values.Targets) -> None:
+        object.__setattr__(self, "targets", tuple(dict.fromkeys((*self.targets, *boards, *threads))))
+
+    @classmethod
+    def faults_between_keys(cls, table: dict[str, Any]) -> Iterator[Fault]:
+        if not (table.get("boards") or table.get("threads")):
+            yield (), 'nothing to watch: add boards = ["4chan/g"], or threads'
+        if "every" in table and "cron" in table:
+            yield ("cron",), "a watch has one schedule: keep either every or cron"
 
     @property
     def continuous(self) -> bool:
@@ -39,47 +43,81 @@ class Watch:
     def wants(self, subject: str | None, text: str | None) -> bool:
         """Whether a thread with this opening post passes the filters."""
 
-        def found(patterns: tuple[re.Pattern[str], ...]) -> bool:
+        def found(patterns: values.Patterns) -> bool:
             return any(pattern.search(part) for pattern in patterns for part in (subject, text) if part)
 
         return (not self.include or found(self.include)) and not found(self.exclude)
 
 
-@dataclass(frozen=True, slots=True)
-class Mirror:
-    url: str
-    domain: str
-    every: float = 300  # seconds between pulls
-    media: Media = "full"
+@dataclass(frozen=True)
+class Mirror(Table):
+    url: values.PeerUrl = field(metadata={"description": 'name the peer, as in url = "https://other.example"'})
+    domain: values.Domain = ""  # by default, that of `url`
+    every: values.Duration = 300  # between pulls
+    media: values.Media = "full"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "domain", self.domain or domain_of(self.url))
 
 
-@dataclass(frozen=True, slots=True)
-class ObjectStore:
+@dataclass(frozen=True)
+class ObjectStore(Table):
     """Media in an S3-compatible bucket. Credentials come from the usual AWS_* environment variables."""
 
-    bucket: str
-    prefix: str = ""
-    endpoint: str | None = None
-    region: str | None = None
+    bucket: values.Text = field(metadata={"description": 'name the bucket, as in bucket = "chanvault-media"'})
+    prefix: values.Prefix = ""
+    endpoint: values.Url | None = None
+    region: values.Text | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Config:
-    path: Path  # the archive folder
-    registry: Registry
-    file: Path | None = None  # where these settings were read from
-    domain: str | None = None
-    founded: date | None = None
-    moved_to: str | None = None  # the domain that this archive has moved to; its tags keep `domain`
-    offer: tuple[BoardTarget, ...] = ()
-    contact: str | None = None  # added to the User-Agent
-    min_free_space: int = 1024**3  # bytes
-    max_file_size: int = 128 * 1024**2
+@dataclass(frozen=True)
+class ArchiveSettings(Table):
+    """The [archive] table."""
+
+    path: values.LocalPath = Path("archive")  # the archive folder
+    _: KW_ONLY
+    domain: values.Domain | None = None
+    founded: values.Day | None = None
+    moved_to: values.Domain | None = None  # the domain that this archive has moved to; its tags keep `domain`
+    offer: values.OfferedBoards = ()
+    contact: values.Contact | None = None  # added to the User-Agent
+    min_free_space: values.Size = 1024**3
+    max_file_size: values.FileSizeLimit = 128 * 1024**2
     s3: ObjectStore | None = None
-    watches: tuple[Watch, ...] = ()
-    mirrors: tuple[Mirror, ...] = ()
+
+    @classmethod
+    def faults_between_keys(cls, table: dict[str, Any]) -> Iterator[Fault]:
+        for name, needed, example in (
+            ("domain", "founded", "the day this archive began, as YYYY-MM-DD"),
+            ("founded", "domain", "a domain that you own"),
+            ("moved_to", "domain", "the old domain, which the tags keep"),
+        ):
+            if name in table and needed not in table:
+                yield (name,), f"also set {needed}: {example}"
 
     @property
     def authority(self) -> str | None:
-        """The "domain,date" that tags are minted under."""
+        """The "domain,date" that tags are issued under."""
         return f"{self.domain},{self.founded}" if self.domain and self.founded else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sections(Table):
+    """The file's tables, other than [archive] and [suppliers]. A new table is a field here."""
+
+    watches: values.Tables[Watch] = field(default=(), metadata={"alias": "watch"})
+    mirrors: values.Tables[Mirror] = field(default=(), metadata={"alias": "mirror"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConfigFile(Sections):
+    archive: ArchiveSettings = field(default_factory=ArchiveSettings)
+    suppliers: object = None  # `config.suppliers` reads these first, because targets are checked against them
+
+
+@dataclass(frozen=True)
+class Config(Sections, ArchiveSettings):
+    """All settings as the program uses them. Those of [archive] are attributes of this class itself."""
+
+    registry: Registry = field(default_factory=Registry.builtin)
+    file: Path | None = None  # where these settings were read from

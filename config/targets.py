@@ -5,8 +5,8 @@ from __future__ import annotations
 from chancore import ChanURI, Registry, UnknownSite
 from chancore.hosts import site_of, split_url
 from chancore.names import Target, UnknownId, looks_like_host, parse_name, unwrapped
+from config.errors import ConfigError
 from config.hints import did_you_mean
-from config.model import ConfigError
 
 
 class UnregisteredSite(ConfigError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from config.model import ConfigError
+from config.errors import ConfigError
 
 _NUMBER = r"[0-9]{1,18}(?:\.[0-9]+)?"
 _SECONDS = {

@@ -1,4 +1,7 @@
-"""Checks of single settings. Each returns the value as the program uses it, or raises a ValueError with the fix."""
+"""The types of settings, and the functions that check them.
+
+Each function returns the value as the program uses it, or raises a ValueError that names the fix.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +10,21 @@ import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, TypeVar, cast
 from zoneinfo import available_timezones
 
-from chancore import TagURI
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
+
+from chancore import Registry, TagURI
 from chancore.hosts import base_url, domain_of, split_url
-from chancore.suppliers import check_text
+from chancore.names import BoardTarget, Target
+from chancore.suppliers import check_flag, check_text
 from chancore.values import composed, parse_date, parse_label
 from config.hints import did_you_mean
+from config.targets import parse_target
+from config.units import parse_duration, parse_size
+
+T = TypeVar("T")
 
 
 def text(value: object) -> str:
@@ -47,10 +57,6 @@ def _hint(typed: str, names: Iterable[str]) -> str:
 def number(value: object) -> object:
     """A number that was put in quotes is still that number."""
     return float(value) if isinstance(value, str) and re.fullmatch(r"[0-9]*\.?[0-9]+", value.strip()) else value
-
-
-def media(value: object) -> str:
-    return choice(value, ("none", "thumbs", "full"))
 
 
 def label(value: object) -> str:
@@ -136,3 +142,59 @@ def cron(value: object) -> str:
 
     cron_trigger(expression := text(" ".join(check_text(value).split())))
     return expression
+
+
+def _file_size_limit(value: object) -> int:
+    if not (size := parse_size(value)):
+        raise ValueError('must be above 0; to fetch no files, set media = "none" in a watch')
+    return size
+
+
+def _registry(info: ValidationInfo) -> Registry:
+    return cast(Registry, info.context)  # the loader passes it
+
+
+def _target(typed: str, info: ValidationInfo) -> Target:
+    return parse_target(typed, _registry(info))
+
+
+def _offered_board(typed: str, info: ValidationInfo) -> BoardTarget:
+    if not isinstance(target := parse_target(typed, _registry(info), to_fetch=False), BoardTarget):
+        raise ValueError(f'{target} is a thread: only boards can be offered, as in "4chan/g"')
+    return target
+
+
+def _tables(value: object) -> list[object]:
+    """The tables of an array such as [[watch]]. A single [watch] is accepted too."""
+    tables = value if isinstance(value, list) else [value]
+    if not all(isinstance(table, dict) for table in tables):
+        raise ValueError(f"expected settings under a header with double brackets, as in [[watch]], not {value!r}")
+    return tables
+
+
+Flag = Annotated[bool, PlainValidator(check_flag)]
+Text = Annotated[str, PlainValidator(text)]
+Label = Annotated[str, PlainValidator(label)]
+Contact = Annotated[str, PlainValidator(contact)]
+Patterns = Annotated[tuple[re.Pattern[str], ...], PlainValidator(patterns)]
+Media = Annotated[Literal["none", "thumbs", "full"], BeforeValidator(lambda v: choice(v, ("none", "thumbs", "full")))]
+
+LocalPath = Annotated[Path, PlainValidator(path)]
+Prefix = Annotated[str, PlainValidator(lambda value: check_text(value).strip("/"))]
+Url = Annotated[str, PlainValidator(url)]
+PeerUrl = Annotated[str, PlainValidator(peer_url)]
+Domain = Annotated[str, PlainValidator(domain)]
+
+Size = Annotated[int, PlainValidator(parse_size)]  # bytes
+FileSizeLimit = Annotated[int, PlainValidator(_file_size_limit)]
+Duration = Annotated[float, PlainValidator(parse_duration)]  # seconds
+Day = Annotated[date, PlainValidator(day)]
+Cron = Annotated[str, PlainValidator(cron)]
+TimeZone = Annotated[str, PlainValidator(timezone)]
+
+Tables = Annotated[tuple[T, ...], BeforeValidator(_tables)]
+_DistinctTexts = Annotated[
+    tuple[T, ...], BeforeValidator(texts), AfterValidator(lambda items: tuple(dict.fromkeys(items)))
+]
+Targets = _DistinctTexts[Annotated[Target, PlainValidator(_target)]]
+OfferedBoards = _DistinctTexts[Annotated[BoardTarget, PlainValidator(_offered_board)]]

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -125,7 +127,7 @@ def test_an_entry_pointed_elsewhere_leaves_its_hosts_and_limits_behind(read):
         ("[archve]", 'line 1: archve: unknown key: did you mean "archive"?'),
         ('path = "x"', "line 1: path: this key belongs under [archive]"),
         ('archive = "x"', "line 1: archive: expected a table"),
-        ('watch = ["4chan/g"]', "[[watch]] header"),
+        ('watch = ["4chan/g"]', "line 1: watch: expected settings under a header with double brackets"),
         ('[archive]\ndomain = "a.example"', "line 2: archive.domain: also set founded"),
         ('[archive]\ndomain = "a.example:80"\nfounded = 2026-01-01', "no port or path"),
         ('[archive]\ndomain = "a.example"\nfounded = "01/02/2026"', "line 3: archive.founded: '01/02/2026' is not"),
@@ -134,6 +136,10 @@ def test_an_entry_pointed_elsewhere_leaves_its_hosts_and_limits_behind(read):
         ('[archive]\npath = "C:\\Users"', "use single quotes"),
         ("[archive]\nmax_file_size = 0", "above 0"),
         ('[archive.s3]\nregion = "x"', "line 1: archive.s3: name the bucket"),
+        ('[watch]\nboards = ["4chan/g", "4chn/v"]', "line 2: watch.boards: '4chn' is not a known supplier"),
+        (WATCH + 'targets = ["4chan/v"]', "line 3: watch[1].targets: unknown key"),
+        (WATCH + 'contact = "me"', "line 3: watch[1].contact: this key belongs under [archive]"),
+        (WATCH + 'media = "{message}"', "'{message}' is not one of"),
         ("[[watch]]", "nothing to watch"),
         (WATCH + WATCH + 'media = "thumbnails"', "line 5: watch[2].media: 'thumbnails' is not one of"),
         (WATCH + "media = “full”", "curly quotes"),
@@ -177,3 +183,28 @@ def test_all_faults_come_at_once_and_none_causes_another(read):
         ("5", "suppliers.x.engine"),
         ("6", "suppliers.x.url"),
     ]
+
+
+def test_a_bad_value_hides_no_other_fault_of_its_table(read):
+    with pytest.raises(ConfigError) as caught:
+        read('[[watch]]\nevery = "soon"\ncron = "@daily"\nlable = "x"\n[[mirror]]\nmedia = 1')
+    assert re.findall(r"line (\d+): ([^:]+)", str(caught.value)) == [
+        ("1", "watch[1]"),
+        ("2", "watch[1].every"),
+        ("3", "watch[1].cron"),
+        ("4", "watch[1].lable"),
+        ("5", "mirror[1]"),
+        ("6", "mirror[1].media"),
+    ]
+
+
+def test_help_does_not_wait_for_pydantic():
+    code = """if True:
+        import sys, click
+        from chanvault.cli import main
+        for command in ([], *([name] for name in main.list_commands(click.Context(main)))):
+            main([*command, "--help"], standalone_mode=False)
+        sys.exit("pydantic" in sys.modules)"""
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "scrape [OPTIONS]" in result.stdout

@@ -7,9 +7,8 @@ import click
 
 from chancore import Registry
 from chanvault.cli import main
-from config import loader, suppliers
 from tests.docs.manual import PAGES, ROOT, anchors, code_spans, each_page, links
-from tests.release.surface import command_tree, flags_of
+from tests.release.surface import command_tree, flags_of, setting_tables
 
 SOURCE_FOLDERS = ["chancore", "chanvault", "config", "crawler", "publish", "spiders", "storage"]
 SOURCE_FOLDERS += [".ci", "benchmarks", "docs", "systemd", "tests"]
@@ -77,7 +76,7 @@ def test_every_command_is_named():
 
 def test_every_setting_is_named():
     text = text_of("configuration.md")
-    keys = [*loader.ARCHIVE, *loader.S3, *loader.WATCH, *loader.MIRROR, *suppliers.CHECKS]
+    keys = [key for table in setting_tables().values() for key in table]
     assert [key for key in keys if f"`{key}`" not in text and f"`[archive.{key}]`" not in text] == []
 
 

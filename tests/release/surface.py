@@ -16,7 +16,8 @@ import click
 
 import chancore
 from chanvault.cli import main
-from config import loader, suppliers
+from config import model, suppliers
+from config.table import Table
 from publish.server.app import routes
 from storage.database import DATABASE
 from tests.support.blank import lay_blank_archive
@@ -55,9 +56,25 @@ def _commands():
         yield f"{start}: requires {required}"
 
 
+def _tables_in(annotation):
+    if isinstance(annotation, type) and issubclass(annotation, Table):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _tables_in(argument)
+
+
+def setting_tables(table=model.ConfigFile, prefix=""):
+    """The keys of every table of the config, by the table's name."""
+    found = {} if prefix else {"suppliers.ID": list(suppliers.CHECKS)}
+    for field in dataclasses.fields(table):
+        for inner in _tables_in(field.type):
+            name = prefix + field.metadata.get("alias", field.name)
+            found |= {name: inner.setting_names()} | setting_tables(inner, f"{name}.")
+    return found
+
+
 def _settings():
-    tables = {"archive": loader.ARCHIVE, "archive.s3": loader.S3, "watch": loader.WATCH, "mirror": loader.MIRROR}
-    for table, keys in (tables | {"suppliers.ID": suppliers.CHECKS}).items():
+    for table, keys in setting_tables().items():
         yield from (f"setting {table}.{key}" for key in keys)
     yield from (f"supplier {supplier.id}" for supplier in chancore.Registry.builtin())
 
