@@ -16,7 +16,7 @@ class Watch(Table):
     targets: values.Targets = field(default=(), metadata={"internal": True})
     boards: InitVar[values.Targets] = ()  # these two are joined in `targets`
     threads: InitVar[values.Targets] = ()
-    media: values.Media | None = None  # None: thumbnails for a board, full files for a thread
+    media: values.MediaChoice | None = None  # None: thumbnails for a board, full files for a thread
     every: values.Duration | None = None
     cron: values.Cron | None = None
     timezone: values.TimeZone = "UTC"
@@ -54,7 +54,7 @@ class Mirror(Table):
     url: values.PeerUrl = field(metadata={"description": 'name the peer, as in url = "https://other.example"'})
     domain: values.Domain = ""  # by default, that of `url`
     every: values.Duration = 300  # between pulls
-    media: values.Media = "full"
+    media: values.MediaChoice = "full"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "domain", self.domain or domain_of(self.url))

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
@@ -25,6 +25,7 @@ from config.targets import parse_target
 from config.units import parse_duration, parse_size
 
 T = TypeVar("T")
+Media = Literal["none", "thumbs", "full"]
 
 
 def text(value: object) -> str:
@@ -177,7 +178,7 @@ Text = Annotated[str, PlainValidator(text)]
 Label = Annotated[str, PlainValidator(label)]
 Contact = Annotated[str, PlainValidator(contact)]
 Patterns = Annotated[tuple[re.Pattern[str], ...], PlainValidator(patterns)]
-Media = Annotated[Literal["none", "thumbs", "full"], BeforeValidator(lambda v: choice(v, ("none", "thumbs", "full")))]
+MediaChoice = Annotated[Media, PlainValidator(lambda value: choice(value, get_args(Media)))]
 
 LocalPath = Annotated[Path, PlainValidator(path)]
 Prefix = Annotated[str, PlainValidator(lambda value: check_text(value).strip("/"))]
