@@ -12,7 +12,7 @@ import click
 
 from chanvault.context import BAD_USAGE, Context, Failure
 from chanvault.output.progress import Report, counted, progress_bar
-from chanvault.selection_options import narrowing_options, selection_of
+from chanvault.options.selection import narrowing_options, selection_of
 
 if TYPE_CHECKING:
     from chancore import ThreadRecord

@@ -10,7 +10,7 @@ import click
 
 from chanvault.context import BAD_USAGE, FAILED, Context, Failure
 from chanvault.output.progress import counted, progress_bar
-from chanvault.selection_options import narrowing_options, selection_of
+from chanvault.options.selection import narrowing_options, selection_of
 
 if TYPE_CHECKING:
     from crawler.importers.base import Clock

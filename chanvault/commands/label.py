@@ -144,7 +144,7 @@ def _require(archive: Archive, label: str) -> None:
 
 
 def _thread_ids(archive: Archive, texts: tuple[str, ...]) -> list[int]:
-    from chanvault.names import parse_name
+    from chanvault.operations.names import parse_name
     from storage.federation.tags import find_name
 
     ids, registry = [], archive.registry

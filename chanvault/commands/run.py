@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from chanvault.context import Context
-from chanvault.crawl_options import crawl_options, given, parse_targets
+from chanvault.options.crawl import crawl_options, given, parse_targets
 
 if TYPE_CHECKING:
     from crawler.daemon import Settings

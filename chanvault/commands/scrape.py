@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from chanvault.context import Context
-from chanvault.crawl_options import crawl_options, given, parse_targets
+from chanvault.options.crawl import crawl_options, given, parse_targets
 from chanvault.output.progress import progress_bar
 
 

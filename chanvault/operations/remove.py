@@ -13,7 +13,7 @@ import click
 from chancore import ChanURI, MessageId, TagURI
 from chancore.printable import printable
 from chanvault.context import BAD_USAGE, Failure
-from chanvault.names import parse_name
+from chanvault.operations.names import parse_name
 from chanvault.output.progress import counted
 from storage.database import Archive
 from storage.federation.tags import find_name

@@ -10,7 +10,7 @@ import orjson
 from chancore import ChanURI, Registry, TagURI
 from chancore.printable import printable
 from chanvault.context import BAD_USAGE, REMOVED, Context, Failure
-from chanvault.names import Name, parse_name, read_if_any
+from chanvault.operations.names import Name, parse_name, read_if_any
 from chanvault.output.threads import describe
 from config import parse_target
 from storage.database import Archive

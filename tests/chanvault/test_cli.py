@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from chancore import State
 from chanvault.cli import main
 from chanvault.demo.daemon import CHANVAULT
-from chanvault.selection_options import STATES
+from chanvault.options.selection import STATES
 from tests.support.blank import lay_blank_archive
 
 
