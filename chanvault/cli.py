@@ -4,12 +4,43 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from chanvault import commands
-from chanvault.context import Context, reporting_errors
+from chanvault.context import Context
+from chanvault.errors import BadUsage, Failure
+
+
+def _exit_status(error: Exception) -> int | None:
+    """The status for an error that a user can act on. Any other is a bug, and keeps its traceback."""
+    from config import ConfigError
+    from storage.errors import ArchiveError, DatabaseError
+
+    if isinstance(error, Failure):
+        return error.exit_status
+    if isinstance(error, ConfigError):
+        return BadUsage.exit_status
+    return Failure.exit_status if isinstance(error, OSError | ArchiveError | DatabaseError) else None
+
+
+@contextmanager
+def _reporting_errors() -> Iterator[None]:
+    try:
+        yield
+    except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
+        raise  # click handles these; a broken pipe ends it quietly, as `| head` expects
+    except Exception as error:
+        from storage.errors import DatabaseError
+
+        if (status := _exit_status(error)) is None:
+            raise
+        prefix = "the archive's database: " if isinstance(error, DatabaseError) else ""
+        click.echo(f"Error: {prefix}{error}", err=True)
+        raise click.exceptions.Exit(status) from error
 
 
 class Commands(click.Group):
@@ -30,7 +61,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            with reporting_errors():
+            with _reporting_errors():
                 return super().invoke(ctx)
         except click.NoSuchCommand as error:
             if error.ctx is not ctx:

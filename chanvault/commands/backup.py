@@ -6,8 +6,10 @@ from pathlib import Path
 
 import click
 
-from chanvault.context import Context, Failure
-from chanvault.output.progress import counted, progress_bar
+from chanvault.context import Context
+from chanvault.errors import Failure
+from chanvault.output import counted
+from chanvault.output.progress import progress_bar
 
 
 @click.command()

@@ -9,7 +9,8 @@ from pathlib import Path
 import click
 
 from chanvault.commands.serve import command as serve_command
-from chanvault.context import Context, Failure
+from chanvault.context import Context
+from chanvault.errors import Failure
 
 
 @click.command()

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import shlex
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from chanvault.context import Context, Failure
-
-if TYPE_CHECKING:
-    from config import Target
+from chanvault.context import Context
 
 
 @click.command()
@@ -22,33 +17,12 @@ def command(context: Context, targets: tuple[str, ...]) -> None:
 
     It goes to --config's path, or ./chanvault.toml, and never replaces a file. Any TARGETs become its watch.
     """
-    from config.example import example
+    from chanvault.operations.init import write_config
     from config.loader import DEFAULT_FILE, expanded
 
-    watched = _built_in(targets)
     folder = context.archive_folder and expanded(context.archive_folder).absolute()
     file = expanded(context.config_file or DEFAULT_FILE)
-    _create(file, example(watched, folder))
+    write_config(file, targets, folder)
 
     run = "chanvault run" if file == DEFAULT_FILE else f"chanvault --config {shlex.quote(str(file))} run"
-    click.echo(f"Wrote {file}. {'Start' if watched else 'Add a [[watch]] to it, then start'} with: {run}", err=True)
-
-
-def _built_in(texts: tuple[str, ...]) -> list[Target]:
-    from chancore import Registry
-    from config import ConfigError, UnknownSupplier, UnregisteredSite, parse_target
-
-    try:
-        return list(dict.fromkeys(parse_target(text, Registry.builtin()) for text in texts))
-    except (UnknownSupplier, UnregisteredSite) as error:
-        advice = "run `chanvault init` with no target; `chanvault scrape BOARD-URL` then prints the entry to add"
-        raise ConfigError(f"{error}\nFor a site that is not built in, {advice}.") from None
-
-
-def _create(file: Path, text: str) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with file.open("x", encoding="utf-8") as output:
-            output.write(text)
-    except FileExistsError:
-        raise Failure(f"{file} already exists and was left as it is; to write another, give --config FILE") from None
+    click.echo(f"Wrote {file}. {'Start' if targets else 'Add a [[watch]] to it, then start'} with: {run}", err=True)

@@ -7,6 +7,8 @@ from typing import BinaryIO
 import click
 
 from chanvault.context import Context
+from chanvault.errors import Failure
+from chanvault.output import say
 
 
 @click.command()
@@ -28,9 +30,25 @@ def command(
         raise click.UsageError("name one thread, post or hash, or give --hashes FILE")
 
     from chanvault.operations import remove
+    from chanvault.output.removal import describe_removal
 
-    blocked = remove.hashes_in(hashes) if hashes else remove.hashes_named(name or "")
-    with context.write(create=bool(blocked)) as archive:
-        if name or hashes:
-            remove.remove(archive, blocked or name or "", reason, yes)
-        remove.scrub(archive, vacuum)
+    subject = remove.hashes_in(hashes.read()) if hashes else remove.subject_of(name or "")
+    with context.write(create=isinstance(subject, list)) as archive:  # hashes can be blocked before the first capture
+        if subject and (preview := remove.preview(archive, subject)):
+            for line in describe_removal(preview):
+                say(line)
+            if not yes and not _confirmed():
+                raise Failure("nothing was removed; give --yes to go on without being asked")
+            remove.remove(archive, subject, reason)
+            say("Removed. Export the static site again, and replace any backups that hold it.")
+        elif subject:
+            say("Already removed.")
+        if not remove.scrub(archive, vacuum):
+            say("Stray bytes may remain in a database this large, until `chanvault remove --vacuum`.")
+
+
+def _confirmed() -> bool:
+    try:
+        return click.confirm("This cannot be undone. Go on?", err=True)
+    except click.Abort:
+        return False

@@ -5,6 +5,8 @@ from __future__ import annotations
 import click
 
 from chanvault.context import Context
+from chanvault.errors import Failure, Removed
+from chanvault.output import say
 
 
 @click.command()
@@ -17,6 +19,22 @@ def command(context: Context, name: str, as_json: bool, fetch: bool) -> None:
 
     Exits 1 if it is not held, and says where it may be found; 3 if it was removed.
     """
-    from chanvault.operations.resolve import resolve
+    import orjson
 
-    resolve(context, name, as_json, fetch)
+    from chanvault.operations.resolve import resolve
+    from chanvault.output.threads import describe
+
+    resolution = resolve(context.config, name, fetch, say)
+    if not (resolved := resolution.resolved):
+        for url in resolution.elsewhere:
+            click.echo(url, err=as_json)
+        advice = f"; it may be at the addresses above{'' if fetch else ', and --fetch tries them'}"
+        raise Failure(f"{resolution.name} is not in the archive{advice if resolution.elsewhere else ''}")
+    if resolved.warning:
+        say(f"Warning: {resolved.warning}")
+    record = resolved.record
+    click.echo(orjson.dumps(record) if as_json else describe(record, resolution.registry, resolved.read_at))
+    if resolved.removed:
+        raise Removed(f"{resolution.name} was removed on purpose, and no copy of it may be used")
+    if not resolution.complete:
+        raise Failure(f"the archive holds the thread, but not the post {resolution.name}")

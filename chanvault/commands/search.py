@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
-from chanvault.context import Context, Failure
-
-if TYPE_CHECKING:
-    from storage.database import Archive
-    from storage.search.sqlite import Results
+from chanvault.context import Context
+from chanvault.errors import Failure
 
 PAGE = 1000
 
@@ -54,6 +49,11 @@ def command(
 
     QUERY takes words, "a phrase", -excluded, prefix*, this OR that, and the filters as board:4chan/g or is:deleted.
     """
+    import orjson
+
+    from chancore.printable import printable
+    from chanvault.operations.search import pages
+    from chanvault.output.search import describe_hit
     from storage.search.query import quote_filter
 
     typed = [quote_filter(key, value) for key, values in filters.items() for value in values]
@@ -64,35 +64,11 @@ def command(
         raise click.UsageError(f"--before takes the cursor that a search prints; for a date, write --until {before}")
     found = 0
     with context.read() as archive:
-        for results in _pages(archive, query, limit, before, timeout):
-            _show(archive, results, as_json)
-            found += len(results.hits)
+        for results, posts in pages(archive, query, limit, PAGE, before, timeout):
+            for post in posts:
+                click.echo(orjson.dumps(post) if as_json else describe_hit(post, results.terms))
+            found += len(posts)
     if results.next:
         click.echo(f"For older posts, add: --before {results.next}", err=True)
     if results.hint or not found:
-        from chancore.printable import printable
-
         raise Failure(printable(results.hint or "no post matches"))
-
-
-def _pages(archive: Archive, query: str, limit: int, before: str | None, timeout: float) -> Iterator[Results]:
-    from storage.search.sqlite import search
-
-    left = limit or float("inf")
-    while True:
-        results = search(archive, query, limit=int(min(left, PAGE)), before=before, deadline=timeout)
-        yield results
-        before, left = results.next, left - len(results.hits)
-        if results.hint or not before or not left:
-            return
-
-
-def _show(archive: Archive, results: Results, as_json: bool) -> None:
-    from chanvault.output.search import describe_hit
-    from storage.database import to_json
-    from storage.read.records import Reader
-
-    reader = Reader(archive)
-    for hit in results.hits:
-        if post := reader.post(hit.post_id):
-            click.echo(to_json(post).encode() if as_json else describe_hit(post, results.terms))

@@ -6,7 +6,8 @@ import time
 
 import click
 
-from chanvault.context import FAILED, Context
+from chanvault.context import Context
+from chanvault.errors import Failure
 
 
 @click.command()
@@ -31,4 +32,4 @@ def command(context: Context, as_json: bool, check: bool) -> None:
         for line in [*overview, *status.warnings(found)]:
             click.echo(line)
     if check and any(alert.failing for alert in found):
-        raise click.exceptions.Exit(FAILED)
+        raise click.exceptions.Exit(Failure.exit_status)

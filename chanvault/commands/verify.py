@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from chanvault.context import Context, Failure
-from chanvault.output.progress import counted, progress_bar
+from chanvault.context import Context
+from chanvault.errors import Failure
+from chanvault.output import counted
+from chanvault.output.progress import progress_bar
 
 if TYPE_CHECKING:
     from storage.maintenance import Finding, Verifier

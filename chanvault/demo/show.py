@@ -17,7 +17,7 @@ from chanvault.demo import Site, YotsubaApi
 from chanvault.demo.daemon import Daemon, held_threads, watch, write_config
 from chanvault.demo.scenes import Scene, gather, stage
 from chanvault.demo.server import Server
-from chanvault.output.progress import counted
+from chanvault.output import counted
 
 
 def perform(folder: Path, seconds: float) -> Path:

@@ -1,45 +1,34 @@
-"""The names of threads and posts, as people type and paste them."""
+"""Reads the names and labels that a user gives. A malformed one is bad usage."""
 
 from __future__ import annotations
 
-import re
-
-from chancore import ChanURI, MessageId, Registry, TagURI
-from chanvault.context import BAD_USAGE, Context, Failure
-from config import BoardTarget, ConfigError, Target, parse_target
+from chancore.names import BoardTarget, Name, parse_name
+from chancore.values import parse_label
+from chanvault.errors import BadUsage, parsing_input
+from config import Config
 from storage.database import DATABASE, Archive
-
-Name = ChanURI | MessageId | TagURI
-
-_CARRIES_TAG = re.compile(r"https?://.*/tag(:|%3A)", re.IGNORECASE)
-_MESSAGE_ID = re.compile(r"[a-z0-9.]+/[^/]+/[0-9_]+\.[0-9]+")
+from storage.federation import labels
+from storage.read.lookup import read_name
 
 
-def parse_name(text: str, configured: Registry, held: Registry) -> Name:
-    """A chan URI, a message id, a tag, or the URL of a thread or a tag. A malformed one is bad usage."""
-    text = text.strip().removeprefix("<").removesuffix(">")
-    try:
-        if text.lower().startswith("tag:"):
-            return TagURI.parse(text)
-        if _CARRIES_TAG.match(text):
-            return TagURI.from_url(text)
-        if _MESSAGE_ID.fullmatch(text):
-            return MessageId.parse(text)
-        target = _target(text, configured, held)
-    except ValueError as error:
-        raise Failure(str(error), BAD_USAGE) from None
-    if isinstance(target, BoardTarget):
-        raise Failure(f"{target} is a board: name a thread or a post, as in chan:4chan/g/123#456", BAD_USAGE)
-    return target
+def has_archive(config: Config) -> bool:
+    return (config.path / DATABASE).is_file()
 
 
-def _target(text: str, configured: Registry, held: Registry) -> Target:
-    """The config's sites come first: an entry from an import or a peer may claim their hosts."""
-    try:
-        return parse_target(text, configured, to_fetch=False)
-    except ConfigError:
-        return parse_target(text, held, to_fetch=False)
+def any_name(config: Config, archive: Archive | None, text: str) -> Name:
+    with parsing_input():
+        return read_name(archive, text) if archive else parse_name(text, config.registry)
 
 
-def read_if_any(context: Context) -> Archive | None:
-    return context.read() if (context.config.path / DATABASE).is_file() else None
+def thread_or_post_name(config: Config, archive: Archive | None, text: str) -> Name:
+    if isinstance(name := any_name(config, archive, text), BoardTarget):
+        raise BadUsage(f"{name} is a board: name a thread or a post, as in chan:4chan/g/123#456")
+    return name
+
+
+def existing_label(archive: Archive | None, text: str) -> str:
+    """A label that is held is taken as it is spelt, since version 1.0 imported labels without checking them."""
+    if archive and text in labels.counts(archive):
+        return text
+    with parsing_input():
+        return parse_label(text)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from chanvault.options import combined
+
 if TYPE_CHECKING:
     from config import Config, Target
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _patterns(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tuple[re.Pattern[str], ...] | None:
@@ -23,7 +23,7 @@ def _patterns(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> 
         raise click.BadParameter(str(error)) from None
 
 
-_OPTIONS = (
+crawl_options = combined(
     click.argument("targets", nargs=-1, metavar="[TARGET]..."),
     click.option(
         "--media",
@@ -38,18 +38,13 @@ _OPTIONS = (
 )
 
 
-def crawl_options(command: F) -> F:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
-
-
 def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave, which override those of the config's watches."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def parse_targets(texts: Sequence[str], config: Config) -> list[Target]:
-    """A URL of an unknown site is an error, but one that can say what to add to the config."""
+    """For a URL of an unknown site, the error shows the entry to add to the config, if its engine is detected."""
     from config import ConfigError, UnregisteredSite, parse_target
 
     try:

@@ -26,7 +26,3 @@ def progress_bar(description: str) -> Iterator[Report]:
         yield lambda done, total, description=None: bar.update(
             task, completed=done, total=total, description=description
         )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from rich.filesize import decimal
 
 from chancore.printable import printable
-from chanvault.output.progress import counted
+from chanvault.output import counted
 from publish.monitoring.problems import Alert, span
 from storage.maintenance import BoardHealth, Coverage, Health
 

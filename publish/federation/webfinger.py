@@ -1,25 +1,25 @@
-"""WebFinger (RFC 7033): where a tag's canonical URL is, on the word of this archive."""
+"""WebFinger (RFC 7033): where a tag's canonical URL is, according to this archive."""
 
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from chancore import ChanURI, TagURI
+from chancore import TagURI
+from chancore.names import BoardTarget, names_post
 from publish.federation.forward import forwarded, sent_query
 from publish.pages import Pages
 from publish.server.responses import JSON_LD, json, reading
 from storage.database import Archive
 from storage.federation import resources, tags
 from storage.federation.resources import Resource
-from storage.read.lookup import find_uri
+from storage.read.lookup import find_boards, find_name, read_name
 
-_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+")
+_FOREIGN_URI = re.compile(r"(?!chan:|tag:)[a-z][a-z0-9+.-]*:\S+", re.IGNORECASE)
 
 
 @reading
@@ -28,10 +28,10 @@ def answer(request: Request, pages: Pages) -> Response:
 
 
 def _answer(request: Request, archive: Archive) -> Response:
-    # A plus sign is itself here, as in any URI. Only forms write a space so.
+    # In a URI a plus sign stands for itself, where `parse_qs` would read it as a space.
     query = parse_qs(sent_query(request)[1:].replace("+", "%2B"), keep_blank_values=True)
     asked, wanted = query.get("resource", []), query.get("rel")
-    if len(asked) != 1 or not _URI.fullmatch(asked[0]):
+    if len(asked) != 1:
         return json({"error": "Give one URI as the resource parameter."}, 400)
     try:
         resource = _find(archive, asked[0])
@@ -47,18 +47,22 @@ def _answer(request: Request, archive: Archive) -> Response:
     return json({"subject": str(resource.tag), "aliases": [canonical], "links": links}, 200, "application/jrd+json")
 
 
-def _find(archive: Archive, uri: str) -> Resource | None:
-    match uri.partition(":")[0].lower():
-        case "tag":
-            return resources.locate(archive, TagURI.parse(uri))
-        case "chan":
-            name = ChanURI.parse(uri)
-            found = find_uri(archive, name)
-            return resources.at(archive, found) if found and (name.post is None or found.post_id) else None
-        case "http" | "https":
-            with suppress(ValueError):  # a URL without a tag is unknown, not malformed
-                return resources.locate(archive, TagURI.from_url(uri))
-    return None
+def _find(archive: Archive, text: str) -> Resource | None:
+    try:
+        name = read_name(archive, text)
+    except ValueError:
+        if _FOREIGN_URI.fullmatch(text):  # well formed, and unknown
+            return None
+        raise
+    if isinstance(name, TagURI):
+        return resources.locate(archive, name)
+    if isinstance(name, BoardTarget):
+        board = next(iter(find_boards(archive, name)), None) if name.board else None
+        if not board or not (issuer := board.authority or archive.authority):
+            return None
+        return resources.locate(archive, TagURI.mint(issuer, "board", f"{board.supplier}/{board.name}"))
+    found = find_name(archive, name)
+    return resources.at(archive, found) if found and (found.post_id or not names_post(name)) else None
 
 
 def _links(request: Request, archive: Archive, resource: Resource) -> tuple[str, list[dict[str, Any]]]:

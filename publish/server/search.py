@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from urllib.parse import urlencode
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from chancore import ChanURI, MessageId, TagURI
-from config import BoardTarget, parse_target
+from chancore import MessageId, TagURI
+from chancore.names import BoardTarget, Name, supplier_of, unwrapped
 from publish.pages import Link, Pages
 from publish.pages.search import search_page
 from publish.pages.threads import GONE
 from publish.server.responses import Problem, html, json, reading, wants_json
-from storage.read.lookup import Found, find_message, find_uri
+from storage.read.lookup import Found, find_boards, find_name, read_name
 from storage.search import sqlite as search_engine
-
-Name = ChanURI | MessageId | TagURI | BoardTarget
 
 
 @reading
@@ -37,31 +34,23 @@ def resolve(request: Request, pages: Pages) -> Response:
     if not (text := request.query_params.get("uri", "").strip()):
         raise Problem(400, "Name a post or a thread, as in /resolve?uri=chan:4chan/g/123%23125.")
     try:
-        name = _read(text, pages)
+        name = read_name(pages.archive, text)
     except ValueError as error:
         raise Problem(400, str(error)) from None
     return RedirectResponse(_address(name, pages), 302)
 
 
-def _read(text: str, pages: Pages) -> Name:
-    for read in (TagURI.parse, TagURI.from_url, MessageId.parse):
-        with suppress(ValueError):
-            return read(text)
-    return parse_target(text, pages.registry, to_fetch=False)
-
-
 def _is_name(query: str, pages: Pages) -> bool:
     """`tcp/ip`, or the URL of a site that is no imageboard, is something to search for."""
-    if len(query.split()) != 1:
+    if len(unwrapped(query).split()) != 1:
         return False
-    try:
-        name = _read(query, pages)
-    except ValueError:
-        return query.lower().startswith("chan:")
-    if isinstance(name, TagURI) or query.lower().startswith("chan:"):
+    if unwrapped(query).lower().startswith("chan:"):  # even if malformed, so that the error is shown
         return True
-    supplier = name.suppliers[0] if isinstance(name, ChanURI) else name.supplier
-    return supplier in pages.registry
+    try:
+        name = read_name(pages.archive, query)
+    except ValueError:
+        return False
+    return isinstance(name, TagURI) or supplier_of(name) in pages.registry
 
 
 def _address(name: Name, pages: Pages) -> str:
@@ -69,9 +58,9 @@ def _address(name: Name, pages: Pages) -> str:
         return f"/r/{name}"
     if isinstance(name, BoardTarget):
         return _board_address(name, pages)
+    found = find_name(pages.archive, name)
     if isinstance(name, MessageId):
-        return _post_address(find_message(pages.archive, name), str(name), pages)
-    found = find_uri(pages.archive, name)
+        return _post_address(found, str(name), pages)
     elsewhere = [Link(f"Look for it at {url}", url) for url in pages.registry.urls_for(name)]
     if not found:
         raise Problem(404, f"This archive does not hold {name}.", elsewhere)
@@ -92,10 +81,6 @@ def _post_address(found: Found | None, name: str, pages: Pages) -> str:
 
 
 def _board_address(target: BoardTarget, pages: Pages) -> str:
-    site = pages.registry.get(target.supplier)
-    # An archive's page of a board stands for the board of the imageboard that it copies.
-    suppliers = (target.supplier, site.origin_of(target.board) if site and target.board else None)
-    for board in pages.shelf.every_board():
-        if board.supplier in suppliers and target.board in (None, board.name):
-            return pages.links.board(board) if target.board else "/"
-    raise Problem(404, f"This archive holds nothing of {target}.")
+    if not (boards := find_boards(pages.archive, target)):
+        raise Problem(404, f"This archive holds nothing of {target}.")
+    return pages.links.board(boards[0]) if target.board else "/"

@@ -1,65 +1,142 @@
-"""Which threads an export takes."""
+"""Which threads a command takes: of those that the archive holds, or of those that an import offers."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from chancore import State, ThreadRecord
-from config import BoardTarget, Target
+from chancore import ChanURI, State, TagURI, ThreadRecord
+from chancore.names import BoardTarget, Name, board_named, message_named, supplier_of
 from storage.database import Archive, to_json
-from storage.read.lookup import find_uri
+from storage.read.lookup import find_boards, find_name, rank
 from storage.read.records import Reader
-from storage.write import boards
 
 BATCH = 1000
+
+_LISTED = "(SELECT value FROM json_each(?))"
+_SUPPLIERS = "substr(t.uri, 1, instr(t.uri, '/') - 1)"  # as in chan:4chan-desuarchive.org
+
+
+class ThreadSummary(NamedTuple):
+    """What a selection needs to know of a thread that is not in the archive."""
+
+    uri: ChanURI
+    ts: int
+    last_alive: float
+    state: State
+    labels: Collection[str] = ()
+    opener_id: str | None = None  # the message id of its first post
+    message_ids: Collection[str] = ()  # of its posts, with their aliases
+    authority: str | None = None  # of its tags
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Empty parts narrow nothing. A board takes every thread that has stood on it."""
+    """Empty parts narrow nothing. A board takes every thread that has stood on it, and any other name one thread.
 
-    targets: tuple[Target, ...] = ()
+    Each part is applied twice: to a summary by the methods here, and to the archive by `_condition`.
+    """
+
+    targets: tuple[Name, ...] = ()
     since: int | None = None  # threads started at or after this time
     until: int | None = None  # ... and before this one
     states: tuple[State, ...] = ()
     labels: tuple[str, ...] = ()
 
+    @property
+    def board_names(self) -> list[Name]:
+        return [name for name in self.targets if board_named(name)]
 
-def _board_ids(archive: Archive, target: BoardTarget) -> list[int]:
-    return [b.id for b in boards.every(archive) if b.supplier == target.supplier and target.board in (None, b.name)]
+    @property
+    def thread_names(self) -> list[Name]:
+        """The targets that mean one thread, by its own name or that of a post in it."""
+        return [name for name in self.targets if not board_named(name)]
+
+    def may_take_board(self, board: str) -> bool:
+        """Whether any thread on a board of this name could be taken."""
+
+        def may_be_on_board(name: Name) -> bool:
+            if isinstance(name, ChanURI):
+                return board in name.boards
+            named = board_named(name) or message_named(name)
+            return named is not None and named.board in (None, board)
+
+        return not self.targets or any(map(may_be_on_board, self.targets))
+
+    def passes_filters(self, thread: ThreadSummary) -> bool:
+        return (
+            (self.since is None or thread.ts >= self.since)
+            and (self.until is None or thread.ts < self.until)
+            and (not self.states or thread.state in self.states)
+            and (not self.labels or not set(self.labels).isdisjoint(thread.labels))
+        )
+
+    def takes_outright(self, thread: ThreadSummary) -> bool:
+        """Whether the thread is taken whichever threads the `thread_names` turn out to mean."""
+        in_targets = not self.targets or any(_stood_on(name, thread) for name in self.board_names)
+        return in_targets and self.passes_filters(thread)
+
+    def ranks(self, thread: ThreadSummary) -> dict[Name, tuple[float, ...]]:
+        """The `thread_names` that may mean this thread. Each means the thread to which it gives the lowest rank."""
+        return {name: found for name in self.thread_names if (found := _rank(name, thread))}
 
 
-def not_held(archive: Archive, selection: Selection) -> list[Target]:
-    return [
-        target
-        for target in selection.targets
-        if not (_board_ids(archive, target) if isinstance(target, BoardTarget) else find_uri(archive, target))
-    ]
+def _same_authority(name: Name, thread: ThreadSummary) -> bool:
+    return not isinstance(name, TagURI) or name.authority.lower() == thread.authority
+
+
+def _stood_on(name: Name, thread: ThreadSummary) -> bool:
+    target, uri = board_named(name), thread.uri
+    on_board = target is not None and target.supplier in uri.suppliers and target.board in (None, *uri.boards)
+    return on_board and _same_authority(name, thread)
+
+
+def _rank(name: Name, thread: ThreadSummary) -> tuple[float, ...] | None:
+    """Orders threads as `find_name` does."""
+    if isinstance(name, ChanURI):
+        shared_hops = [index for index, hop in enumerate(name.hops) if hop in thread.uri.hops]
+        if not shared_hops or name.suppliers[0] != thread.uri.suppliers[0]:
+            return None
+        return -shared_hops[-1], *rank(name, str(thread.uri), thread.ts, thread.last_alive)
+    message_id = str(message_named(name))
+    if not _same_authority(name, thread):
+        return None
+    if isinstance(name, TagURI) and name.kind == "thread" and message_id == thread.opener_id:
+        return (0,)
+    return (1,) if message_id in thread.message_ids else None
+
+
+def not_held(archive: Archive, selection: Selection) -> list[Name]:
+    return [name for name in selection.targets if not (find_boards(archive, name) or find_name(archive, name))]
+
+
+def _targets_condition(archive: Archive, selection: Selection) -> tuple[str, list[object]]:
+    named = [found.thread_id for name in selection.thread_names if (found := find_name(archive, name))]
+    board_ids: dict[str | None, list[int]] = {}  # by the third-party archive that their threads must have come through
+    for name in selection.board_names:
+        for board in find_boards(archive, name):
+            copied = isinstance(name, BoardTarget) and name.supplier != board.supplier
+            board_ids.setdefault(supplier_of(name) if copied else None, []).append(board.id)
+    alternatives, values = [f"id IN {_LISTED}"], [to_json(named)]
+    for through, ids in board_ids.items():
+        sql = f"EXISTS (SELECT 1 FROM hops WHERE thread_id = t.id AND +board_id IN {_LISTED})"
+        alternatives.append(f"{sql} AND instr({_SUPPLIERS} || '-', ?)" if through else sql)
+        values += [to_json(ids), f"-{through}-"] if through else [to_json(ids)]
+    return f"({' OR '.join(alternatives)})", [*values]
 
 
 def _condition(archive: Archive, selection: Selection) -> tuple[str, list[object]]:
-    listed = "(SELECT value FROM json_each(?))"
-    parts: list[tuple[str, list[object]]] = [("true", [])]
-    if selection.targets:
-        on_boards = [id for t in selection.targets if isinstance(t, BoardTarget) for id in _board_ids(archive, t)]
-        found = [find_uri(archive, t) for t in selection.targets if not isinstance(t, BoardTarget)]
-        stood_there = f"EXISTS (SELECT 1 FROM hops WHERE thread_id = t.id AND +board_id IN {listed})"
-        named = to_json([thread.thread_id for thread in found if thread])
-        parts.append(
-            (f"(id IN {listed} OR {stood_there})", [named, to_json(on_boards)])
-            if on_boards
-            else (f"id IN {listed}", [named])
-        )
+    parts = [_targets_condition(archive, selection) if selection.targets else ("true", [])]
     if selection.since is not None:
         parts.append(("+ts >= ?", [selection.since]))
     if selection.until is not None:
         parts.append(("+ts < ?", [selection.until]))
     if selection.states:
-        parts.append((f"state IN {listed}", [to_json(selection.states)]))
+        parts.append((f"state IN {_LISTED}", [to_json(selection.states)]))
     if selection.labels:
         parts.append(
-            (f"id IN (SELECT thread_id FROM thread_labels WHERE label IN {listed})", [to_json(selection.labels)])
+            (f"id IN (SELECT thread_id FROM thread_labels WHERE label IN {_LISTED})", [to_json(selection.labels)])
         )
     return " AND ".join(sql for sql, _ in parts), [value for _, values in parts for value in values]
 

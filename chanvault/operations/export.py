@@ -1,0 +1,56 @@
+"""Writes a selection of threads out in one of the export formats."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from chancore import ThreadRecord
+from chancore.names import Name
+from chanvault.errors import BadUsage, Failure
+from storage.database import DATABASE, Archive
+from storage.read import selection as selections
+from storage.read.selection import Selection
+
+
+class Exported(NamedTuple):
+    threads: int
+    missing: list[Name]  # the targets that the archive holds nothing of
+
+
+def export(
+    archive: Archive, selection: Selection, format: str, output: Path | None, progress: Callable[[int, int], None]
+) -> Exported:
+    """Without `output`, a format that is one file goes to standard output. Fails if no target at all is held."""
+    if output:
+        _check_outside(archive, output)
+    missing = selections.not_held(archive, selection)
+    if missing and len(missing) == len(selection.targets):
+        raise nothing_held(missing)
+    total, done = selections.count(archive, selection), count(1)
+
+    def records() -> Iterator[ThreadRecord]:
+        for record in selections.records(archive, selection):
+            yield record
+            progress(next(done), total)
+
+    if format == "html" and output:
+        from publish.exports.html import export_site
+
+        export_site(archive, selection, output, lambda _: progress(next(done), total))
+    else:
+        importlib.import_module(f"publish.exports.{format}").export(archive, records(), output)
+    return Exported(total, missing)
+
+
+def nothing_held(names: list[Name]) -> Failure:
+    return Failure(f"the archive holds nothing of {', '.join(map(str, names))}; `chanvault status` lists its boards")
+
+
+def _check_outside(archive: Archive, output: Path) -> None:
+    folder, path = archive.folder.resolve(), output.resolve()
+    if path == folder or (path.is_relative_to(folder) and path.relative_to(folder).parts[0].startswith(DATABASE)):
+        raise BadUsage(f"{output} is the archive itself: give --output another path")

@@ -1,0 +1,87 @@
+"""Puts labels on threads, and matches them with other archives' labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from chancore import TagURI
+from chanvault.errors import BadUsage, Failure
+from chanvault.operations.names import any_name, existing_label, thread_or_post_name
+from config.hints import did_you_mean
+from storage.database import Archive
+from storage.federation import labels
+from storage.read.lookup import authority_of, find_name
+from storage.write import threads
+
+
+def add(archive: Archive, label: str, names: Sequence[str]) -> None:
+    with archive.transaction():
+        for thread_id in _thread_ids(archive, names):
+            threads.label(archive, thread_id, [label])
+
+
+def take_off(archive: Archive, label: str, names: Sequence[str]) -> None:
+    with archive.transaction():
+        label = _required(archive, label)
+        for thread_id in _thread_ids(archive, names):
+            labels.take_off(archive, label, thread_id)
+
+
+def delete(archive: Archive, label: str) -> None:
+    with archive.transaction():
+        labels.delete(archive, _required(archive, label))
+
+
+def records(archive: Archive, label: str | None) -> Iterator[dict[str, Any]]:
+    """One label, or all of them, as `label list --json` prints them."""
+    for name in labels.counts(archive) if label is None else [_required(archive, label)]:
+        yield {
+            "label": name,
+            "tag": archive.authority and str(TagURI.mint(archive.authority, "label", name)),
+            "matches": [{"relation": relation, "tag": tag} for relation, tag in labels.matches(archive, name)],
+            "threads": labels.thread_uris(archive, name),
+        }
+
+
+def match(archive: Archive, label: str, tag: str) -> tuple[str, TagURI]:
+    """Declare a match and ask the other archive about it. Returns the relation that holds, and the tag."""
+    from crawler.mirrors.labels import check_match
+
+    theirs, label = _foreign_tag(archive, tag), _required(archive, label)
+    labels.declare(archive, label, str(theirs))
+    return check_match(archive, label, theirs), theirs
+
+
+def unmatch(archive: Archive, label: str, tag: str) -> None:
+    if not labels.retract(archive, existing_label(archive, label), str(_foreign_tag(archive, tag))):
+        raise Failure(f"{label!r} is not matched with {tag}: `chanvault label list` shows the matches")
+
+
+def check_matches(archive: Archive) -> Iterator[tuple[str, str, str]]:
+    """Ask about every match again. Yields our label, the relation that holds, and their tag."""
+    from crawler.mirrors.labels import check_match
+
+    for label, tag in labels.declared(archive):
+        yield label, check_match(archive, label, TagURI.parse(tag)), tag
+
+
+def _required(archive: Archive, text: str) -> str:
+    if (label := existing_label(archive, text)) not in (known := labels.counts(archive)):
+        raise Failure(f"there is no label {label!r}: {did_you_mean(label, known, 'make it with `label add`')}")
+    return label
+
+
+def _thread_ids(archive: Archive, texts: Sequence[str]) -> Iterator[int]:
+    for name in [thread_or_post_name(archive.config, archive, text) for text in texts]:
+        if not (found := find_name(archive, name)):
+            raise Failure(f"{name} is not in the archive, so no label was changed")
+        yield found.thread_id
+
+
+def _foreign_tag(archive: Archive, text: str) -> TagURI:
+    if not isinstance(tag := any_name(archive.config, archive, text), TagURI):
+        raise BadUsage(f"{tag} is no tag URI: give that of another archive's label, or its URL")
+    if not authority_of(archive, tag):
+        raise BadUsage(f"{tag} is this archive's own tag: name another archive's label")
+    return tag

@@ -1,0 +1,31 @@
+"""Builds a selection from what a user gives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from chancore import State, TagURI
+from chancore.names import board_named, message_named
+from chanvault.errors import BadUsage
+from chanvault.operations.names import any_name, existing_label
+from config import Config
+from storage.database import Archive
+from storage.read.selection import Selection
+
+
+def select(
+    config: Config,
+    archive: Archive | None,
+    targets: Sequence[str] = (),
+    since: int | None = None,
+    until: int | None = None,
+    states: Sequence[State] = (),
+    labels: Sequence[str] = (),
+) -> Selection:
+    if since is not None and until is not None and since >= until:
+        raise BadUsage("--until must be later than --since: it is the first moment that is left out")
+    names = tuple(any_name(config, archive, target) for target in targets)
+    for name in names:
+        if isinstance(name, TagURI) and not (board_named(name) or message_named(name)):
+            raise BadUsage(f"{name} is not the tag of a board, a thread or a post; for a label, give --label")
+    return Selection(names, since, until, tuple(states), tuple(existing_label(archive, label) for label in labels))
