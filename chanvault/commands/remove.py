@@ -43,7 +43,7 @@ def command(
             say("Removed. Export the static site again, and replace any backups that hold it.")
         elif subject:
             say("Already removed.")
-        if not remove.scrub(archive, vacuum):
+        if not remove.clear_erased_bytes(archive, vacuum):
             say("Stray bytes may remain in a database this large, until `chanvault remove --vacuum`.")
 
 

@@ -10,6 +10,7 @@ from config import Config
 from crawler.importers.base import Options
 from crawler.importers.batches import Import, Tally
 from crawler.importers.detect import sources
+from crawler.importers.named_threads import with_named_threads_last
 from storage.database import Archive
 
 
@@ -21,7 +22,7 @@ def import_path(config: Config, path: Path, options: Options, progress: Callable
         tally.skipped += 1
         options.tell(f"Skipped {place}: {fault}")
 
-    found = iter(sources(path, options, skip))
+    found = with_named_threads_last(sources(path, options, skip), options.selection)
     # The archive is opened only for a source that can be read, so that a bad path leaves no empty archive behind.
     if first := next(found, None):
         with Archive.write(config) as archive:

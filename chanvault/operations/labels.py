@@ -12,13 +12,13 @@ from config.hints import did_you_mean
 from storage.database import Archive
 from storage.federation import labels
 from storage.read.lookup import authority_of, find_name
-from storage.write import threads
+from storage.write import label_thread
 
 
 def add(archive: Archive, label: str, names: Sequence[str]) -> None:
     with archive.transaction():
         for thread_id in _thread_ids(archive, names):
-            threads.label(archive, thread_id, [label])
+            label_thread(archive, thread_id, [label])
 
 
 def take_off(archive: Archive, label: str, names: Sequence[str]) -> None:

@@ -15,8 +15,14 @@ from storage.database import Archive
 from storage.read.lookup import find_name
 from storage.read.records import Reader
 from storage.rows import load_thread
-from storage.takedowns import erase, removals
-from storage.takedowns.removals import Plan
+from storage.takedowns import (
+    RemovalPlan,
+    apply_removal,
+    plan_hash_removal,
+    plan_removal,
+    rebuilds_by_default,
+    scrub,
+)
 
 Subject = list[str] | str  # hashes, or the name of a thread or a post
 
@@ -27,7 +33,7 @@ _HEADING = re.compile(r"md5|sha|hash", re.IGNORECASE)
 
 
 class Preview(NamedTuple):
-    plan: Plan
+    plan: RemovalPlan
     threads: list[ThreadRecord]
     posts: list[PostRecord]  # the first few, unless whole threads go
 
@@ -72,22 +78,22 @@ def preview(archive: Archive, subject: Subject) -> Preview | None:
 
 def remove(archive: Archive, subject: Subject, reason: str | None) -> None:
     with archive.transaction():  # planned anew, since the daemon may have added to the thread since the preview
-        removals.carry_out(archive, _plan(archive, subject), reason, time.time())
+        apply_removal(archive, _plan(archive, subject), reason, time.time())
 
 
-def scrub(archive: Archive, vacuum: bool) -> bool:
+def clear_erased_bytes(archive: Archive, vacuum: bool) -> bool:
     """Clear erased bytes from the database's files. Returns whether the database was rebuilt, which leaves none."""
-    if not erase.scrub(archive, vacuum):
+    if not scrub(archive, vacuum):
         raise Failure("a reader is keeping erased bytes in the write-ahead log: end it, then run this command again")
-    return vacuum or erase.rebuilds_by_default(archive)
+    return vacuum or rebuilds_by_default(archive)
 
 
-def _plan(archive: Archive, subject: Subject) -> Plan:
+def _plan(archive: Archive, subject: Subject) -> RemovalPlan:
     if isinstance(subject, list):
-        return removals.plan_for_hashes(archive, subject)
+        return plan_hash_removal(archive, subject)
     name = thread_or_post_name(archive.config, archive, subject)
     if found := find_name(archive, name):
         whole_thread = not names_post(name) or load_thread(archive, found.thread_id).state == "removed"
         if whole_thread or found.post_id:
-            return removals.plan_for(archive, found, whole_thread)
+            return plan_removal(archive, found, whole_thread)
     raise Failure(f"{name} is not in the archive, so nothing was removed")

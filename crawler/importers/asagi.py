@@ -11,7 +11,6 @@ from pathlib import Path, PurePath
 
 from chancore import File, Post, Snapshot, Supplier
 from chancore.suppliers import check_board
-from config import BoardTarget
 from crawler.importers.asagi_rows import UPLOAD_SLACK, integer, post_of
 from crawler.importers.base import Clock, Complain, Item, Options, Source, Unreadable
 from crawler.importers.snapshots import SnapshotJob, is_plain_name
@@ -81,9 +80,7 @@ class Board:
     place: Callable[[AsagiRow], str]
 
     def items(self, done: int = 0) -> Iterator[Item]:
-        targets = self.options.selection.targets
-        named = {t.board if isinstance(t, BoardTarget) else t.boards[-1] for t in targets}
-        if named and not named & {None, self.name}:
+        if not self.options.selection.may_take_board(self.name):
             return
         load = partial(self._load, site_of(self.options), self.options.clock or self._clock(), self._media_roots())
         for _, group in groupby(self.database.rows(self.table), key=lambda row: row["thread_num"] or row["num"]):

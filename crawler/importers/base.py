@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from chancore import ChanURI, Registry, State, Supplier
-from config import BoardTarget, Target
+from chancore import Registry, Supplier
 from config.targets import unknown_supplier
 from crawler.importers.local_files import Pickup
 from storage.database import Archive
 from storage.errors import ArchiveError
-from storage.read.selection import Selection
+from storage.read.selection import Selection, ThreadSummary
 
 Clock = Literal["utc", "new-york"]
 
@@ -38,21 +37,11 @@ class Options:
             raise unknown_supplier(supplier_id, self.registry)
         return supplier
 
-    def wants(self, uri: ChanURI, ts: int, state: State, labels: Iterable[str] = ()) -> bool:
-        chosen = self.selection
-        return (
-            (not chosen.targets or any(_takes(target, uri, ts) for target in chosen.targets))
-            and (chosen.since is None or ts >= chosen.since)
-            and (chosen.until is None or ts < chosen.until)
-            and (not chosen.states or state in chosen.states)
-            and (not chosen.labels or not set(chosen.labels).isdisjoint(labels))
-        )
-
-
-def _takes(target: Target, uri: ChanURI, ts: int) -> bool:
-    if isinstance(target, BoardTarget):
-        return target.supplier in uri.suppliers and target.board in (None, *uri.boards)
-    return target.suppliers[0] == uri.suppliers[0] and target.hops[-1] in uri.hops and target.ts in (None, ts)
+    def wants(self, job: Job) -> bool:
+        """Whether the selection takes a thread, or may do so once all of the candidates for a name are known."""
+        if self.selection == Selection():
+            return True
+        return self.selection.takes_outright(thread := job.summary) or bool(self.selection.ranks(thread))
 
 
 class Outcome(NamedTuple):
@@ -66,6 +55,9 @@ class Job(Protocol):
     @property
     def size(self) -> int:
         """Its posts."""
+
+    @property
+    def summary(self) -> ThreadSummary: ...
 
     def store(self, archive: Archive, now: float) -> Outcome: ...
 

@@ -74,7 +74,8 @@ class Import:
             record_threads.forget_meta(self.archive, bookmark)
 
     def _bookmark(self, source: Source) -> str | None:
-        if not source.path.is_file():
+        # The candidates for a named thread wait in memory, so a run that resumed would miss them.
+        if not source.path.is_file() or self.options.selection.thread_names:
             return None
         log = source.path.with_name(f"{source.path.name}-wal")
         stats = [path.stat() for path in (source.path, log) if path.exists()]

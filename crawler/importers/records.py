@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from chancore import FileRecord, TagURI, ThreadRecord
+from chancore.values import parse_label
 from crawler.importers.base import Complain, Item, Options, Outcome, Source
 from crawler.importers.json_values import Value, values
 from crawler.importers.local_files import Pickup
@@ -17,6 +18,7 @@ from crawler.ingest.record_posts import paired_files
 from crawler.ingest.validate import parse_uri
 from storage.database import Archive
 from storage.media import Kind, is_stored
+from storage.read.selection import ThreadSummary
 from storage.write import files
 from storage.write.files import HeldFile
 
@@ -27,18 +29,31 @@ def source(text: Text, options: Options) -> Source:
 
     def load(value: Value, complain: Complain) -> RecordJob | None:
         record = validate_record(value.get())
-        wanted = (
-            options.supplier in (None, *record["suppliers"])
-            and options.board in (None, *record["boards"])
-            and options.wants(parse_uri(record["uri"]), record["ts"], record["state"], record["labels"])
-        )
-        return RecordJob(record, folders) if wanted else None
+        record["labels"], faults = _checked_labels(record["labels"])
+        job = RecordJob(record, folders)
+        on_board = options.supplier in (None, *record["suppliers"]) and options.board in (None, *record["boards"])
+        if not (on_board and options.wants(job)):
+            return None
+        for fault in faults:
+            complain(f"{text.path}, line {value.line}", fault)
+        return job
 
     items = (
         Item(f"{text.path}, line {value.line}", text.position, partial(load, value), value.characters)
         for value in values(text)
     )
     return Source(text.path, text.size, items)
+
+
+def _checked_labels(texts: list[str]) -> tuple[list[str], list[str]]:
+    """The labels that `label add` would take, and what is wrong with each of the others."""
+    labels, faults = [], []
+    for text in texts:
+        try:
+            labels.append(parse_label(text))
+        except ValueError as error:
+            faults.append(f"its label {text[:80]!r}, since {error}")
+    return labels, faults
 
 
 @dataclass(slots=True)
@@ -49,6 +64,20 @@ class RecordJob:
     @property
     def size(self) -> int:
         return len(self.record["posts"])
+
+    @property
+    def summary(self) -> ThreadSummary:
+        record, posts = self.record, self.record["posts"]
+        return ThreadSummary(
+            parse_uri(record["uri"]),
+            record["ts"],
+            max(record["ts"], record["last_seen"] or max((post["time"] for post in posts), default=0)),
+            record["state"],
+            record["labels"],
+            record["message_id"],
+            [id for post in posts for id in (post["message_id"], *post.get("aliases", ()))],
+            TagURI.parse(record["tag"]).authority.lower() if "tag" in record else None,
+        )
 
     def store(self, archive: Archive, now: float) -> Outcome:
         """A file is no peer: it may be stale, so even to a mirrored copy it only adds."""

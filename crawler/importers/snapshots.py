@@ -6,13 +6,14 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chancore import ChanURI, File, Post, Snapshot, State, Supplier
+from chancore import ChanURI, File, MessageId, Post, Snapshot, State, Supplier
 from crawler.importers.base import Options, Outcome
 from crawler.importers.local_files import Pickup
 from crawler.ingest import diff, moves
 from crawler.ingest import snapshot as ingest
 from storage.database import Archive
 from storage.media import Kind, is_stored
+from storage.read.selection import ThreadSummary
 from storage.rows import load_thread
 from storage.takedowns import erase_files, erase_posts, erase_thread
 from storage.write import files, record_posts, remember_supplier, set_thread_state
@@ -50,9 +51,19 @@ class SnapshotJob:
 
     @property
     def wanted(self) -> bool:
-        snapshot = self.snapshot
-        ts = snapshot.opener.time if snapshot.opener else min(post.time for post in snapshot.posts)
-        return self.options.wants(ChanURI(self._chain, (snapshot.board,), (snapshot.number,)), ts, self._state)
+        return self.options.wants(self)
+
+    @property
+    def summary(self) -> ThreadSummary:
+        snapshot, chain = self.snapshot, self._chain
+        times = [post.time for post in snapshot.posts]
+        ghost_site = chain[1] if chain[1:] else UNNAMED_ARCHIVE
+        ids = [
+            str(MessageId(ghost_site if p.sub_number else chain[0], snapshot.board, p.number, p.time, p.sub_number))
+            for p in snapshot.posts
+        ]
+        uri, ts = ChanURI(chain, (snapshot.board,), (snapshot.number,)), times[0] if snapshot.opener else min(times)
+        return ThreadSummary(uri, ts, max(times), self._state, message_ids=ids)
 
     def store(self, archive: Archive, now: float) -> Outcome:
         origin, archives = self.options.known(self._chain[0]), "-".join(self._chain[1:])

@@ -130,8 +130,8 @@ def test_an_interrupted_import_resumes(origin, vault, records, tmp_path, monkeyp
 )
 def test_both_directions_are_narrowed_alike(origin, vault, records, tmp_path, narrowing, ids):
     vault.run("import", write_records(tmp_path / "a.jsonl", records), *narrowing)
-    assert [record["ids"][0] for record in vault.records()] == ids
-    assert uris(origin.records(*narrowing)) == uris(vault.records())
+    assert sorted(record["ids"][0] for record in vault.records()) == ids
+    assert sorted(uris(origin.records(*narrowing))) == sorted(uris(vault.records()))
 
 
 def test_a_mirrored_copy_stays_one_and_a_file_cannot_edit_it(vault, records, tmp_path):
