@@ -1,4 +1,4 @@
-"""One supplier as a crawl works on it."""
+"""What jobs share: the crawl, and its state for one supplier."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from chancore import Supplier
 from crawler.http.messages import Job
 from crawler.schedule import planner
+from crawler.schedule import track_state as events
 from crawler.schedule.planner import Planner
-from crawler.schedule.scope import Scope, Terms
+from crawler.schedule.scope import Scope
 from spiders.base import EngineSpider
 from spiders.registry import spider_for
 from storage.database import Archive
-from storage.queue import tracks
-from storage.queue.tracks import Tier, Track
-from storage.write import boards
-from storage.write.threads import Thread
+from storage.queue import CaptureOptions, ListJobs, ListKind, Track, Tracks
+from storage.rows import Thread
+from storage.write import ensure_board
 
 
 @dataclass(slots=True)
@@ -40,7 +40,8 @@ class Site:
     supplier: Supplier
     spider: EngineSpider
     planner: Planner
-    _fetched: dict[tuple[int, int], float] = field(default_factory=dict)  # lately: a thread's rest outlasts its track
+    # Recent requests by board and number, so that `min_thread_interval` holds even if a track is dropped and made anew.
+    _fetched: dict[tuple[int, int], float] = field(default_factory=dict)
 
     @property
     def archive(self) -> Archive:
@@ -50,46 +51,62 @@ class Site:
     def scope(self) -> Scope:
         return self.crawl.scope
 
-    def track(self, board: str, number: int, terms: Terms, watch_board_id: int | None) -> Track:
-        """The track at this place, new if need be, on terms at least as wide as these. The caller saves it."""
-        board_id = boards.ensure(self.archive, self.supplier.id, board).id
-        if not (track := tracks.find(self.archive, board_id, number)):
-            return Track(
-                supplier=self.supplier.id, board_id=board_id, number=number, watch_board_id=watch_board_id,
-                fetched_at=self._fetched.get((board_id, number)), **terms._asdict(),
-            )  # fmt: skip
-        if track.tier is None or watch_board_id is None:
-            track.watch_board_id = watch_board_id
-        (terms if track.tier is None else Terms.widest([terms, track])).apply(track)
+    @property
+    def tracks(self) -> Tracks:
+        return Tracks(self.archive)
+
+    @property
+    def is_origin(self) -> bool:
+        return not self.supplier.archives
+
+    def apply(self, track: Track, *happened: events.Event) -> Track:
+        """Return the track after these events, without saving it."""
+        for event in happened:
+            track = events.transition(track, event, self.supplier.min_thread_interval)
         return track
 
-    def owe(self, track: Track, tier: Tier, weight: float, since: float, whole: bool = True) -> None:
-        planner.owe(track, tier, weight, since, self.supplier.min_thread_interval, whole)
+    def save(self, track: Track, *happened: events.Event) -> Track:
+        """Apply these events, and save the result."""
+        self.tracks.save(track := self.apply(track, *happened))
+        return track
 
-    def plan_routine(self, track: Track, now: float) -> None:
-        """Nothing is owed: plan the next look for whatever a catalog would not show."""
-        traits, quiet_for = self.spider.traits, now - (track.changed_at or now)
-        if self.scope.lists_often_enough(track) and (traits.reveals_cycling or not track.cyclic):
-            planner.sweep(track, quiet_for, traits.reveals_edits, now)
-        else:
-            planner.poll(track, planner.poll_interval(quiet_for, self.supplier.min_thread_interval), now)
-        track.whole = True
-
-    def note_fetch(self, track: Track, now: float) -> None:
-        rested = now - self.supplier.min_thread_interval
-        self._fetched = {place: at for place, at in self._fetched.items() if rested < at <= now}
-        track.fetched_at = self._fetched[track.board_id, track.number] = now
-
-    def hurry(self, track: Track, now: float) -> None:
-        """Something hangs on this thread: read it next, and read it whole."""
-        track.validator = None
-        self.owe(track, Tier.URGENT, planner.AT_ONCE, now)
-        tracks.save(self.archive, track)
+    def follow(self, board: str, number: int, options: CaptureOptions, watch_board_id: int | None) -> Track:
+        """Return the track at this place, new if need be, with at least these options. The caller saves it."""
+        board_id = ensure_board(self.archive, self.supplier.id, board).id
+        if track := self.tracks.find(board_id, number):
+            return self.apply(track, events.Followed(options, watch_board_id))
+        return Track(
+            supplier=self.supplier.id,
+            board_id=board_id,
+            number=number,
+            watch_board_id=watch_board_id,
+            options=options,
+            fetched_at=self._fetched.get((board_id, number)),
+        )
 
     def track_of(self, thread: Thread) -> Track | None:
         """The track at the place where a thread stands now."""
-        track = tracks.find(self.archive, thread.here.board_id, thread.here.number)
+        track = self.tracks.find(thread.here.board_id, thread.here.number)
         return track if track and track.thread_id == thread.id else None
+
+    def schedule_now(self, track: Track, now: float, *happened: events.Event) -> Track:
+        """Save the track as the next to be read, whole and unconditionally."""
+        return self.save(track, *happened, events.NeedsVisit(planner.AT_ONCE, now, unconditional=True))
+
+    def schedule_routine(self, track: Track, now: float) -> Track:
+        """Return the track with a sweep if catalogs show the thread's changes, and otherwise with a poll."""
+        traits, quiet_for = self.spider.traits, now - (track.changed_at or now)
+        if self.scope.lists_often_enough(track) and (traits.reveals_cycling or not track.cyclic):
+            return self.apply(track, events.SweepLater(now, planner.sweep_interval(quiet_for, traits.reveals_edits)))
+        return self.apply(track, events.PollLater(now, planner.poll_interval(quiet_for)))
+
+    def note_request(self, track: Track, now: float) -> None:
+        oldest = now - self.supplier.min_thread_interval
+        self._fetched = {place: at for place, at in self._fetched.items() if oldest < at <= now}
+        self._fetched[track.board_id, track.number] = now
+
+    def queue_list(self, kind: ListKind, url: str, due: float, board_id: int | None = None, detail: int = 0) -> None:
+        ListJobs(self.archive).add(self.supplier.id, kind, url, due, board_id, detail)
 
 
 @dataclass

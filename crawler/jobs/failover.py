@@ -3,47 +3,46 @@
 from __future__ import annotations
 
 from chancore import Place, Snapshot, Supplier
-from crawler.jobs.context import Crawl
+from crawler.jobs.context import Crawl, Site
 from crawler.schedule import planner
-from crawler.schedule.scope import Terms
-from storage.queue import hosts, tracks
-from storage.queue.tracks import Tier, Track
-from storage.write import boards, posts
+from crawler.schedule.track_state import FailedOver, NeedsVisit
+from storage.queue import CaptureOptions, Hosts, Track, host_of
+from storage.rows import get_board
+from storage.write import posts_of_thread
 
 
-def try_next(crawl: Crawl, after: Supplier, track: Track, now: float) -> None:
-    """Pass a wanted thread on from the origin, or from one archive, to the next."""
-    place = Place(boards.get(crawl.archive, track.board_id).name, track.number)
-    ask(crawl, after, place, Terms.widest([track]), track.watch_board_id, now, track.ts, track.reply_count)
+def try_next(site: Site, track: Track, now: float) -> None:
+    """Pass a thread on from this supplier to the next third-party archive, if its options allow that."""
+    if track.options.failover:
+        place = Place(get_board(site.archive, track.board_id).name, track.number)
+        ask(site.crawl, site.supplier, place, track.options, track.watch_board_id, now, track.ts, track.reply_count)
 
 
 def ask(
     crawl: Crawl,
     after: Supplier,
     place: Place,
-    terms: Terms,
+    options: CaptureOptions,
     watch_board_id: int | None,
     now: float,
     ts: int | None = None,
     reply_count: int | None = None,
 ) -> None:
-    """An archive that is paused keeps its request for later, and the one after it is asked as well."""
+    """Queue a thread at the third-party archive that follows `after`. If that one is failing, ask the next too."""
     holders = crawl.archive.config.registry.archives_for(after.chain_for(place.board)[0], place.board)
     for holder in holders[holders.index(after) + 1 :] if after in holders else holders:
         site = crawl.site(holder)
-        track = site.track(*place, terms, watch_board_id)
-        track.ts, track.reply_count = ts, reply_count
-        site.owe(track, Tier.URGENT, planner.LAST_LOOK, now)
-        tracks.save(crawl.archive, track)
+        track = site.follow(*place, options, watch_board_id)
+        site.save(track, FailedOver(ts, reply_count), NeedsVisit(planner.LAST_POSTS, now))
         if watch_board_id is None:
             crawl.scope.named.add(place)
-        if not track.failures and not hosts.get(crawl.archive, hosts.host_of(holder.api_url), "pages").failures:
+        if not track.failures and not Hosts(crawl.archive).get(host_of(holder.api_url), "pages").failures:
             return
 
 
-def falls_short(crawl: Crawl, track: Track, snapshot: Snapshot) -> bool:
-    """Whether another archive might add to what this one gave."""
-    held = [post for post in posts.of_thread(crawl.archive, track.thread_id or 0) if not post.sub_number]
+def is_incomplete(crawl: Crawl, track: Track, snapshot: Snapshot) -> bool:
+    """Whether another third-party archive might add to what this one gave."""
+    held = [post for post in posts_of_thread(crawl.archive, track.thread_id or 0) if not post.sub_number]
     if len(held) <= (track.reply_count or 0) or not any(post.number == track.number for post in held):
         return True
     offered = {

@@ -10,66 +10,65 @@ from crawler.http.messages import NOT_FOUND, Response, Unusable
 from crawler.jobs import leads, unlisted
 from crawler.jobs.context import SiteJob
 from spiders.decode import decode_json
-from storage.queue import list_jobs
-from storage.queue.list_jobs import Errand
-from storage.write import boards, threads
+from storage.queue import ListJobs, ListKind, QueuedList
+from storage.rows import get_board, get_thread
 
-HOPELESS = 10  # failures
+MAX_FAILURES = 10
 
 
 @dataclass
-class ErrandJob(SiteJob):
-    errand: Errand
+class ListJob(SiteJob):
+    queued: QueuedList
 
     def __post_init__(self) -> None:
-        self.url, self.what = self.errand.url, self.errand.url
+        self.url, self.what = self.queued.url, self.queued.url
 
     def finish(self, response: Response, now: float) -> None:
-        site, errand = self.site, self.errand
+        site, queued = self.site, self.queued
         if response.status in NOT_FOUND:
-            self._nothing_there()
+            self._not_found()
         else:
             for url in self._read(decode_json(response.body), now):
-                if self.owns(url) and url != errand.url:
-                    list_jobs.add(site.archive, errand.supplier, errand.kind, url, now, errand.board_id, errand.detail)
-        list_jobs.drop(site.archive, errand)
+                if self.owns(url) and url != queued.url:
+                    site.queue_list(queued.kind, url, now, queued.board_id, queued.detail)
+        ListJobs(site.archive).drop(queued)
 
     def _read(self, data: object, now: float) -> tuple[str, ...]:
-        """Returns the pages that follow."""
-        site, spider, errand = self.site, self.site.spider, self.errand
-        if errand.board_id is None:
-            page = spider.read_boards(errand.url, data)
+        """Act on one page of the list, and return the URLs of the pages that follow."""
+        site, spider, queued = self.site, self.site.spider, self.queued
+        if queued.board_id is None:
+            page = spider.read_boards(queued.url, data)
             watches.learn_boards(site, page.items, now)
             return page.more if site.supplier.id in site.scope.sites else ()
-        board = boards.get(site.archive, errand.board_id)
-        if errand.kind == "scout":
+        board = get_board(site.archive, queued.board_id)
+        if queued.kind is ListKind.LEAD_CATALOG:
             entries = spider.read_catalog(board.name, data)
-            if thread := threads.get(site.archive, errand.detail):
-                leads.scout(site, thread, entries, now)
+            if thread := get_thread(site.archive, queued.detail):
+                leads.guess_number(site, thread, entries, now)
             return ()
-        if errand.kind == "log":
-            page = spider.read_log(board.name, errand.url, data)
+        if queued.kind is ListKind.MODERATION_LOG:
+            page = spider.read_log(board.name, queued.url, data)
             leads.read_log(site, board.id, page.items, now)
         else:
-            page = spider.read_archive(board.name, errand.url, data)
-            unlisted.read_archive(site, board, page.items, errand.detail, now)
+            page = spider.read_archive(board.name, queued.url, data)
+            unlisted.read_board_archive(site, board, page.items, queued.detail, now)
         return page.more
 
-    def _nothing_there(self) -> None:
+    def _not_found(self) -> None:
         supplier = self.site.supplier
-        if self.errand.kind == "boards" and supplier.id in self.site.scope.sites and not supplier.boards:
+        if self.queued.kind is ListKind.BOARDS and supplier.id in self.site.scope.sites and not supplier.boards:
             raise Unusable(f"the site lists no boards: name them, as in boards = [...] under [suppliers.{supplier.id}]")
-        self._give_up()
+        self._refute_lead()
 
-    def _give_up(self) -> None:
-        if self.errand.kind == "scout" and (thread := threads.get(self.site.archive, self.errand.detail)):
+    def _refute_lead(self) -> None:
+        if self.queued.kind is ListKind.LEAD_CATALOG and (thread := get_thread(self.site.archive, self.queued.detail)):
             leads.refute(self.site, thread)
 
     def fail(self, reason: str, now: float) -> int:
-        errand = self.errand
-        if errand.failures >= HOPELESS:
-            self._give_up()
-            list_jobs.drop(self.site.archive, errand)
+        queued = self.queued
+        if queued.failures >= MAX_FAILURES:
+            self._refute_lead()
+            ListJobs(self.site.archive).drop(queued)
         else:
-            list_jobs.postpone(self.site.archive, errand, now + rate_limit.back_off(errand.failures - 1, 15, 3600))
-        return errand.failures + 1
+            ListJobs(self.site.archive).postpone(queued, now + rate_limit.back_off(queued.failures - 1, 15, 3600))
+        return queued.failures + 1

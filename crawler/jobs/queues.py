@@ -9,22 +9,29 @@ from crawler.http.messages import Job
 from crawler.jobs import media
 from crawler.jobs.catalog import CatalogJob
 from crawler.jobs.context import Crawl, Site
-from crawler.jobs.lists import ErrandJob
+from crawler.jobs.lists import ListJob
 from crawler.jobs.thread import ThreadJob
-from crawler.schedule.scope import places_json
-from storage.database import to_json
-from storage.media.store import MediaStore
-from storage.queue import catalogs, list_jobs, media_jobs, tracks
-from storage.queue.catalogs import Look
-from storage.queue.tracks import Tier, Track
-from storage.write import boards
+from storage.media import MediaStore
+from storage.queue import (
+    Catalogs,
+    CatalogStatus,
+    ListJobs,
+    ListKind,
+    MediaFilter,
+    MediaJob,
+    MediaJobs,
+    NextVisit,
+    QueuedList,
+    Track,
+)
+from storage.rows import get_board
 
-SETTLED_AT_ONCE = 50  # media jobs that need no request, before other lanes get a turn
+SKIPPED_AT_ONCE = 50  # media jobs that need no request; after this many, other lanes get a turn
 
 
 @dataclass(slots=True)
 class Pages:
-    """The sites that share a host take turns."""
+    """A host's requests for catalogs, threads and lists. The sites that share a host take turns."""
 
     sites: list[Site] = field(default_factory=list)
 
@@ -36,82 +43,82 @@ class Pages:
         return None
 
     def likeliest(self, now: float) -> Job | None:
-        looks = [(site, look) for site in self.sites for look in _looks(site) if look.retry_at <= now]
-        if not looks:
+        due = [(site, catalog) for site in self.sites for catalog in _catalogs(site) if catalog.retry_at <= now]
+        if not due:
             return self.next(now)
-        site, look = min(looks, key=lambda each: (each[1].failures, each[1].listed_at or now))
-        return CatalogJob(site, boards.get(site.archive, look.board_id))
+        return _job_for(*min(due, key=lambda each: (each[1].failures, each[1].listed_at or now)))
 
     def waiting(self, now: float) -> bool:
         return any(_next_in_pass(site, float("inf")) for site in self.sites)
 
 
-def _errand(site: Site, now: float, attempts: int | None = None) -> list_jobs.Errand | None:
+def _first_list(site: Site, now: float, attempts: int | None = None) -> QueuedList | None:
     in_scope = site.scope.all_by_hand or site.supplier.id in site.scope.suppliers
-    return list_jobs.first_due(site.archive, site.supplier.id, now, attempts) if in_scope else None
+    return ListJobs(site.archive).first_due(site.supplier.id, now, attempts) if in_scope else None
 
 
-def _looks(site: Site) -> list[Look]:
-    watched, continuous = site.scope.reach(site.supplier), site.scope.continuous_reach(site.supplier)
-    return catalogs.looks(site.archive, site.supplier.id, watched.watch_boards, continuous.watch_boards)
+def _catalogs(site: Site) -> list[CatalogStatus]:
+    watched, continuous = site.scope.tracks(site.supplier), site.scope.continuous_tracks(site.supplier)
+    return Catalogs(site.archive).candidates(site.supplier.id, watched.board_ids, continuous.board_ids)
 
 
-def _next_planned(site: Site, now: float) -> Job | None:
-    archive, errand = site.archive, _errand(site, now)
-    if errand and errand.kind == "boards":
-        return ErrandJob(site, errand)
-    owed, continuous = site.scope.reach(site.supplier), site.scope.continuous_reach(site.supplier)
-    pressing = [tracks.best(archive, owed, Tier.URGENT, now), tracks.best(archive, continuous, Tier.POLL, now)]
-    backlog = (
-        errand or tracks.best(archive, owed, Tier.BACKFILL, now) or tracks.best(archive, continuous, Tier.SWEEP, now)
-    )
-    match site.planner.choose(_looks(site), filter(None, pressing), backlog, now):
-        case Look() as look:
-            return CatalogJob(site, boards.get(archive, look.board_id))
-        case Track() as track:
-            return ThreadJob(site, track)
-        case list_jobs.Errand() as errand:
-            return ErrandJob(site, errand)
+def _job_for(site: Site, choice: CatalogStatus | Track | QueuedList | None) -> Job | None:
+    match choice:
+        case CatalogStatus():
+            return CatalogJob(site, get_board(site.archive, choice.board_id))
+        case Track():
+            return ThreadJob(site, choice)
+        case QueuedList():
+            return ListJob(site, choice)
     return None
 
 
+def _next_planned(site: Site, now: float) -> Job | None:
+    tracks, queued = site.tracks, _first_list(site, now)
+    if queued and queued.kind is ListKind.BOARDS:
+        return ListJob(site, queued)
+    every, continuous = site.scope.tracks(site.supplier), site.scope.continuous_tracks(site.supplier)
+    pressing = [tracks.best(every, NextVisit.URGENT, now), tracks.best(continuous, NextVisit.POLL, now)]
+    backlog = queued or tracks.best(every, NextVisit.BACKFILL, now) or tracks.best(continuous, NextVisit.SWEEP, now)
+    return _job_for(site, site.planner.choose(_catalogs(site), filter(None, pressing), backlog, now))
+
+
 def _next_in_pass(site: Site, now: float) -> Job | None:
-    """Every catalog before any thread, so that both ends of a move are known before either is judged."""
-    errand = _errand(site, now, ATTEMPTS)
-    if errand and errand.kind == "boards":
-        return ErrandJob(site, errand)
-    if looks := [look for look in _looks(site) if look.failures < ATTEMPTS]:
-        return CatalogJob(site, boards.get(site.archive, min(looks, key=lambda look: look.failures).board_id))
-    if track := tracks.first_owed(site.archive, site.scope.reach(site.supplier), now, ATTEMPTS):
-        return ThreadJob(site, track)
-    return ErrandJob(site, errand) if errand else None
+    """Every catalog comes before any thread, so that both ends of a move are known before either is judged."""
+    queued = _first_list(site, now, ATTEMPTS)
+    if queued and queued.kind is ListKind.BOARDS:
+        return ListJob(site, queued)
+    if catalogs := [catalog for catalog in _catalogs(site) if catalog.failures < ATTEMPTS]:
+        return _job_for(site, min(catalogs, key=lambda catalog: catalog.failures))
+    return _job_for(site, site.tracks.first_pending(site.scope.tracks(site.supplier), now, ATTEMPTS) or queued)
 
 
 @dataclass(slots=True)
 class Files:
+    """A host's requests for files and thumbnails."""
+
     crawl: Crawl
     store: MediaStore
     host: str
     began: float
 
-    def _first(self, now: float, newest: bool = False) -> media_jobs.MediaJob | None:
-        scope = self.crawl.scope
+    def _first(self, now: float, newest: bool = False) -> MediaJob | None:
+        jobs, scope = MediaJobs(self.crawl.archive), self.crawl.scope
         if scope.all_by_hand:
-            return media_jobs.first_due(self.crawl.archive, self.host, now, newest=newest)
-        only = media_jobs.Only(self.began, to_json(list(scope.boards)), places_json(scope.named))
-        return media_jobs.first_due(self.crawl.archive, self.host, now, only)
+            return jobs.first_due(self.host, now, newest=newest)
+        return jobs.first_due(self.host, now, MediaFilter(self.began, scope.boards, scope.named))
 
     def likeliest(self, now: float) -> Job | None:
         return self.next(now, newest=True) or self.next(now)
 
     def next(self, now: float, newest: bool = False) -> Job | None:
         archive = self.crawl.archive
-        for _ in range(SETTLED_AT_ONCE):
+        for _ in range(SKIPPED_AT_ONCE):
             if not (job := self._first(now, newest)):
                 break
             with archive.transaction():
                 if job.supplier not in archive.config.registry:
-                    media_jobs.postpone(archive, job, None, f"{job.supplier} is no longer in the config")
+                    MediaJobs(archive).postpone(job, None, f"{job.supplier} is no longer in the config")
                 elif not media.needs_no_request(self.crawl, job):
                     return media.FileJob(self.crawl, self.store, job)
         return None

@@ -8,109 +8,104 @@ from crawler.ingest import moves
 from crawler.jobs import capture
 from crawler.jobs.context import Site
 from crawler.schedule import planner
-from crawler.schedule.scope import Terms
-from storage.queue import list_jobs, tracks
-from storage.queue.catalogs import Listing
-from storage.queue.tracks import Tier, Track
-from storage.write import threads
-from storage.write.boards import Board
+from crawler.schedule.scope import UNDECIDED
+from crawler.schedule.track_state import Expired, FellOff, Left, NeedsBackfill, NeedsVisit, Unlisted
+from storage.queue import Catalog, ListKind, NextVisit, Track
+from storage.rows import Board, get_thread, hops_at, load_thread
+from storage.write import note_seen
 
 RECENT = 900  # seconds between two catalogs, past which a thread may have done anything in between
-ARCHIVE_KEEPS = 86400  # at least
-STILL_WARM = 120  # a thread that changed this lately may have gained a post on its way out
-SPARED_BY_EARLY_PRUNING = 5  # replies
-SMALLEST_BOARD = 10  # threads: with fewer, none is pushed off for want of room
-SETTLE_AT = 15  # quiet endings that are worth one request between them
-NO_BACKFILL = 2**63 - 1
+ARCHIVE_KEEPS = 86400  # seconds for which a board archive keeps a thread, at least
+STILL_ACTIVE = 120  # seconds; a thread that changed this lately may have gained a post on its way out
+SAFE_FROM_EARLY_PRUNING = 5  # replies
+SMALLEST_BOARD = 10  # threads; with fewer, none is pushed off for want of room
+FINAL_CHECKS_AT_ONCE = 15  # this many are worth one request for the board archive's list
+NO_BACKFILL = 2**63 - 1  # above every thread number
 
 
-def unlist(
-    site: Site, board: Board, listing: Listing, departed: Iterable[int], unmoved: set[int], listed: int, now: float
+def handle_departures(
+    site: Site, board: Board, last: Catalog, departed: Iterable[int], unchanged: set[int], listed: int, now: float
 ) -> None:
-    archive, traits, gap = site.archive, site.spider.traits, now - (listing.listed_at or now)
+    """Deal with the threads that the last catalog had, and the new one of `listed` threads lacks."""
+    traits, gap = site.spider.traits, now - (last.listed_at or now)
     for number in departed:
-        if not (track := tracks.find(archive, board.id, number)):
+        if not (track := site.tracks.find(board.id, number)):
             continue
-        track.listed, track.signature = False, None
-        if track.thread_id and listing.listed_at and traits.lists_every_thread:
-            threads.note_seen(archive, track.thread_id, listing.listed_at)
-        if track.tier is None and track.thread_id:  # a shadow, a tombstone, or one that a new filter turned away
-            track.failover = False
+        if track.thread_id and last.listed_at and traits.lists_every_thread:
+            note_seen(site.archive, track.thread_id, last.listed_at)
+        if track.ignored and track.thread_id:  # a shadow, a tombstone, or one that a new filter turned away
             capture.end(site, track, "gone", now)
-        elif track.tier is None or (not traits.lists_every_thread and track.tier == Tier.SWEEP):
-            tracks.drop(archive, track)
+        elif track.ignored or (not traits.lists_every_thread and track.next_visit is NextVisit.SWEEP):
+            site.tracks.drop(track)
         elif not traits.lists_every_thread:
-            tracks.save(archive, track)
+            site.save(track, Unlisted())
         else:
-            why = planner.departure(
+            is_big = (track.reply_count or 0) >= SAFE_FROM_EARLY_PRUNING
+            why = planner.explain_departure(
                 number,
-                listing.numbers,
-                unmoved,
-                full=listed >= max(len(listing.numbers), SMALLEST_BOARD),
+                last.numbers,
+                unchanged,
+                full=listed >= max(len(last.numbers), SMALLEST_BOARD),
                 recent=gap < (ARCHIVE_KEEPS if board.has_archive else RECENT),
                 has_archive=bool(board.has_archive),
-                spared=not traits.prunes_quiet_threads or (track.reply_count or 0) >= SPARED_BY_EARLY_PRUNING,
+                safe_from_early_pruning=is_big or not traits.prunes_quiet_threads,
             )
-            track.verdict = why.verdict
-            _owe_last_look(site, board, track, quiet=why.pushed_off and gap < RECENT, now=now)
+            _schedule_last_visit(site, board, track, why, why.pushed_off and gap < RECENT, now)
     if board.has_archive and gap > RECENT:  # whole threads may have come and gone
-        read_archive_later(site, board, max(listing.numbers, default=0), now)
-    elif not site.scope.one_pass and len(quiet := _quiet_endings(site, board)) >= SETTLE_AT:
+        queue_board_archive(site, board, max(last.numbers, default=0), now)
+    elif not site.scope.one_pass and len(waiting := site.tracks.final_checks(board.id)) >= FINAL_CHECKS_AT_ONCE:
         if board.has_archive:
-            read_archive_later(site, board, NO_BACKFILL, now)
+            queue_board_archive(site, board, NO_BACKFILL, now)
         elif board.has_archive is not None:
-            for track in quiet:
-                capture.end(site, track, track.verdict or "gone", now)
+            for track in waiting:
+                capture.end(site, track, track.end_state or "gone", now)
 
 
-def _owe_last_look(site: Site, board: Board, track: Track, quiet: bool, now: float) -> None:
-    thread = threads.get(site.archive, track.thread_id or 0)
+def _schedule_last_visit(
+    site: Site, board: Board, track: Track, why: planner.Departure, fell_off: bool, now: float
+) -> None:
+    track = site.apply(track, Left(why.end_state))
     if track.not_found:  # the thread and the catalog now agree
-        capture.end(site, track, track.verdict or "gone", now)
+        capture.end(site, track, why.end_state, now)
         return
+    thread = get_thread(site.archive, track.thread_id or 0)
     if thread and thread.state == "live" and moves.lookalikes(site.archive, thread):
-        site.hurry(track, now)
+        site.schedule_now(track, now)
         return
     if board.has_archive is not None and not board.has_archive:
-        track.tier = Tier.SWEEP  # whatever was owed can no longer be had
-    warm = board.has_archive and track.changed_at is not None and now - track.changed_at < STILL_WARM
-    if warm:
-        site.owe(track, Tier.URGENT, planner.LAST_LOOK, now)
+        track = site.apply(track, Expired())
+    was_active = track.changed_at is not None and now - track.changed_at < STILL_ACTIVE
+    if board.has_archive and was_active:
+        site.save(track, NeedsVisit(planner.LAST_POSTS, now))
+    elif fell_off:
+        site.save(track, FellOff(why.end_state, now))
     else:
-        site.owe(track, Tier.BACKFILL, planner.QUIET_END if quiet else planner.UNEXPLAINED_END, now)
-    tracks.save(site.archive, track)
+        site.save(track, NeedsBackfill(planner.UNEXPLAINED_END, now))
 
 
-def _quiet_endings(site: Site, board: Board) -> list[Track]:
-    return [track for track in tracks.awaiting_last_look(site.archive, board.id) if track.weight == planner.QUIET_END]
+def backfill_before_pruning(site: Site, board: Board, numbers: Sequence[int], now: float) -> None:
+    """On a board with no board archive, complete the last few threads while they are still there."""
+    for track in site.tracks.incomplete(board.id, numbers[-max(1, len(numbers) // 15) :]):
+        site.save(track, NeedsVisit(min(track.missing, 20) * planner.LAST_POSTS, now))
 
 
-def save_endangered(site: Site, board: Board, numbers: Sequence[int], now: float) -> None:
-    """On a board with no archive, back-fill the last few threads while they are still there."""
-    for track in tracks.backlog_among(site.archive, board.id, numbers[-max(1, len(numbers) // 15) :]):
-        site.owe(track, Tier.URGENT, min(track.missing, 20) * planner.LAST_LOOK, now)
-        tracks.save(site.archive, track)
-
-
-def read_archive_later(site: Site, board: Board, above: int, now: float) -> None:
+def queue_board_archive(site: Site, board: Board, above: int, now: float) -> None:
     if url := site.spider.archive_url(board.name):
-        list_jobs.add(site.archive, site.supplier.id, "archive", url, now, board.id, above)
+        site.queue_list(ListKind.BOARD_ARCHIVE, url, now, board.id, above)
 
 
-def read_archive(site: Site, board: Board, numbers: Sequence[int], above: int, now: float) -> None:
-    """Settle the threads that merely fell off, and queue those above a number, the first to expire first."""
+def read_board_archive(site: Site, board: Board, numbers: Sequence[int], above: int, now: float) -> None:
+    """End the threads that merely fell off, and queue those above a number, the first to expire first."""
     archived = set(numbers)
-    for track in _quiet_endings(site, board) if not site.scope.one_pass else ():
+    for track in site.tracks.final_checks(board.id) if not site.scope.one_pass else ():
         if track.number in archived:
             capture.end(site, track, "archived", now)
         else:
-            site.owe(track, Tier.BACKFILL, planner.UNEXPLAINED_END, now)
-            tracks.save(site.archive, track)
+            site.save(track, NeedsBackfill(planner.UNEXPLAINED_END, now))
     for rank, number in enumerate(sorted(numbers)):
-        if number <= above or tracks.find(site.archive, board.id, number):
+        if number <= above or site.tracks.find(board.id, number):
             continue
-        holders = (threads.load(site.archive, hop.thread_id) for hop in threads.hops_at(site.archive, board.id, number))
+        holders = (load_thread(site.archive, hop.thread_id) for hop in hops_at(site.archive, board.id, number))
         if not any(thread.state in ("archived", "removed") or thread.here.number != number for thread in holders):
-            track = site.track(board.name, number, Terms("none", False, []), board.id)
-            site.owe(track, Tier.BACKFILL, planner.UNEXPLAINED_END - rank / len(numbers), now)
-            tracks.save(site.archive, track)
+            track = site.follow(board.name, number, UNDECIDED, board.id)
+            site.save(track, NeedsBackfill(planner.UNEXPLAINED_END - rank / len(numbers), now))

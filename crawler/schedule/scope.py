@@ -1,37 +1,25 @@
-"""What a crawl was asked to take, and on what terms."""
+"""The boards and threads that a crawl was asked to take."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple, get_args
 
 from chancore import Place, Supplier
-from config import Media, Watch
-from storage.database import to_json
-from storage.queue.tracks import Reach, Track
-from storage.write.boards import Board
+from config import Watch
+from crawler.schedule.track_state import widest
+from storage.queue import CaptureOptions, Reason, Track, TrackFilter
+
+UNDECIDED = CaptureOptions("none", False, [])  # until the filters have seen the opening post
+Terms = CaptureOptions  # the old name, until its callers have moved
 
 
-class Terms(NamedTuple):
-    media: Media
-    failover: bool
-    labels: list[str]
-
-    @classmethod
-    def of(cls, watch: Watch, by_hand: bool) -> Terms:
-        media = watch.media or ("full" if by_hand else "thumbs")
-        return cls(media, by_hand if watch.failover is None else watch.failover, [watch.label] if watch.label else [])
-
-    @classmethod
-    def widest(cls, each: Iterable[Terms | Track]) -> Terms:
-        media, failover, labels = zip(*((terms.media, terms.failover, terms.labels) for terms in each), strict=True)
-        return cls(max(media, key=get_args(Media).index), any(failover), sorted(set().union(*labels)))
-
-    def apply(self, track: Track) -> None:
-        track.media, track.failover, track.labels = self
+def capture_options(watch: Watch, named: bool = False) -> CaptureOptions:
+    """A watch's options with their defaults, which are wider for a thread that the operator named."""
+    media = watch.media or ("full" if named else "thumbs")
+    failover = named if watch.failover is None else watch.failover
+    return CaptureOptions(media, failover, [watch.label] if watch.label else [])
 
 
 @dataclass(slots=True)
@@ -42,51 +30,47 @@ class Scope:
     boards: dict[int, list[Watch]] = field(default_factory=dict)
     sites: dict[str, list[Watch]] = field(default_factory=dict)  # watched whole
     suppliers: set[str] = field(default_factory=set)
-    called: set[str] = field(default_factory=set)  # whole sites whose pass has begun, for boards that are learnt late
+    sites_in_pass: set[str] = field(default_factory=set)  # a board that is discovered later joins its site's pass
     named: set[Place] = field(default_factory=set)
     scheduled: set[Place] = field(default_factory=set)  # named threads that wait for their schedule
     _watched: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # boards, by supplier
     _continuous: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
 
-    def terms(self, board_id: int | None, subject: str | None, text: str | None) -> Terms | None:
-        """None if no watch of the board wants a thread that opens like this."""
-        taking = [Terms.of(watch, False) for watch in self.boards.get(board_id or 0, ()) if watch.wants(subject, text)]
-        return Terms.widest(taking) if taking else None
+    def options_for(self, board_id: int, subject: str | None, text: str | None) -> CaptureOptions | None:
+        """How to capture a thread that opens like this, or None if no watch of the board wants it."""
+        wanting = [capture_options(watch) for watch in self.boards.get(board_id, ()) if watch.wants(subject, text)]
+        return widest(wanting) if wanting else None
 
-    def watch(self, board: Board, watch: Watch) -> bool:
-        """Whether this is news."""
-        if is_new := watch not in (watches := self.boards.setdefault(board.id, [])):
+    def add_board(self, supplier: str, board_id: int, watch: Watch) -> bool:
+        """Returns False if the board had this watch already."""
+        if is_new := watch not in (watches := self.boards.setdefault(board_id, [])):
             watches.append(watch)
-            self._watched[board.supplier].add(board.id)
+            self._watched[supplier].add(board_id)
             if watch.continuous and not self.one_pass:
-                self._continuous[board.supplier].add(board.id)
+                self._continuous[supplier].add(board_id)
         return is_new
 
     def lists_often_enough(self, track: Track) -> bool:
         """Whether a catalog will show the thread's changes as soon as they are wanted."""
         continuous = self._continuous[track.supplier]
-        wanted_at_once = track.watch_board_id is None or track.watch_board_id in continuous
+        wanted_at_once = track.reason is Reason.NAMED or track.watch_board_id in continuous
         return track.listed and track.board_id in (continuous if wanted_at_once else self.boards)
 
     def continuous_boards(self) -> list[int]:
         return sorted(chain(*self._continuous.values()))
 
-    def reach(self, supplier: Supplier) -> Reach:
-        """For visits that are owed."""
+    def tracks(self, supplier: Supplier) -> TrackFilter:
+        """The tracks whose urgent visits and back-fill this crawl takes."""
         named = () if self.all_by_hand else self.named
-        return Reach(supplier.id, _boards_of(supplier, self._watched), self.all_by_hand, places_json(named))
+        return TrackFilter(supplier.id, _boards_of(supplier, self._watched), self.all_by_hand, named)
 
-    def continuous_reach(self, supplier: Supplier) -> Reach:
-        """For polls and sweeps, which a watch with a schedule has only when its time comes."""
-        return Reach(
-            supplier.id, _boards_of(supplier, self._continuous), not self.one_pass, places_json(self.scheduled)
-        )
+    reach = tracks  # the old name, until its callers have moved
 
-
-def _boards_of(supplier: Supplier, by_supplier: defaultdict[str, set[int]]) -> str:
-    """An archive is also sent threads from the watches of the sites that it holds."""
-    return to_json([id for each in (supplier.id, *supplier.archives) for id in by_supplier[each]])
+    def continuous_tracks(self, supplier: Supplier) -> TrackFilter:
+        """The tracks that are also polled and swept. A watch with a schedule has that done only in its passes."""
+        return TrackFilter(supplier.id, _boards_of(supplier, self._continuous), not self.one_pass, self.scheduled)
 
 
-def places_json(places: Iterable[Place]) -> str:
-    return to_json(list(map(list, places)))
+def _boards_of(supplier: Supplier, by_supplier: defaultdict[str, set[int]]) -> list[int]:
+    """A third-party archive is also sent threads from the watches of the origins that it holds."""
+    return [id for each in (supplier.id, *supplier.archives) for id in by_supplier[each]]

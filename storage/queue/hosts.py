@@ -1,4 +1,4 @@
-"""What we know of each host's patience. It is stored, so that a restart never cuts a pause short."""
+"""Each host's last request, failures and pause. They are stored, so that a restart never cuts a pause short."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Host:
     last_request: float = 0
     failures: int = 0  # in a row
     paused_until: float = 0
-    told_to_wait: bool = False
+    told_to_wait: bool = False  # the pause is the site's own Retry-After
     error: str | None = None
     error_at: float | None = None
     robots: str | None = None
@@ -32,10 +32,22 @@ def host_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower().removesuffix(default_port)}"
 
 
+@dataclass(frozen=True, slots=True)
+class Hosts:
+    archive: Archive
+
+    def get(self, host: str, budget: Budget) -> Host:
+        row = self.archive.one("SELECT * FROM hosts WHERE host = ? AND budget = ?", host, budget)
+        return Host(*row) if row else Host(host, budget)
+
+    def save(self, host: Host) -> None:
+        self.archive.run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(host))
+
+
+# Old forms, until their callers have moved.
 def get(archive: Archive, host: str, budget: Budget) -> Host:
-    row = archive.one("SELECT * FROM hosts WHERE host = ? AND budget = ?", host, budget)
-    return Host(*row) if row else Host(host, budget)
+    return Hosts(archive).get(host, budget)
 
 
 def save(archive: Archive, host: Host) -> None:
-    archive.run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(host))
+    Hosts(archive).save(host)

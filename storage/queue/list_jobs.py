@@ -1,70 +1,110 @@
-"""Lists that are to be fetched once, and targets that were handed to the daemon."""
+"""Lists that are to be fetched once, and targets that `scrape` has handed to the daemon."""
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import orjson
 
 from storage.database import Archive
 
-Kind = Literal["boards", "archive", "log", "scout"]
+
+class ListKind(StrEnum):
+    BOARDS = "boards"
+    BOARD_ARCHIVE = "archive"
+    MODERATION_LOG = "log"
+    LEAD_CATALOG = "scout"  # the catalog of a board that a lead names without a thread number
 
 
-class Errand(NamedTuple):
+class QueuedList(NamedTuple):
     id: int
     supplier: str
-    kind: Kind
+    kind: ListKind
     url: str
     board_id: int | None
-    detail: int  # archive: fetch the threads above this number; scout: the thread that is sought
+    detail: int  # BOARD_ARCHIVE: fetch the threads above this number; LEAD_CATALOG: the id of the thread to find
     due: float
     failures: int
 
 
-def add(
-    archive: Archive, supplier: str, kind: Kind, url: str, due: float, board_id: int | None = None, detail: int = 0
-) -> None:
-    archive.run(
-        """INSERT INTO errands (supplier, kind, url, board_id, detail, due) VALUES (?, ?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET due = min(due, excluded.due)""",
-        *(supplier, kind, url, board_id, detail, due),
-    )
+@dataclass(frozen=True, slots=True)
+class ListJobs:
+    archive: Archive
 
+    def add(
+        self, supplier: str, kind: ListKind, url: str, due: float, board_id: int | None = None, detail: int = 0
+    ) -> None:
+        self.archive.run(
+            """INSERT INTO errands (supplier, kind, url, board_id, detail, due) VALUES (?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET due = min(due, excluded.due)""",
+            *(supplier, kind, url, board_id, detail, due),
+        )
 
-def first_due(archive: Archive, supplier: str, now: float, attempts: int | None = None) -> Errand | None:
-    """A single pass waits for nothing, but gives up after some `attempts`."""
-    row = archive.one(
-        "SELECT * FROM errands WHERE supplier = ?1 AND iif(?3, failures < ?3, due <= ?2) ORDER BY due LIMIT 1",
-        *(supplier, now, attempts),
-    )
-    return Errand(*row) if row else None
+    def first_due(self, supplier: str, now: float, attempts: int | None = None) -> QueuedList | None:
+        """With `attempts`, as in a single pass, a list is due until it has failed that often."""
+        row = self.archive.one(
+            "SELECT * FROM errands WHERE supplier = ?1 AND iif(?3, failures < ?3, due <= ?2) ORDER BY due LIMIT 1",
+            *(supplier, now, attempts),
+        )
+        return QueuedList(*row)._replace(kind=ListKind(row["kind"])) if row else None
 
+    def retry_all(self) -> None:
+        self.archive.run("UPDATE errands SET failures = 0")
 
-def retry_all(archive: Archive) -> None:
-    archive.run("UPDATE errands SET failures = 0")
+    def postpone(self, job: QueuedList, due: float) -> None:
+        self.archive.update("errands", job.id, due=due, failures=job.failures + 1)
 
-
-def postpone(archive: Archive, errand: Errand, due: float) -> None:
-    archive.update("errands", errand.id, due=due, failures=errand.failures + 1)
-
-
-def drop(archive: Archive, errand: Errand) -> None:
-    archive.run("DELETE FROM errands WHERE id = ?", errand.id)
+    def drop(self, job: QueuedList) -> None:
+        self.archive.run("DELETE FROM errands WHERE id = ?", job.id)
 
 
 class Handover(NamedTuple):
     id: int
     target: str
     full: bool
-    options: str
+    options: dict[str, Any]  # fields of a `Watch`
 
 
-def hand_over(archive: Archive, target: str, full: bool, options: str) -> None:
-    archive.insert("handovers", target=target, full=full, options=options)
+@dataclass(frozen=True, slots=True)
+class Handovers:
+    archive: Archive
+
+    def add(self, target: str, full: bool, options: Mapping[str, object]) -> None:
+        text = orjson.dumps(options, default=lambda pattern: pattern.pattern).decode()
+        self.archive.insert("handovers", target=target, full=full, options=text)
+
+    def all(self) -> list[Handover]:
+        rows = self.archive.all("SELECT * FROM handovers")
+        return [Handover(id, target, bool(full), _read_options(options)) for id, target, full, options in rows]
+
+    def drop(self, handover: Handover) -> None:
+        self.archive.run("DELETE FROM handovers WHERE id = ?", handover.id)
+
+
+def _read_options(text: str) -> dict[str, Any]:
+    """The only options that are lists are the include and exclude patterns."""
+    return {
+        key: tuple(re.compile(each, re.IGNORECASE) for each in value) if isinstance(value, list) else value
+        for key, value in orjson.loads(text).items()
+    }
+
+
+# Old forms, until their callers have moved.
+def retry_all(archive: Archive) -> None:
+    ListJobs(archive).retry_all()
+
+
+def hand_over(archive: Archive, target: str, full: bool, options: Mapping[str, object]) -> None:
+    Handovers(archive).add(target, full, options)
 
 
 def handovers(archive: Archive) -> list[Handover]:
-    return [Handover(*row) for row in archive.all("SELECT * FROM handovers")]
+    return Handovers(archive).all()
 
 
 def drop_handover(archive: Archive, handover: Handover) -> None:
-    archive.run("DELETE FROM handovers WHERE id = ?", handover.id)
+    Handovers(archive).drop(handover)

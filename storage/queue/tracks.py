@@ -1,163 +1,170 @@
-"""The threads being followed, each with its next visit. This table is the crawler's queue."""
+"""The table of tracks, and how its columns encode their states."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from enum import IntEnum
+import sqlite3
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
-from chancore import State
-from config import Media
+from chancore import Place
 from storage.database import Archive, to_json
+from storage.queue.track import FINAL_CHECK_WEIGHT, CaptureOptions, NextVisit, Presence, Track
 
+# A final check is stored as back-fill with its own weight, and RECONSIDER as an empty signature.
+_VISITS = {None: NextVisit.NEVER, 0: NextVisit.URGENT, 1: NextVisit.BACKFILL, 2: NextVisit.SWEEP, 3: NextVisit.POLL}
+_TIERS = {visit: tier for tier, visit in _VISITS.items()} | {NextVisit.FINAL_CHECK: 1}
+_URGENT, _BACKFILL, _SWEEP = (_TIERS[visit] for visit in (NextVisit.URGENT, NextVisit.BACKFILL, NextVisit.SWEEP))
 
-class Tier(IntEnum):
-    URGENT = 0  # competes with the catalogs, by weight × time waited
-    BACKFILL = 1  # has a fixed share of the requests, heaviest first
-    SWEEP = 2  # has what back-fill leaves of that share, longest due first
-    POLL = 3  # like URGENT, but routine: no catalog speaks for the thread
-
-
-@dataclass(slots=True, kw_only=True)
-class Track:
-    id: int | None = None
-    supplier: str
-    board_id: int
-    number: int
-    thread_id: int | None = None
-    watch_board_id: int | None
-    media: Media
-    failover: bool
-    labels: list[str] = field(default_factory=list)
-    listed: bool = False
-    cyclic: bool = False
-    absent_at: float | None = None
-    signature: str | None = None
-    reply_count: int | None = None
-    missing: int = 0  # posts that the source has counted and not shown us
-    tier: Tier | None = Tier.SWEEP
-    weight: float = 0
-    since: float = 0
-    due: float = 0
-    whole: bool = True
-    fetched_at: float | None = None
-    changed_at: float | None = None
-    modified: float | None = None
-    validator: str | None = None
-    tail_validator: str | None = None
-    failures: int = 0
-    not_found: int = 0
-    doubted: bool = False
-    verdict: State | None = None
-    expects: int | None = None
-    ts: int | None = None
-
-
-class Reach(NamedTuple):
-    """The tracks of a crawl: those on its boards, those followed from there, and those named by hand."""
-
-    supplier: str
-    watch_boards: str  # a JSON list of board ids
-    by_hand: bool  # every thread named by hand but those in `named`; if false, only those
-    named: str = "[]"  # a JSON list of [board name, number]
-
-
-_COLUMNS = [column.name for column in fields(Track)]
-_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM tracks"
-_NAMED = "json_array((SELECT name FROM boards WHERE id = board_id), number) IN (SELECT value FROM json_each(?4))"
-_WATCHED = "(SELECT value FROM json_each(?2))"
-_REACHED = f"""supplier = ?1
-    AND (+board_id IN {_WATCHED} OR watch_board_id IN {_WATCHED} OR (watch_board_id IS NULL AND ?3 != ({_NAMED})))"""
-_values = attrgetter(*_COLUMNS)
-
-
-def _select(archive: Archive, where: str, *parameters: object) -> list[Track]:
-    found = []
-    for row in archive.run(f"{_SELECT} WHERE {where}", *parameters):
-        columns: dict[str, Any] = dict(zip(_COLUMNS, row, strict=True), labels=orjson.loads(row["labels"]))
-        found.append(Track(**columns))
-    return found
-
-
-def find(archive: Archive, board_id: int, number: int) -> Track | None:
-    return next(iter(_select(archive, "board_id = ? AND number = ?", board_id, number)), None)
-
-
-def of_thread(archive: Archive, thread_id: int) -> list[Track]:
-    return _select(archive, "thread_id = ?", thread_id)
-
-
-def signatures(archive: Archive, board_id: int) -> dict[int, str | None]:
-    """Of the listed threads, by number: all that an unchanged entry costs."""
-    return dict(map(tuple, archive.all("SELECT number, signature FROM tracks WHERE board_id = ? AND listed", board_id)))
-
-
-def awaiting_last_look(archive: Archive, board_id: int) -> list[Track]:
-    return _select(archive, "board_id = ? AND NOT listed AND verdict IS NOT NULL AND +tier = 1", board_id)
-
-
-def save(archive: Archive, track: Track) -> None:
-    values = [to_json(value) if isinstance(value, list) else value for value in _values(track)]
-    marks = ", ".join("?" * len(values))
-    track.id = archive.run(f"INSERT OR REPLACE INTO tracks ({', '.join(_COLUMNS)}) VALUES ({marks})", *values).lastrowid
-
-
-def drop(archive: Archive, track: Track) -> None:
-    archive.run("DELETE FROM tracks WHERE board_id = ? AND number = ?", track.board_id, track.number)
-
-
-def reconsider(archive: Archive, board_id: int) -> None:
-    """Have the next catalog read as if new, since the watches' filters or media may have changed."""
-    archive.run("UPDATE tracks SET signature = '' WHERE board_id = ? AND signature IS NOT NULL", board_id)
-    archive.run("UPDATE listings SET validator = NULL WHERE board_id = ?", board_id)
-
-
-_ORDERS = {
-    Tier.URGENT: ("tracks_by_due", "weight * (?5 - since + 1) DESC"),
-    Tier.POLL: ("tracks_by_due", "since"),
-    Tier.BACKFILL: ("tracks_by_weight", "weight DESC"),
-    Tier.SWEEP: ("tracks_by_due", "due"),
+_PLAIN = (
+    *("supplier", "board_id", "number", "thread_id", "watch_board_id", "ts", "absent_at", "not_found", "weight"),
+    *("since", "due", "whole", "failures", "cyclic", "reply_count", "missing", "fetched_at", "changed_at"),
+    *("modified", "validator", "tail_validator"),
+)
+_FIELDS = {column: column for column in _PLAIN} | {
+    "expects": "lead_thread_id",
+    "verdict": "end_state",
+    "doubted": "unconfirmed_loss",
 }
+_COLUMNS = [*_FIELDS, "media", "failover", "labels", "listed", "signature", "tier"]
+_NAMES, _MARKS = ", ".join(_COLUMNS), ", ".join(f"?{n + 1}" for n in range(len(_COLUMNS)))
+_SAVE = f"INSERT INTO tracks ({_NAMES}) VALUES ({_MARKS}) ON CONFLICT DO UPDATE SET ({_NAMES}) = ({_MARKS})"
+_field_values = attrgetter(*_FIELDS.values())
 
 
-def best(archive: Archive, reach: Reach, tier: Tier, now: float) -> Track | None:
-    index, order = _ORDERS[tier]
-    where = f"SELECT id FROM tracks INDEXED BY {index} WHERE tier = {tier} AND due <= ?5 AND {_REACHED}"
-    return next(iter(_select(archive, f"id = ({where} ORDER BY {order} LIMIT 1)", *reach, now)), None)
+def _to_row(track: Track) -> tuple[object, ...]:
+    media, failover, labels = track.options
+    signature = "" if track.presence is Presence.RECONSIDER else track.signature
+    return *_field_values(track), media, failover, to_json(labels), track.listed, signature, _TIERS[track.next_visit]
 
 
-def first_owed(archive: Archive, reach: Reach, now: float, attempts: int) -> Track | None:
-    """The next visit of a single pass, which takes all that are owed."""
-    for tier in (Tier.URGENT, Tier.BACKFILL):
-        where = f"tier = {tier} AND due <= ?5 AND failures < ?6 AND {_REACHED} ORDER BY due LIMIT 1"
-        if found := _select(archive, where, *reach, now, attempts):
-            return found[0]
-    return None
-
-
-def call(archive: Archive, reach: Reach, full: bool, rest: float, now: float) -> None:
-    """A pass begins: whatever is due becomes owed, or everything if `full`, and nothing waits out a back-off."""
-    archive.run(
-        f"""UPDATE tracks SET failures = 0, due = coalesce(fetched_at + ?6, 0), whole = whole OR ?5,
-            tier = min(tier, {Tier.BACKFILL}), weight = max(weight, 1)
-        WHERE {_REACHED} AND tier IS NOT NULL AND (?5 OR tier != {Tier.SWEEP} OR due <= ?7)""",
-        *(*reach, full, rest, now),
+def _from_row(row: sqlite3.Row) -> Track:
+    if row["listed"]:
+        presence = Presence.RECONSIDER if row["signature"] == "" else Presence.LISTED
+    else:
+        presence = Presence.LEFT if row["verdict"] else Presence.UNLISTED
+    visit = _VISITS[row["tier"]]
+    if visit is NextVisit.BACKFILL and presence is Presence.LEFT and row["weight"] == FINAL_CHECK_WEIGHT:
+        visit = NextVisit.FINAL_CHECK
+    return Track(
+        options=CaptureOptions(row["media"], bool(row["failover"]), orjson.loads(row["labels"])),
+        presence=presence,
+        signature=row["signature"] or None,
+        next_visit=visit,
+        **dict(zip(_FIELDS.values(), row, strict=False)),
     )
 
 
-def backlog_among(archive: Archive, board_id: int, numbers: Sequence[int]) -> list[Track]:
-    where = f"board_id = ? AND number IN (SELECT value FROM json_each(?)) AND missing AND +tier = {Tier.BACKFILL}"
-    return _select(archive, where, board_id, to_json(numbers))
+class TrackFilter(NamedTuple):
+    """A supplier's tracks that are on some boards or were followed from there, and some of the named ones."""
+
+    supplier: str
+    board_ids: Collection[int]
+    all_named: bool = False  # take every named thread except `places`; if false, only `places`
+    places: Collection[Place] = ()
+
+
+_BOARDS = "(SELECT value FROM json_each(?2))"
+_IN_PLACES = "json_array((SELECT name FROM boards WHERE id = board_id), number) IN (SELECT value FROM json_each(?4))"
+_FILTER = f"""supplier = ?1
+    AND (+board_id IN {_BOARDS} OR watch_board_id IN {_BOARDS} OR (watch_board_id IS NULL AND ?3 != ({_IN_PLACES})))"""
+_INDEX_AND_ORDER = {
+    NextVisit.URGENT: ("tracks_by_due", "weight * (?5 - since + 1) DESC"),
+    NextVisit.POLL: ("tracks_by_due", "since"),
+    NextVisit.BACKFILL: ("tracks_by_weight", "weight DESC"),
+    NextVisit.SWEEP: ("tracks_by_due", "due"),
+}
+
+
+def _bind(among: TrackFilter) -> tuple[object, ...]:
+    """The parameters of `_FILTER`."""
+    return among.supplier, to_json(list(among.board_ids)), among.all_named, to_json(list(map(list, among.places)))
+
+
+@dataclass(frozen=True, slots=True)
+class Tracks:
+    archive: Archive
+
+    def _select(self, where: str, *parameters: object) -> list[Track]:
+        return [_from_row(row) for row in self.archive.run(f"SELECT {_NAMES} FROM tracks WHERE {where}", *parameters)]
+
+    def _first(self, where: str, *parameters: object) -> Track | None:
+        return next(iter(self._select(where, *parameters)), None)
+
+    def find(self, board_id: int, number: int) -> Track | None:
+        return self._first("board_id = ? AND number = ?", board_id, number)
+
+    def of_thread(self, thread_id: int) -> list[Track]:
+        return self._select("thread_id = ?", thread_id)
+
+    def listed(self, board_id: int) -> list[Track]:
+        return self._select("board_id = ? AND listed", board_id)
+
+    def signatures(self, board_id: int) -> dict[int, str | None]:
+        """The listed threads' signatures by number, so that an unchanged catalog entry needs no other query."""
+        sql = "SELECT number, nullif(signature, '') FROM tracks WHERE board_id = ? AND listed"
+        return dict(map(tuple, self.archive.all(sql, board_id)))
+
+    def final_checks(self, board_id: int) -> list[Track]:
+        left = self._select(f"board_id = ? AND verdict IS NOT NULL AND +tier = {_BACKFILL}", board_id)
+        return [track for track in left if track.next_visit is NextVisit.FINAL_CHECK]
+
+    def incomplete(self, board_id: int, numbers: Sequence[int]) -> list[Track]:
+        """Those of these threads that lack posts and wait for back-fill."""
+        where = f"board_id = ? AND number IN (SELECT value FROM json_each(?)) AND missing AND +tier = {_BACKFILL}"
+        return self._select(where, board_id, to_json(numbers))
+
+    def best(self, among: TrackFilter, visit: NextVisit, now: float) -> Track | None:
+        """The first in line of the due visits of one kind. Back-fill includes the final checks."""
+        index, order = _INDEX_AND_ORDER[visit]
+        due = f"SELECT id FROM tracks INDEXED BY {index} WHERE tier = {_TIERS[visit]} AND due <= ?5 AND {_FILTER}"
+        return self._first(f"id = ({due} ORDER BY {order} LIMIT 1)", *_bind(among), now)
+
+    def first_pending(self, among: TrackFilter, now: float, attempts: int) -> Track | None:
+        """The next visit of a single pass, which takes the urgent ones and then all back-fill."""
+        for tier in (_URGENT, _BACKFILL):
+            where = f"tier = {tier} AND due <= ?5 AND failures < ?6 AND {_FILTER} ORDER BY due LIMIT 1"
+            if track := self._first(where, *_bind(among), now, attempts):
+                return track
+        return None
+
+    def count_pending(self, among: TrackFilter) -> int:
+        sql = f"SELECT count(*) FROM tracks WHERE tier < {_SWEEP} AND {_FILTER}"
+        return int(self.archive.value(sql, *_bind(among)))
+
+    def for_pass(self, among: TrackFilter, full: bool, now: float) -> list[Track]:
+        """The tracks that a pass visits. Unless it is `full`, it leaves out the sweeps that are not due."""
+        where = f"{_FILTER} AND tier IS NOT NULL AND (?5 OR tier != {_SWEEP} OR due <= ?6)"
+        return self._select(where, *_bind(among), full, now)
+
+    def suppliers(self) -> list[str]:
+        return self.archive.column("SELECT DISTINCT supplier FROM tracks")
+
+    def save(self, track: Track) -> None:
+        self.archive.run(_SAVE, *_to_row(track))
+
+    def drop(self, track: Track) -> None:
+        self.archive.run("DELETE FROM tracks WHERE board_id = ? AND number = ?", track.board_id, track.number)
+
+    def ignore_thread(self, thread_id: int) -> None:
+        """Apply the `Ignored` event for a takedown, which runs below the crawler and so can't call its machine."""
+        self.archive.run("UPDATE tracks SET tier = NULL WHERE ? IN (thread_id, expects)", thread_id)
+
+
+# Old forms, until their callers have moved.
+__all__ = ["Track", "TrackFilter", "Tracks"]
+
+
+def find(archive: Archive, board_id: int, number: int) -> Track | None:
+    return Tracks(archive).find(board_id, number)
 
 
 def suppliers(archive: Archive) -> list[str]:
-    return archive.column("SELECT DISTINCT supplier FROM tracks")
+    return Tracks(archive).suppliers()
 
 
-def count_owed(archive: Archive, reach: Reach) -> int:
-    owed: int = archive.value(f"SELECT count(*) FROM tracks WHERE tier < {Tier.SWEEP} AND {_REACHED}", *reach)
-    return owed
+def count_owed(archive: Archive, among: TrackFilter) -> int:
+    return Tracks(archive).count_pending(among)

@@ -4,42 +4,46 @@ from crawler.http import rate_limit
 from crawler.http.messages import Response
 from crawler.schedule import planner
 from crawler.schedule.planner import Planner
-from storage.queue.catalogs import Look
-from storage.queue.tracks import Tier, Track
+from storage.queue import FINAL_CHECK_WEIGHT, CaptureOptions, CatalogStatus, NextVisit, Presence, Track
 
 
-def look(board_id, pace, listed_at, **fields):
-    return Look(board_id, listed_at, 0, pace, None, 0, 0)._replace(**fields)
+def catalog(board_id, pace, listed_at, **fields):
+    return CatalogStatus(board_id, listed_at, 0, pace, None, 0, 0)._replace(**fields)
 
 
 def track(**fields):
-    return Track(supplier="s", board_id=1, number=1, watch_board_id=1, media="none", failover=False, **fields)
+    return Track(
+        supplier="s", board_id=1, number=1, watch_board_id=1, options=CaptureOptions("none", False, []), **fields
+    )
 
 
 def test_the_board_with_the_most_waiting_goes_first():
-    fast, slow = look(1, 4, listed_at=90), look(2, 0.01, listed_at=0)
+    fast, slow = catalog(1, 4, listed_at=90), catalog(2, 0.01, listed_at=0)
     assert Planner(1).choose([fast, slow], [], None, now=100) == fast
     assert Planner(1).choose([fast._replace(listed_at=240), slow], [], None, now=250) == slow
 
 
 def test_a_gap_overtakes_the_catalogs_as_it_ages():
-    gap = track(tier=Tier.URGENT, weight=planner.MISSING_POST, since=0)
-    assert [Planner(1).choose([look(1, 2, now - 10)], [gap], None, now) is gap for now in (10, 100)] == [False, True]
+    gap = track(next_visit=NextVisit.URGENT, weight=planner.MISSING_POST, since=0)
+    assert [Planner(1).choose([catalog(1, 2, now - 10)], [gap], None, now) is gap for now in (10, 100)] == [False, True]
 
 
 @pytest.mark.parametrize(
     ("weight", "missing", "cost"),
-    [(300, 300, 1), (50, 50, 3), (2, 2, 6), (planner.UNEXPLAINED_END, 0, 1), (planner.QUIET_END, 0, 6)],
+    [(300, 300, 1), (50, 50, 3), (2, 2, 6), (planner.UNEXPLAINED_END, 0, 1), (FINAL_CHECK_WEIGHT, 0, 6)],
 )
 def test_backfill_gets_its_share_of_a_busy_budget_and_all_of_an_idle_one(weight, missing, cost):
-    chooser, backlog = Planner(1), track(tier=Tier.BACKFILL, weight=weight, missing=missing, listed=bool(missing))
-    busy = [chooser.choose([look(1, 10, 0)], [], backlog, 100) is backlog for _ in range(1000)]
+    chooser, backlog = (
+        Planner(1),
+        track(next_visit=NextVisit.BACKFILL, weight=weight, missing=missing, presence=Presence.LISTED),
+    )
+    busy = [chooser.choose([catalog(1, 10, 0)], [], backlog, 100) is backlog for _ in range(1000)]
     assert sum(busy) / 1000 == pytest.approx(planner.BACKFILL_SHARE / cost, abs=0.002)
-    assert all(chooser.choose([look(1, 10, 99)], [], backlog, 100) is backlog for _ in range(10))
+    assert all(chooser.choose([catalog(1, 10, 99)], [], backlog, 100) is backlog for _ in range(10))
 
 
 def test_nothing_is_asked_of_a_board_that_is_fresh_or_backing_off():
-    assert Planner(1).choose([look(1, 0.1, 99), look(2, 5, 0, retry_at=200)], [], None, 100) is None
+    assert Planner(1).choose([catalog(1, 0.1, 99), catalog(2, 5, 0, retry_at=200)], [], None, 100) is None
 
 
 def test_pace_comes_from_post_numbers_and_ignores_a_moved_threads_old_time():
@@ -54,14 +58,6 @@ def test_pace_follows_a_board_up_and_down():
         for _ in range(200):
             pace = planner.next_pace(pace, posts, 10)
         assert pace == pytest.approx(expected, rel=0.2)
-
-
-def test_reasons_to_visit_add_up_and_never_come_before_the_threads_rest():
-    owed = track(fetched_at=100)
-    planner.owe(owed, Tier.URGENT, 3, since=100, rest=10, whole=False)
-    planner.owe(owed, Tier.URGENT, 1, since=104, rest=10)
-    planner.owe(owed, Tier.BACKFILL, 99, since=105, rest=10, whole=False)
-    assert (owed.tier, owed.weight, owed.since, owed.due, owed.whole) == (Tier.URGENT, 4, 101, 110, True)
 
 
 @pytest.mark.parametrize(

@@ -10,21 +10,24 @@ from chanvault.cli import main
 from publish.monitoring import metrics
 from storage import lock
 from storage.federation import peers
-from storage.queue import catalogs, hosts, media_jobs, tracks
-from storage.queue.catalogs import Listing
-from storage.queue.hosts import Host
-from storage.queue.tracks import Tier, Track
+from storage.queue import CaptureOptions, Catalog, Catalogs, Host, Hosts, MediaJobs, NextVisit, Track, Tracks
 from tests.chanvault.operations.support import SITE
 
 
 def list_board(vault, ago, name="a", **fields):
-    catalogs.save(vault.archive, Listing(vault.board(name), listed_at=time.time() - ago, **fields))
+    Catalogs(vault.archive).save(Catalog(vault.board(name), listed_at=time.time() - ago, **fields))
 
 
-def track(vault, number, tier, overdue, name="a", **fields):
+def track(vault, number, visit, overdue, name="a", **fields):
     board, due = vault.board(name), time.time() - overdue
-    fields |= {"watch_board_id": board, "media": "none", "failover": False, "tier": tier, "due": due, "since": due}
-    tracks.save(vault.archive, Track(supplier="lain", board_id=board, number=number, **fields))
+    fields |= {
+        "watch_board_id": board,
+        "options": CaptureOptions("none", False, []),
+        "next_visit": visit,
+        "due": due,
+        "since": due,
+    }
+    Tracks(vault.archive).save(Track(supplier="lain", board_id=board, number=number, **fields))
 
 
 @pytest.fixture
@@ -32,9 +35,9 @@ def busy(vault):
     now = int(time.time())
     vault.store([Post(number, now - 100 + number, text="hello") for number in (1, 2, 4)], now - 200)
     list_board(vault, 5, lag=7.2, pace=0.5)
-    track(vault, 1, Tier.URGENT, 3, missing=1)
-    track(vault, 8, Tier.BACKFILL, 9000, missing=40)
-    track(vault, 9, Tier.SWEEP, 9000)
+    track(vault, 1, NextVisit.URGENT, 3, missing=1)
+    track(vault, 8, NextVisit.BACKFILL, 9000, missing=40)
+    track(vault, 9, NextVisit.SWEEP, 9000)
     with vault.daemon("a"):
         yield vault
 
@@ -55,7 +58,7 @@ def test_json_has_the_figures(busy):
 
 @pytest.mark.parametrize(("ago", "shown"), [(60, ["a", "typo"]), (7200, ["a"])])
 def test_a_mistyped_board_is_shown_for_an_hour(busy, ago, shown):
-    catalogs.save(busy.archive, Listing(busy.board("typo"), failures=3, error="404", error_at=time.time() - ago))
+    Catalogs(busy.archive).save(Catalog(busy.board("typo"), failures=3, error="404", error_at=time.time() - ago))
     assert [board["board"] for board in json.loads(busy.cli("status", "--json").stdout)["boards"]] == shown
 
 
@@ -66,7 +69,7 @@ def test_check_is_silent_when_all_is_well(busy):
 
 def old_media_job(vault):
     vault.add_thread(10)
-    media_jobs.queue(vault.archive, 1, "full", "lain", [f"{SITE}/x.png"], time.time() - 7 * 3600)
+    MediaJobs(vault.archive).add(1, "full", "lain", [f"{SITE}/x.png"], time.time() - 7 * 3600)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +78,7 @@ def old_media_job(vault):
         (lambda v: v.archive.state.heartbeat.set(time.time() - 600), "no progress for 10 min"),
         (lambda v: list_board(v, 1800), "no look at lain/a for up to 30 min: the watches ask for more than"),
         (lambda v: list_board(v, 1800, failures=9, error="HTTP 404"), "cannot list lain/a: HTTP 404"),
-        (lambda v: track(v, 1, Tier.URGENT, 900), "threads of lain/a have waited up to 15 min"),
+        (lambda v: track(v, 1, NextVisit.URGENT, 900), "threads of lain/a have waited up to 15 min"),
         (old_media_job, "has waited 7 h"),
         (lambda v: v.archive.state.disk_shortage.set("media is paused: 3 MB free"), "media is paused: 3 MB free"),
     ],
@@ -108,12 +111,12 @@ def test_a_single_pass_is_no_daemon(vault):
 
 def test_a_board_that_is_no_longer_watched_is_not_behind(busy):
     list_board(busy, 90_000, "old")
-    track(busy, 1, Tier.URGENT, 90_000, "old")
+    track(busy, 1, NextVisit.URGENT, 90_000, "old")
     assert busy.cli("status", "--check").exit_code == 0
 
 
 def test_pauses_and_mirror_errors_are_told_as_text_without_failing(busy):
-    hosts.save(busy.archive, Host(SITE, "pages", 0, 1, time.time() + 600, True, "HTTP 429\x1b[2J"))
+    Hosts(busy.archive).save(Host(SITE, "pages", 0, 1, time.time() + 600, True, "HTTP 429\x1b[2J"))
     busy.configure('[[mirror]]\nurl = "https://peer.example"\n')
     for domain in ("peer.example", "no-longer-followed.example"):
         peers.note_error(busy.archive, domain, "HTTP 502")
