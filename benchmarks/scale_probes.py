@@ -24,9 +24,9 @@ from crawler.ingest import snapshot as ingest
 from publish.pages import paths
 from publish.server.app import create_app
 from storage.database import Archive
+from storage.read import search
 from storage.read.lookup import find_uri
 from storage.read.records import Reader
-from storage.search.sqlite import search
 
 SAMPLES = 200
 GROWING_THREADS, VISITS, NEW_POSTS = 100, 20, 5

@@ -55,6 +55,9 @@ class State:
         self.watched_boards = StoredValue[list[int]](  # the ids of the boards that are watched continuously
             database, "watched", orjson.loads, lambda ids: orjson.dumps(ids).decode()
         )
+        self.open_withdrawals = StoredValue[list[str]](  # the withdrawn tags whose copies here may not be erased
+            database, "open_withdrawals", orjson.loads, lambda tags: orjson.dumps(tags).decode()
+        )
         self.search_rule = StoredValue[int](database, "search_rule")  # the word rule that built the search index
         self.bucket = StoredValue[str](database, "bucket")  # the s3:// address of the blobs
         self.backed_up_change = StoredValue[int](database, "backed_up_change")  # in a backup: its last change number

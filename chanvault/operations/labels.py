@@ -10,7 +10,7 @@ from chanvault.errors import BadUsage, Failure
 from chanvault.operations.names import any_name, existing_label, thread_or_post_name
 from config.hints import did_you_mean
 from storage.database import Archive
-from storage.federation import labels
+from storage.federation import Labels
 from storage.read.lookup import authority_of, find_name
 from storage.write import label_thread
 
@@ -25,22 +25,22 @@ def take_off(archive: Archive, label: str, names: Sequence[str]) -> None:
     with archive.transaction():
         label = _required(archive, label)
         for thread_id in _thread_ids(archive, names):
-            labels.take_off(archive, label, thread_id)
+            Labels(archive).remove(label, thread_id)
 
 
 def delete(archive: Archive, label: str) -> None:
     with archive.transaction():
-        labels.delete(archive, _required(archive, label))
+        Labels(archive).delete(_required(archive, label))
 
 
 def records(archive: Archive, label: str | None) -> Iterator[dict[str, Any]]:
     """One label, or all of them, as `label list --json` prints them."""
-    for name in labels.counts(archive) if label is None else [_required(archive, label)]:
+    for name in Labels(archive).counts() if label is None else [_required(archive, label)]:
         yield {
             "label": name,
             "tag": archive.authority and str(TagURI.mint(archive.authority, "label", name)),
-            "matches": [{"relation": relation, "tag": tag} for relation, tag in labels.matches(archive, name)],
-            "threads": labels.thread_uris(archive, name),
+            "matches": [{"relation": relation, "tag": tag} for relation, tag in Labels(archive).matches(name)],
+            "threads": Labels(archive).thread_uris(name),
         }
 
 
@@ -49,12 +49,12 @@ def match(archive: Archive, label: str, tag: str) -> tuple[str, TagURI]:
     from crawler.mirrors.labels import check_match
 
     theirs, label = _foreign_tag(archive, tag), _required(archive, label)
-    labels.declare(archive, label, str(theirs))
+    Labels(archive).add_match(label, str(theirs))
     return check_match(archive, label, theirs), theirs
 
 
 def unmatch(archive: Archive, label: str, tag: str) -> None:
-    if not labels.retract(archive, existing_label(archive, label), str(_foreign_tag(archive, tag))):
+    if not Labels(archive).remove_match(existing_label(archive, label), str(_foreign_tag(archive, tag))):
         raise Failure(f"{label!r} is not matched with {tag}: `chanvault label list` shows the matches")
 
 
@@ -62,12 +62,12 @@ def check_matches(archive: Archive) -> Iterator[tuple[str, str, str]]:
     """Ask about every match again. Yields our label, the relation that holds, and their tag."""
     from crawler.mirrors.labels import check_match
 
-    for label, tag in labels.declared(archive):
+    for label, tag in Labels(archive).all_matches():
         yield label, check_match(archive, label, TagURI.parse(tag)), tag
 
 
 def _required(archive: Archive, text: str) -> str:
-    if (label := existing_label(archive, text)) not in (known := labels.counts(archive)):
+    if (label := existing_label(archive, text)) not in (known := Labels(archive).counts()):
         raise Failure(f"there is no label {label!r}: {did_you_mean(label, known, 'make it with `label add`')}")
     return label
 

@@ -7,7 +7,7 @@ from chancore.values import parse_label
 from chanvault.errors import BadUsage, parsing_input
 from config import Config
 from storage.database import DATABASE, Archive
-from storage.federation import labels
+from storage.federation import Labels
 from storage.read.lookup import read_name
 
 
@@ -28,7 +28,7 @@ def thread_or_post_name(config: Config, archive: Archive | None, text: str) -> N
 
 def existing_label(archive: Archive | None, text: str) -> str:
     """A label that is held is taken as it is spelt, since version 1.0 imported labels without checking them."""
-    if archive and text in labels.counts(archive):
+    if archive and text in Labels(archive).counts():
         return text
     with parsing_input():
         return parse_label(text)

@@ -68,7 +68,7 @@ def _hashes_on(line: str) -> list[str]:
 
 def preview(archive: Archive, subject: Subject) -> Preview | None:
     """What `remove` would erase and block, or None if that has all been done."""
-    plan, reader = _plan(archive, subject), Reader(archive)
+    plan, reader = _plan(archive, subject), Reader(archive, include_withheld=True)
     if not (plan.threads or plan.posts or plan.files or plan.blobs or plan.hashes):
         return None
     threads = [thread for id in plan.threads if (thread := reader.thread(id))]

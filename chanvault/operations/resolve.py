@@ -11,8 +11,8 @@ from chanvault.errors import BadUsage
 from chanvault.operations.names import has_archive, thread_or_post_name
 from config import Config, parse_target
 from storage.database import Archive
-from storage.federation import resources, tags
-from storage.read.lookup import find_name
+from storage.federation import Resources, mirror_warning, withdraw
+from storage.read import Reader, find_name
 
 
 class Resolved(NamedTuple):
@@ -23,7 +23,7 @@ class Resolved(NamedTuple):
 
     @property
     def warning(self) -> str | None:
-        return resources.mirror_warning(self.original) if self.original and not self.removed else None
+        return mirror_warning(self.original) if self.original and not self.removed else None
 
 
 class Resolution(NamedTuple):
@@ -69,16 +69,17 @@ def _look_up(config: Config, text: str) -> tuple[Resolution, str | None]:
 
 def _held(archive: Archive, name: Name) -> Resolved | None:
     found = find_name(archive, name)
-    resource = resources.locate(archive, name) if isinstance(name, TagURI) else found and resources.at(archive, found)
+    resources = Resources(Reader(archive))
+    resource = resources.find(name) if isinstance(name, TagURI) else found and resources.at(found)
     if found:
-        record = resources.thread_record(archive, found)
+        record = resources.thread_record(found)
         if record["state"] == "removed" or record.get("post", {}).get("removed"):
             return Resolved(record, removed=True)
         if not resource:
             return Resolved(record)
     if not resource:
         return None
-    return Resolved(resources.record(archive, resource), resource.removed, resource.tag if resource.authority else None)
+    return Resolved(resources.record(resource), resource.removed, resource.tag if resource.authority else None)
 
 
 def _ask_other_archives(
@@ -97,7 +98,7 @@ def _ask_other_archives(
         return Resolved(checked_record(copy, tag), copy.removed, tag, copy.url)
     if answer.removed and our_copy:
         with Archive.write(config) as archive:
-            tags.withdraw(archive, str(tag))
+            withdraw(archive, str(tag))
         tell(f"This archive still holds a copy; erase it with: chanvault remove '{tag}'")
     return Resolved(checked_record(answer, tag), answer.removed, None, answer.url)
 

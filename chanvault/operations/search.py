@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from chancore import PostRecord
 from storage.database import Archive
-from storage.read.records import Reader
-from storage.search.sqlite import Results, search
+from storage.read import Reader, search
+from storage.search import Results
 
 
 def pages(

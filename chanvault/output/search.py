@@ -9,7 +9,7 @@ import click
 
 from chancore import PostRecord
 from chancore.printable import printable
-from storage.search.sqlite import Term, highlight
+from storage.search import Term, highlight
 
 INDENT = "    "
 

@@ -12,7 +12,7 @@ from chancore import ThreadRecord
 from config import Config, Media
 from crawler.mirrors.client import Client, PeerError, TooLarge
 from storage.database import Archive
-from storage.federation import peers
+from storage.federation import PeerState
 from storage.media import store as media_store
 from storage.write import record_threads
 
@@ -36,19 +36,23 @@ def fetch(archive: Archive, client: Client, domain: str, hashes: Iterable[str]) 
     store = media_store.media_store(archive)
     for sha256 in hashes:
         try:
-            data = _download(archive.config, client, sha256) if _lacks(archive, sha256) else None
+            data = _download(archive.config, client, sha256) if _lacks(archive, domain, sha256) else None
         except _BadFile as error:
-            peers.postpone_file(archive, domain, sha256, time.time())
+            PeerState(archive, domain).postpone_file(sha256, time.time())
             yield str(error)
             continue
         with archive.transaction():  # a takedown may have come meanwhile
-            if data is not None and _lacks(archive, sha256) and media_store.keep(archive, store, data, time.time()):
+            if (
+                data is not None
+                and _lacks(archive, domain, sha256)
+                and media_store.keep(archive, store, data, time.time())
+            ):
                 record_threads.touch_holders(archive, sha256)
-            peers.settle_file(archive, domain, sha256)
+            PeerState(archive, domain).dequeue_file(sha256)
 
 
-def _lacks(archive: Archive, sha256: str) -> bool:
-    return peers.is_wanted(archive, sha256) and not media_store.is_stored(archive, sha256)
+def _lacks(archive: Archive, domain: str, sha256: str) -> bool:
+    return PeerState(archive, domain).is_wanted(sha256) and not media_store.is_stored(archive, sha256)
 
 
 def _download(config: Config, client: Client, sha256: str) -> bytes | None:

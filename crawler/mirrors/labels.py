@@ -11,16 +11,14 @@ from chancore import TagURI
 from crawler.mirrors.client import PeerError
 from crawler.mirrors.lookup import ask_origin
 from storage.database import Archive
-from storage.federation import labels
+from storage.federation import Labels, Relation
 
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 
 log = logging.getLogger(__name__)
 
 
-def check_match(
-    archive: Archive, label: str, theirs: TagURI, unattended: threading.Event | None = None
-) -> labels.Relation:
+def check_match(archive: Archive, label: str, theirs: TagURI, unattended: threading.Event | None = None) -> Relation:
     """A match is exact only on the word of the other label's own domain, never on a mirror's."""
     if not archive.authority:
         return "closeMatch"  # a label without a tag cannot be named in return
@@ -30,7 +28,7 @@ def check_match(
     except PeerError as error:
         log.warning("the match of %r with %s is unconfirmed: %s", label, theirs, error)
         returned = False
-    labels.note_answer(archive, label, str(theirs), time.time() if returned else None)
+    Labels(archive).set_match_confirmed(label, str(theirs), time.time() if returned else None)
     return "exactMatch" if returned else "closeMatch"
 
 

@@ -23,7 +23,7 @@ from crawler.mirrors.labels import check_match
 from crawler.mirrors.lookup import confirmed_url, finger
 from crawler.mirrors.trust import Peer
 from storage.database import Archive
-from storage.federation import labels, peers
+from storage.federation import Labels, PeerState
 from storage.takedowns import erase
 
 MOST_ERRORS = 20  # told in one pull
@@ -74,15 +74,15 @@ class _Pull:
 
     def run(self) -> None:
         archive, domain = self.archive, self.mirror.domain
-        if (wait := peers.progress(archive, domain).retry_at - time.time()) > 0:
+        if (wait := PeerState(archive, domain).progress().retry_at - time.time()) > 0:
             self._complain(f"it asked us to wait, and {wait:.0f} s remain")
             return
         with self._noting_failure():
             self._catch_up()
-        for label, tag in labels.declared(archive):
+        for label, tag in Labels(archive).all_matches():
             if (theirs := TagURI.parse(tag)).domain.lower() == domain:
                 check_match(archive, label, theirs, self.stop)
-        peers.note_error(archive, domain, next(iter(self.problems), None))
+        archive.state.mirror_error(domain).set(next(iter(self.problems), None))
 
     def _catch_up(self) -> None:
         """A long backlog of files gives way to the feed now and then, since that may bring takedowns."""
@@ -94,7 +94,7 @@ class _Pull:
                 finally:
                     erase.scrub_or_warn(self.archive)
                 next_reading = time.time() + self.mirror.every
-            if not (due := peers.due_files(self.archive, self.mirror.domain, started)):
+            if not (due := PeerState(self.archive, self.mirror.domain).due_files(started)):
                 return
             for problem in files.fetch(self.archive, self.client, self.mirror.domain, due):
                 self._complain(problem)
@@ -104,7 +104,7 @@ class _Pull:
         try:
             yield
         except PeerError as error:
-            peers.note(self.archive, self.mirror.domain, retry_at=time.time() + error.wait)
+            PeerState(self.archive, self.mirror.domain).set_retry_at(time.time() + error.wait)
             self._complain(str(error))
         except OSError as error:
             self._complain(f"cannot store or erase a file: {error}")
@@ -115,7 +115,7 @@ class _Pull:
 
     def _read_feed(self) -> None:
         """The cursor is saved after its page, and storing a record twice changes nothing."""
-        cursor, media, _ = peers.progress(self.archive, self.mirror.domain)
+        cursor, media, _ = PeerState(self.archive, self.mirror.domain).progress()
         if media != self.mirror.media:  # the threads behind the cursor may have files that are wanted now
             cursor = None
         passed = {cursor}
@@ -130,7 +130,7 @@ class _Pull:
             for data in page.threads:
                 with self._refusing(data.get("uri") if isinstance(data, dict) else data):
                     self._take(peer, validate_record(data))
-            peers.note(self.archive, self.mirror.domain, cursor=page.cursor, media=self.mirror.media)
+            PeerState(self.archive, self.mirror.domain).save_cursor(page.cursor, self.mirror.media)
             if not page.more:
                 break
             if page.cursor in passed:
@@ -176,7 +176,7 @@ class _Pull:
         with self.archive.transaction():
             if not peer.take_thread(record):
                 return
-            peers.want_files(self.archive, peer.domain, files.wanted(record, self.mirror.media))
+            PeerState(self.archive, peer.domain).queue_files(files.wanted(record, self.mirror.media))
         self.threads += 1
         if not self.confirmed and peer.issued(tag := TagURI.parse(record["tag"])):
             self.confirmed = True
@@ -186,4 +186,4 @@ class _Pull:
         """Learn where the peer's canonical URLs lie. Without WebFinger, they are taken to be in the usual place."""
         with suppress(PeerError):
             if (url := confirmed_url(finger(self.client, tag), tag)) and url.endswith(str(tag)):
-                peers.note(self.archive, self.mirror.domain, canonical_base=url.removesuffix(str(tag)))
+                PeerState(self.archive, self.mirror.domain).set_canonical_base(url.removesuffix(str(tag)))

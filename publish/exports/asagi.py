@@ -15,13 +15,14 @@ import orjson
 
 from chancore import FileRecord, PostRecord, ThreadRecord
 from chancore.asagi_markup import html_to_asagi
-from publish.exports.file_copies import Copier, extension_of, safe_name
+from publish.exports.file_copies import BlobCopier, extension_of, safe_name
 from publish.exports.output import new_folder
 from publish.exports.post_rows import last_place
 from storage.asagi.schema import CAPCODES, SIDE_TABLES, media_path
 from storage.asagi.writer import AsagiWriter, md5_of
 from storage.database import Archive
 from storage.media.store import media_store
+from storage.read import shown_blobs
 
 DATABASE = "asagi.db"
 MEDIA = "media"
@@ -32,7 +33,7 @@ _EXTENSION = re.compile(r"\.[a-z0-9]{1,5}")
 
 
 def export(archive: Archive, records: Iterable[ThreadRecord], output: Path | None) -> None:
-    copier = Copier(media_store(archive))
+    copier = BlobCopier(media_store(archive))
     with new_folder(output) as folder, closing(AsagiWriter(folder / DATABASE)) as writer:
         boards = _Boards(archive, writer, folder / MEDIA, copier)
         for record in records:
@@ -42,33 +43,33 @@ def export(archive: Archive, records: Iterable[ThreadRecord], output: Path | Non
 
 
 class _Boards:
-    def __init__(self, archive: Archive, writer: AsagiWriter, media: Path, copier: Copier) -> None:
+    def __init__(self, archive: Archive, writer: AsagiWriter, media: Path, copier: BlobCopier) -> None:
         self._archive, self._writer, self._media, self._copier = archive, writer, media, copier
         self._tables: dict[tuple[str, str], list[str]] = defaultdict(list)
 
     def add(self, record: ThreadRecord) -> None:
-        """A post goes to the board where it last stood, since only there is its number its own."""
+        """Write each post to the table of its last board, which is the board that its number belongs to."""
         places: dict[tuple[str, int, int], list[PostRecord]] = defaultdict(list)
-        holders: Counter[tuple[str, int, int]] = Counter()
+        times_seen: Counter[tuple[str, int, int]] = Counter()
         for post in record["posts"]:
             board, thread = last_place(record, post)
             number = board, post["number"], post.get("sub_number", 0)
-            holders[number] += 1  # a thread that outlives a reset can have a number twice
-            places[board, thread, holders[number]].append(post)
+            times_seen[number] += 1  # a thread that outlives a reset can have a number twice
+            places[board, thread, times_seen[number]].append(post)
         for (board, thread, _), posts in places.items():
             table = self._table(record["suppliers"][0], board, posts)
-            standing, removed = [], []
+            rows, removed = [], []
             for post in posts:
-                row = _names(thread, post)
+                row = _key_columns(thread, post)
                 if post.get("removed"):
                     removed.append(row)
                 else:
-                    standing.append(row | _content(record, post, row["op"]) | self._file(table, post))
-            self._writer.add_posts(table, standing)
+                    rows.append(row | _content_columns(record, post, row["op"]) | self._file(table, post))
+            self._writer.add_posts(table, rows)
             self._writer.add_posts(f"{table}_deleted", removed)
 
     def _table(self, supplier: str, board: str, posts: list[PostRecord]) -> str:
-        """Asagi knows one site whose numbers never repeat. Another site's board, or a reset, gets its own tables."""
+        """Choose a table in which these numbers are free: Asagi assumes one site whose numbers never repeat."""
         tables = self._tables[supplier, board]
         numbers = [(post["number"], post.get("sub_number", 0)) for post in posts]
         if free := next((table for table in tables if not self._writer.has_any(table, numbers)), None):
@@ -90,13 +91,10 @@ class _Boards:
         packed = base64.b64encode(bytes.fromhex(md5)).decode() if md5 else None
         if file["banned"] and packed:
             self._writer.ban(table, packed)
-        elif not file["banned"]:
-            for sha256, type, path in (
-                (file["sha256"], file["type"], media_path(table, "image", full)),
-                (file["thumb_sha256"], file["thumb_type"], media_path(table, "thumb", thumb)),
-            ):
-                if sha256 and type:
-                    self._copier.copy(sha256, type, self._media / path)
+        paths = media_path(table, "image", full), media_path(table, "thumb", thumb)
+        for blob, path in zip(shown_blobs(file), paths, strict=True):
+            if blob:
+                self._copier.copy(*blob, self._media / path)
         width, height = _thumbnail_size(file)
         return {
             "media_filename": file["name"], "media_w": file["width"] or 0, "media_h": file["height"] or 0,
@@ -105,13 +103,13 @@ class _Boards:
         }  # fmt: skip
 
 
-def _names(thread: int, post: PostRecord) -> dict[str, Any]:
+def _key_columns(thread: int, post: PostRecord) -> dict[str, Any]:
     number, sub_number = post["number"], post.get("sub_number", 0)
     opens = number == thread and not sub_number
     return {"num": number, "subnum": sub_number, "thread_num": thread, "op": opens, "timestamp": post["time"]}
 
 
-def _content(record: ThreadRecord, post: PostRecord, opens: bool) -> dict[str, Any]:
+def _content_columns(record: ThreadRecord, post: PostRecord, opens: bool) -> dict[str, Any]:
     registry, extra = record["registry"], post["extra"]
     engine = next((registry[id]["engine"] for id in reversed(post["suppliers"]) if id in registry), "yotsuba")
     archived = opens and record["state"] == "archived"
@@ -142,7 +140,7 @@ def _upload_name(post: PostRecord, file: FileRecord) -> tuple[str, str]:
     named = _UPLOAD_NAME.fullmatch(str(extra.get("media_orig") or f"{extra.get('tim')}{extra.get('ext')}"))
     stem = named[1] if named else f"{post['time']:010}{post['number'] % 10**6:06}"
     extension = named[2] if named else PurePath(file["name"] or "").suffix.lower()
-    # A web server goes by the extension, so stored bytes get the one that they deserve.
+    # Web servers take the type from the extension, so it must match the stored bytes.
     if file["type"]:
         extension = extension_of(file["type"])
     return stem, extension if _EXTENSION.fullmatch(extension) else ".bin"

@@ -17,7 +17,7 @@ MAX_EXTENSION = 10
 
 
 def safe_name(name: str) -> str:
-    """Nothing that hides a file, passes for an option or turns its name round on screen."""
+    """Return a portable file name with no leading dot or dash, and no control or direction characters."""
     shown = "".join(c for c in unicodedata.normalize("NFC", name) if c.isprintable() or c.isspace())
     stem, dot, extension = " ".join(shown.split()).rstrip(". ").rpartition(".")
     if not dot or len(extension) > MAX_EXTENSION:
@@ -31,8 +31,8 @@ def extension_of(type: str) -> str:
 
 
 @dataclass
-class Names:
-    """The names in one folder. Windows and macOS tell none apart by case."""
+class UniqueNames:
+    """Hands out unused names in one folder, ignoring case as Windows and macOS do."""
 
     taken: set[str] = field(default_factory=set)
 
@@ -45,12 +45,12 @@ class Names:
 
 
 @dataclass
-class Copier:
+class BlobCopier:
     store: MediaStore
     missing: int = 0
 
     def copy(self, sha256: str, type: str, target: Path) -> bool:
-        """False if the store has lost the file, which is no reason to lose the export."""
+        """Copy one blob. If the store lacks it, count that for `check` and return False."""
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with target.open("wb") as file:

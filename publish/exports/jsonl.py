@@ -10,7 +10,7 @@ import orjson
 from chancore import ThreadRecord
 from publish.exports.output import new_stream
 from storage.database import Archive
-from storage.write.digests import with_digests
+from storage.read import with_digests
 
 # JSON allows these in a string, but some readers end a line at them.
 _LINE_BREAKS = {character.encode(): f"\\u{ord(character):04x}".encode() for character in "\x85\u2028\u2029"}

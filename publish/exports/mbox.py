@@ -12,7 +12,7 @@ from pathlib import Path
 
 from chancore import PostRecord, ThreadRecord
 from publish.exports.output import new_stream
-from publish.exports.post_rows import canonical_url, standing_posts, warning
+from publish.exports.post_rows import canonical_url, mirror_warning_of, shown_posts
 from storage.database import Archive
 
 DOMAIN = "chanvault.invalid"  # the same for every archive, so that their mailboxes thread together
@@ -38,7 +38,7 @@ def mail_id(message_id: str) -> str:
 
 def _messages(record: ThreadRecord) -> Iterator[bytes]:
     """A post's parent is the first earlier one that it quotes, else the opening post."""
-    posts = sorted(standing_posts(record), key=lambda post: post["message_id"] != record["message_id"])
+    posts = sorted(shown_posts(record), key=lambda post: post["message_id"] != record["message_id"])
     ancestors: dict[str, list[str]] = {}
     for post in posts:
         parent = next((id for id in (*post["quotes"], posts[0]["message_id"]) if id in ancestors), None)
@@ -58,7 +58,7 @@ def _message(record: ThreadRecord, post: PostRecord, ancestors: list[str]) -> by
         "In-Reply-To": ancestors and mail_id(ancestors[-1]),
         "References": "\n ".join(map(mail_id, ancestors)),
         "Archived-At": (url := canonical_url(post)) and f"<{url}>",
-        "Comments": warning(record),
+        "Comments": mirror_warning_of(record),
         "X-Chan-URI": post["uri"],
         "X-Chan-Deleted": post["deleted"] and "yes",
         "MIME-Version": "1.0",

@@ -27,7 +27,7 @@ class ExportError(ArchiveError):
     """The export can't be written as asked. The message says why, and what to do."""
 
 
-def _beside(path: Path) -> Path:
+def _temporary_path(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{path.name[:50]}.{os.getpid()}.part")
 
@@ -51,7 +51,7 @@ def new_stream(path: Path | None) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def new_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file to fill, which then takes the name, in place of any file that had it."""
+    """Yield a temporary file, which replaces `path` on success."""
     if path.is_dir():
         raise ExportError(f"{path} is a folder, and this format is one file: give --output a file's name")
     if path.exists() and not path.is_file():  # a pipe or a device, which a rename would destroy
@@ -59,7 +59,7 @@ def new_file(path: Path) -> Iterator[IO[bytes]]:
             yield file
         return
     path = path.resolve()
-    part = _beside(path)
+    part = _temporary_path(path)
     try:
         with part.open("wb") as file:
             yield file
@@ -72,13 +72,13 @@ def new_file(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def new_folder(path: Path | None) -> Iterator[Path]:
-    """A folder to fill, which then takes the name. It never replaces one that has anything in it."""
+    """Yield a temporary folder, which becomes `path` on success. `path` must be new or empty."""
     if path is None:
         raise ExportError("this format is a folder: name it with --output")
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise ExportError(f"{path} exists and was left as it is: give --output a new or empty folder")
     path = path.resolve()
-    part = _beside(path)
+    part = _temporary_path(path)
     part.mkdir()
     try:
         yield part

@@ -51,7 +51,7 @@ def export(archive: Archive, records: Iterable[ThreadRecord], output: Path | Non
         dataset.flush()
 
 
-def _level(key: str, value: str) -> str:
+def _partition(key: str, value: str) -> str:
     """Only ASCII is escaped, since tools disagree on how to read other escapes."""
     name = f"{key}=" + _NOT_PLAIN.sub(lambda found: f"%{ord(found[0]):02X}", value)
     return name if len(name.encode()) <= paths.LONGEST_NAME else f"{key}={paths.digest(value)}"
@@ -86,7 +86,9 @@ class _Dataset:
         if len(self._writers) >= OPEN_FILES:
             self._writers.pop(next(iter(self._writers))).close()
         supplier, board, year, month = partition
-        folder = self._folder / _level("supplier", supplier) / _level("board", board) / f"month={year}-{month:02}"
+        folder = (
+            self._folder / _partition("supplier", supplier) / _partition("board", board) / f"month={year}-{month:02}"
+        )
         folder.mkdir(parents=True, exist_ok=True)
         self._files[partition] += 1
         return parquet.ParquetWriter(folder / f"part-{self._files[partition]:05}.parquet", SCHEMA, compression="zstd")

@@ -7,18 +7,18 @@ from datetime import UTC, datetime
 from typing import Any
 
 from chancore import PostRecord, TagURI, ThreadRecord
-from storage.federation.resources import mirror_warning
+from storage.federation import mirror_warning
 
-_AS_THEY_ARE = ("name", "trip", "capcode", "poster_id", "country", "subject", "text", "deleted", "ghost")
+_COPIED_FIELDS = ("name", "trip", "capcode", "poster_id", "country", "subject", "text", "deleted", "ghost")
 
 
-def standing_posts(record: ThreadRecord) -> list[PostRecord]:
-    """All but the tombstones."""
+def shown_posts(record: ThreadRecord) -> list[PostRecord]:
+    """Return the posts that are not tombstones."""
     return [post for post in record["posts"] if not post.get("removed")]
 
 
 def last_place(record: ThreadRecord, post: PostRecord) -> tuple[str, int]:
-    """The board and the thread's number there that go with the post's number. Its URI names the route up to them."""
+    """Return the board and thread number of the post's last stop, which is the last hop in its URI."""
     position = post["uri"].split("/")[1].count("-")
     return record["boards"][position], record["ids"][position]
 
@@ -27,17 +27,17 @@ def canonical_url(post: PostRecord) -> str | None:
     return TagURI.parse(post["tag"]).canonical_url if "tag" in post else None
 
 
-def warning(record: ThreadRecord) -> str | None:
-    """What a reader must be told of a mirrored copy."""
+def mirror_warning_of(record: ThreadRecord) -> str | None:
+    """Return the warning to show with a mirrored copy, or None for our own capture."""
     return mirror_warning(TagURI.parse(record["tag"])) if "mirrored_from" in record and "tag" in record else None
 
 
-def moment(time: int | None) -> datetime | None:
+def to_datetime(time: int | None) -> datetime | None:
     return None if time is None else datetime.fromtimestamp(time, UTC)
 
 
 def post_rows(record: ThreadRecord) -> Iterator[dict[str, Any]]:
-    for post in standing_posts(record):
+    for post in shown_posts(record):
         board, thread = last_place(record, post)
         yield {
             "message_id": post["message_id"],
@@ -45,9 +45,9 @@ def post_rows(record: ThreadRecord) -> Iterator[dict[str, Any]]:
             "board": board,
             "thread": thread,
             "number": post["number"],
-            "time": moment(post["time"]),
-            **{key: post.get(key) for key in _AS_THEY_ARE},
-            "deleted_at": moment(post["deleted_at"]),
+            "time": to_datetime(post["time"]),
+            **{key: post.get(key) for key in _COPIED_FIELDS},
+            "deleted_at": to_datetime(post["deleted_at"]),
             "opens_thread": post["message_id"] == record["message_id"],
             "edits": len(post["revisions"]),
             "quotes": post["quotes"],

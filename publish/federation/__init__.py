@@ -6,13 +6,13 @@ from starlette.routing import BaseRoute, Route
 from publish.federation import feed, tagged, webfinger
 from publish.server.responses import WithHeaders
 
-_FOR_ANY_SITE = [Middleware(WithHeaders, {"Access-Control-Allow-Origin": "*", "Vary": "Accept"})]
+_CORS = [Middleware(WithHeaders, {"Access-Control-Allow-Origin": "*", "Vary": "Accept"})]
 
 
 def routes() -> list[BaseRoute]:
     return [
-        Route("/r/{tag:path}", tagged.show, middleware=_FOR_ANY_SITE),
-        Route("/.well-known/webfinger", webfinger.answer, middleware=_FOR_ANY_SITE),
+        Route("/r/{tag:path}", tagged.show, middleware=_CORS),
+        Route("/.well-known/webfinger", webfinger.answer, middleware=_CORS),
         Route("/mirror/feed", feed.page),
         Route("/mirror/files/{sha256}", feed.file),
     ]

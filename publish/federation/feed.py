@@ -10,19 +10,19 @@ from starlette.responses import Response
 
 from publish.pages import Pages
 from publish.server.files import stored_file
-from publish.server.responses import json, reading
+from publish.server.responses import json, with_pages
 from storage.database import Archive
-from storage.federation import feed, tags
+from storage.federation import feed_page, offered_blob, offered_boards, own_domain
 from storage.media import store
 
 VERSION = 1
-THREADS_A_PAGE = 100
+THREADS_PER_PAGE = 100
 
 _CURSOR = re.compile(r"([0-9]{1,18})\.([0-9a-f]{8})")
 _LIMIT = re.compile(r"[1-9][0-9]{0,8}")
 
 
-@reading
+@with_pages
 def page(request: Request, pages: Pages) -> Response:
     archive, cursor, limit = pages.archive, request.query_params.get("cursor"), request.query_params.get("limit")
     if limit and not _LIMIT.fullmatch(limit):
@@ -30,33 +30,33 @@ def page(request: Request, pages: Pages) -> Response:
     if cursor and not _CURSOR.fullmatch(cursor):
         return json({"error": "That cursor is not from this feed: start again without one."}, 400)
 
-    terms = _terms(archive)
-    position, _, their_terms = (cursor or "").partition(".")
-    after = int(position) if their_terms == terms else 0
-    changes = feed.changes(archive, after, min(int(limit or THREADS_A_PAGE), THREADS_A_PAGE))
+    checksum = _offer_checksum(archive)
+    position, _, cursor_checksum = (cursor or "").partition(".")
+    after = int(position) if cursor_checksum == checksum else 0
+    changes = feed_page(pages.reader, after, min(int(limit or THREADS_PER_PAGE), THREADS_PER_PAGE))
     return json(
         {
             "version": VERSION,
-            "domain": tags.own_domain(archive),
+            "domain": own_domain(archive),
             "moved_to": archive.config.moved_to,
-            "offer": sorted({f"{board.supplier}/{board.name}" for board in feed.offered_boards(archive)}),
+            "offer": sorted({f"{board.supplier}/{board.name}" for board in offered_boards(archive)}),
             "tombstones": changes.tombstones,
             "threads": changes.threads,
-            "cursor": f"{changes.position}.{terms}",
+            "cursor": f"{changes.position}.{checksum}",
             "more": changes.more,
         }
     )
 
 
-def _terms(archive: Archive) -> str:
-    """A cursor from before a change of offer has passed over threads that are offered now, so it starts again."""
-    terms = " ".join([archive.authority or "", *sorted(map(str, archive.config.offer))])
-    return f"{zlib.crc32(terms.encode()):08x}"
+def _offer_checksum(archive: Archive) -> str:
+    """Cursors carry this, so that a mirror starts again and misses nothing when the offered boards change."""
+    offer = " ".join([archive.authority or "", *sorted(map(str, archive.config.offer))])
+    return f"{zlib.crc32(offer.encode()):08x}"
 
 
-@reading
+@with_pages
 def file(request: Request, pages: Pages) -> Response:
     archive, sha256 = pages.archive, request.path_params["sha256"]
-    if not (blob := feed.offered_blob(archive, sha256)):
+    if not (blob := offered_blob(pages.reader, sha256)):
         return json({"error": "No such file is on offer."}, 410 if store.is_blocked(archive, sha256) else 404)
     return stored_file(request, archive, blob)

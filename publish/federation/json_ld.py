@@ -6,10 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from chancore import PostRecord, TagURI
-from storage.database import Archive
-from storage.federation import crossposts, resources, tags
-from storage.federation.resources import Resource
-from storage.read.lookup import Found
+from storage.federation import Resource, Resources, related_threads
+from storage.read import Found
 
 Node = dict[str, Any]
 
@@ -33,32 +31,32 @@ CONTEXT = {
 }
 
 
-def document(archive: Archive, resource: Resource) -> Node:
+def document(resources: Resources, resource: Resource) -> Node:
     node = {
         "@context": CONTEXT,
         "@id": str(resource.tag),
-        **({"@type": "as:Tombstone"} if resource.removed else _description(archive, resource)),
-        "owl:sameAs": tags.canonical_url(archive, resource.tag),
+        **({"@type": "as:Tombstone"} if resource.removed else _description(resources, resource)),
+        "owl:sameAs": resources.canonical_url(resource.tag),
         "rdfs:comment": None if resource.removed else resource.warning,
     }
-    return _stated(node)
+    return _without_empty_values(node)
 
 
-def _stated(node: Node) -> Node:
+def _without_empty_values(node: Node) -> Node:
     return {key: value for key, value in node.items() if value not in (None, [])}
 
 
-def _description(archive: Archive, resource: Resource) -> Node:
-    record, tag = resources.record(archive, resource), resource.tag
+def _description(resources: Resources, resource: Resource) -> Node:
+    record, tag = resources.record(resource), resource.tag
     if found := resource.found:
         thread = _thread(record, tag.authority)
         if not found.post_id:
-            return thread | _crossposts(archive, found.thread_id, "thread")
+            return thread | _crossposts(resources, found.thread_id, "thread")
         opens = record["post"]["message_id"] == record["message_id"]
         return (
             _post(record["post"], tag.authority)
             | {"sioc:has_container": record["tag"]}
-            | (_crossposts(archive, found.thread_id, "post") if opens else {})
+            | (_crossposts(resources, found.thread_id, "post") if opens else {})
         )
     if resource.board:
         return {"@type": "sioc:Forum", "dcterms:identifier": tag.name, "dcterms:title": record["title"]}
@@ -107,7 +105,7 @@ def _post(post: PostRecord, authority: str) -> Node:
     if post.get("removed"):
         return {"@id": post["tag"], "@type": "as:Tombstone"}
     hashes = [file["sha256"] for file in post["files"] if not file["removed"]]
-    return _stated(
+    return _without_empty_values(
         {
             "@id": post["tag"],
             "@type": "sioc:Post",
@@ -122,8 +120,8 @@ def _post(post: PostRecord, authority: str) -> Node:
     )
 
 
-def _crossposts(archive: Archive, thread_id: int, kind: str) -> Node:
-    """Neither is the original of the other, so each states the link in both directions."""
-    others = (resources.at(archive, Found(id)) for id in crossposts.related(archive, thread_id))
+def _crossposts(resources: Resources, thread_id: int, kind: str) -> Node:
+    """Link to crossposts in both directions, since neither thread is the original of the other."""
+    others = (resources.at(Found(id)) for id in related_threads(resources.reader, thread_id))
     names = [_mint(other.tag.authority, kind, other.tag.name) for other in others if other and not other.removed]
     return {"dcterms:hasFormat": names, "dcterms:isFormatOf": names}

@@ -11,25 +11,24 @@ from starlette.responses import Response
 
 from chancore import TagURI
 from chancore.names import BoardTarget, names_post
-from publish.federation.forward import forwarded, sent_query
+from publish.federation.forward import forwarded, raw_query
 from publish.pages import Pages
-from publish.server.responses import JSON_LD, json, reading
+from publish.server.responses import JSON_LD, json, with_pages
 from storage.database import Archive
-from storage.federation import resources, tags
-from storage.federation.resources import Resource
-from storage.read.lookup import find_boards, find_name, read_name
+from storage.federation import Resource, Resources, canonical_url, own_domain
+from storage.read import Reader, find_boards, find_name, read_name
 
 _FOREIGN_URI = re.compile(r"(?!chan:|tag:)[a-z][a-z0-9+.-]*:\S+", re.IGNORECASE)
 
 
-@reading
+@with_pages
 def answer(request: Request, pages: Pages) -> Response:
     return forwarded(request, 307) or _answer(request, pages.archive)
 
 
 def _answer(request: Request, archive: Archive) -> Response:
     # In a URI a plus sign stands for itself, where `parse_qs` would read it as a space.
-    query = parse_qs(sent_query(request)[1:].replace("+", "%2B"), keep_blank_values=True)
+    query = parse_qs(raw_query(request)[1:].replace("+", "%2B"), keep_blank_values=True)
     asked, wanted = query.get("resource", []), query.get("rel")
     if len(asked) != 1:
         return json({"error": "Give one URI as the resource parameter."}, 400)
@@ -48,6 +47,7 @@ def _answer(request: Request, archive: Archive) -> Response:
 
 
 def _find(archive: Archive, text: str) -> Resource | None:
+    resources = Resources(Reader(archive))
     try:
         name = read_name(archive, text)
     except ValueError:
@@ -55,20 +55,20 @@ def _find(archive: Archive, text: str) -> Resource | None:
             return None
         raise
     if isinstance(name, TagURI):
-        return resources.locate(archive, name)
+        return resources.find(name)
     if isinstance(name, BoardTarget):
         board = next(iter(find_boards(archive, name)), None) if name.board else None
         if not board or not (issuer := board.authority or archive.authority):
             return None
-        return resources.locate(archive, TagURI.mint(issuer, "board", f"{board.supplier}/{board.name}"))
+        return resources.find(TagURI.mint(issuer, "board", f"{board.supplier}/{board.name}"))
     found = find_name(archive, name)
-    return resources.at(archive, found) if found and (found.post_id or not names_post(name)) else None
+    return resources.at(found) if found and (found.post_id or not names_post(name)) else None
 
 
 def _links(request: Request, archive: Archive, resource: Resource) -> tuple[str, list[dict[str, Any]]]:
     """The canonical URL, and the links: "self" is where the original is served today, "duplicate" a mirrored copy."""
-    canonical = tags.canonical_url(archive, resource.tag)
-    home = archive.config.moved_to or tags.own_domain(archive)
+    canonical = canonical_url(archive, resource.tag)
+    home = archive.config.moved_to or own_domain(archive)
     here = f"https://{home}/r/{resource.tag}" if home else f"{request.base_url}r/{resource.tag}"
     copy = {"rel": "duplicate", "titles": {"en": resource.warning}} if resource.authority else {"rel": "self"}
     served = [{**copy, "type": type, "href": here} for type in ("text/html", JSON_LD, "application/json")]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from storage.read.lists import DAY, HOUR, Shelf
-from storage.write.boards import Board
+from storage.read import DAY, HOUR, ThreadLists
+from storage.rows import Board
 
 BARS = 48
 HEIGHT = 40
@@ -23,12 +23,12 @@ class Activity(NamedTuple):
     bars: list[Bar]
 
 
-def activity(shelf: Shelf, board: Board) -> Activity:
-    """The chart ends with the board's last post, so that a dead board has one too, and an export stays the same."""
-    posts, first, last = shelf.span(board)
+def activity(lists: ThreadLists, board: Board) -> Activity:
+    """Chart the time up to the board's last post, not up to now, so that repeated exports are identical."""
+    posts, first, last = lists.totals(board)
     unit, step = ("hour", HOUR) if last - first < BARS * HOUR else ("day", DAY)
     start = last - last % step - (BARS - 1) * step
-    counts = shelf.activity(board, start, step, BARS) if posts else []
+    counts = lists.activity(board, start, step, BARS) if posts else []
     peak = max(counts, default=0)
     bars = [
         Bar(start + index * step, count, round(max(HEIGHT * count / peak, 2), 1) if count > 0 else 0)

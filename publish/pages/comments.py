@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from chancore import FileRecord, Quote, Registry
 from chancore.markup import safe_html
 from publish.pages.links import Links
+from storage.read import shown_blobs
 
 # The only types that a browser is asked to show. None of them can hold a script.
 SHOWN_TYPES = {
@@ -41,7 +42,7 @@ def within_text(body: Markup, rewrite: Callable[[str], Markup]) -> Markup:
 
 
 def engine_of(suppliers: Sequence[str], registry: Registry) -> str:
-    """Whose markup a post is in: that of the last site it was read from. A mirror passes it on unchanged."""
+    """Return the engine whose markup a post is in: that of its last supplier that is not a mirror."""
     return next((site.engine for id in reversed(suppliers) if (site := registry.get(id))), "")
 
 
@@ -54,19 +55,19 @@ class Attachment(NamedTuple):
 
 
 def attachment(file: FileRecord, links: Links) -> Attachment:
-    if file["removed"] or file["banned"]:
-        return Attachment(file, None, None, None, None)
-    href = links.blob(file["sha256"], file["type"])
-    kind = SHOWN_TYPES.get(file["type"] or "") if href else None
-    thumb = picture(file["thumb_sha256"], file["thumb_type"], links) or (href if kind == "image" else None)
-    return Attachment(file, href, thumb, kind, _fitted(file["width"], file["height"]))
+    full, thumb = shown_blobs(file)
+    href = links.blob(*full) if full else None
+    kind = SHOWN_TYPES.get(full.type) if full and href else None
+    preview = (picture(*thumb, links) if thumb else None) or (href if kind == "image" else None)
+    shape = None if file["banned"] else _thumbnail_size(file["width"], file["height"])
+    return Attachment(file, href, preview, kind, shape)
 
 
-def picture(sha256: str | None, type: str | None, links: Links) -> str | None:
-    return links.blob(sha256, type) if SHOWN_TYPES.get(type or "") == "image" else None
+def picture(sha256: str, type: str, links: Links) -> str | None:
+    return links.blob(sha256, type) if SHOWN_TYPES.get(type) == "image" else None
 
 
-def _fitted(width: int | None, height: int | None, box: int = 200) -> tuple[int, int] | None:
+def _thumbnail_size(width: int | None, height: int | None, box: int = 200) -> tuple[int, int] | None:
     if not width or not height or min(width, height) < 0:
         return None
     scale = min(1, box / max(width, height))

@@ -1,4 +1,4 @@
-"""Addresses, as one page has to write them."""
+"""Builds the URLs that pages link to."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from chancore import Registry, TagURI
 from publish.pages import paths
-from storage.federation import tags
+from storage.federation import canonical_url
 from storage.media.store import blob_path
-from storage.read.lists import Card, Shelf
-from storage.write.boards import Board
+from storage.read import ThreadLists, ThreadSummary
+from storage.rows import Board
 
 _quote_shared = lru_cache(maxsize=256)(quote)
 
@@ -26,7 +26,7 @@ def site_link(supplier: str, registry: Registry) -> Link:
     return Link(site.name, site.url) if (site := registry.get(supplier)) else Link(supplier, None)
 
 
-class Tagged(NamedTuple):
+class TagLink(NamedTuple):
     tag: TagURI
     canonical_url: str
 
@@ -38,11 +38,11 @@ class Tagged(NamedTuple):
 class Links:
     """A served page links from the root, so that it can be shown at any URL. A static one links relatively."""
 
-    shelf: Shelf
+    lists: ThreadLists
     served: bool = True
     root: str = "/"
 
-    def seen_from(self, path: str) -> Links:
+    def relative_to(self, path: str) -> Links:
         return self if self.served else replace(self, root="../" * path.count("/"))
 
     def to(self, path: str) -> str:
@@ -50,19 +50,19 @@ class Links:
         return self.root + _quote_shared(shared + brace) + quote(own)
 
     def path(self, kind: paths.Kind, message_id: str, authority: str = "") -> str:
-        """The message id's own path shows our copy, so a second copy lies in its issuer's folder."""
-        second = self.shelf.is_second_copy(message_id, authority)
+        """Return a page's path. Where several copies of a post are held, all but the first are under mirrored/."""
+        second = self.lists.is_second_copy(message_id, authority)
         return paths.mirrored(authority if second else "") + paths.message(kind, message_id)
 
     def message(self, kind: paths.Kind, message_id: str, authority: str = "") -> str:
         return self.to(self.path(kind, message_id, authority))
 
     def post(self, message_id: str, authority: str = "") -> str | None:
-        return self.message("msg", message_id, authority) if self.shelf.shows_post(message_id, authority) else None
+        return self.message("msg", message_id, authority) if self.lists.includes_post(message_id, authority) else None
 
-    def thread(self, card: Card, kind: paths.Kind = "thread", at: str | None = None) -> str:
+    def thread(self, summary: ThreadSummary, kind: paths.Kind = "thread", at: str | None = None) -> str:
         """`at` is the message id of the post to scroll to."""
-        return self.message(kind, card.message_id, card.board.authority) + (f"#{paths.anchor(at)}" if at else "")
+        return self.message(kind, summary.message_id, summary.board.authority) + (f"#{paths.anchor(at)}" if at else "")
 
     def board(self, board: Board) -> str:
         return self.to(paths.board(board))
@@ -70,12 +70,11 @@ class Links:
     def label(self, name: str) -> str:
         return self.to(paths.label(name))
 
-    def tagged(self, tag: str | TagURI | None) -> Tagged | None:
+    def tag_link(self, tag: str | TagURI | None) -> TagLink | None:
         """A tag with its canonical URL, which its issuer may have said is not the usual one."""
         parsed = TagURI.parse(tag) if isinstance(tag, str) else tag
-        return Tagged(parsed, tags.canonical_url(self.shelf.archive, parsed)) if parsed else None
+        return TagLink(parsed, canonical_url(self.lists.archive, parsed)) if parsed else None
 
-    def blob(self, sha256: str | None, type: str | None) -> str | None:
-        if not (sha256 and type and self.shelf.shows_blob(path := blob_path(sha256, type))):
-            return None
-        return f"{self.root}media/{path}"
+    def blob(self, sha256: str, type: str) -> str | None:
+        path = blob_path(sha256, type)
+        return f"{self.root}media/{path}" if self.lists.includes_blob(path) else None

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Literal
 
 from chancore import MessageId, encode_message_id
-from storage.write.boards import Board
+from storage.rows import Board
 
 Kind = Literal["msg", "thread", "tree", "gallery"]
 
@@ -20,7 +20,7 @@ _NOT_PLAIN = re.compile(r"[^a-z0-9./]")
 
 
 def digest(name: str) -> str:
-    """What stands for a name that is too long for a file."""
+    """Return a short hash to use in place of a name that is too long for a file."""
     return "~" + hashlib.sha256(name.encode()).hexdigest()[:32]
 
 
@@ -40,7 +40,7 @@ def folder_name(name: str) -> str:
 
 
 def mirrored(authority: str) -> str:
-    """The folder for what another archive issued, where ours may hold the plain name."""
+    """Return the folder for another authority's pages, which keeps them apart from ours."""
     return f"mirrored/{folder_name(authority)}/" if authority else ""
 
 
@@ -70,7 +70,7 @@ def paged(index: str, number: int) -> str:
 
 
 def anchor(message_id: str, authority: str = "") -> str:
-    """The id of a post's element, which needs no escaping in a URL. A list of several archives' copies says whose."""
+    """The id of a post's element, which needs no escaping in a URL. `authority` keeps copies of a post apart."""
     place, _, post = message_id.rpartition("/")
     return f"p-{_plain(place + authority)}-{post.replace('.', '-')}"
 

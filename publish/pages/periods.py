@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from storage.read.lists import DAY, Shelf
+from storage.read import DAY, ThreadLists
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 
 
-def moment(time: float) -> datetime:
+def to_datetime(time: float) -> datetime:
     """Any time that a source may state, as a date that can be shown."""
     return _EPOCH + timedelta(seconds=int(min(max(time, 0), _LAST_SECOND)))
 
@@ -26,17 +26,17 @@ class Period(NamedTuple):
 
 
 def month_of(time: int) -> Period:
-    first = moment(time).replace(day=1, hour=0, minute=0, second=0)
+    first = to_datetime(time).replace(day=1, hour=0, minute=0, second=0)
     start, days = int(first.timestamp()), calendar.monthrange(first.year, first.month)[1]
     return Period(f"{first:%Y-%m}", f"{first:%B %Y}", start, start + days * DAY)
 
 
 def day_of(time: int) -> Period:
-    date, start = moment(time), time - time % DAY
+    date, start = to_datetime(time), time - time % DAY
     return Period(f"{date:%Y-%m-%d}", f"{date.day} {date:%B %Y}", start, start + DAY)
 
 
-def named(month: str, day: str | None = None) -> Period | None:
+def parse(month: str, day: str | None = None) -> Period | None:
     try:
         time = int(datetime.fromisoformat(f"{month}-{day or '01'}T00:00Z").timestamp())
     except ValueError:
@@ -44,11 +44,11 @@ def named(month: str, day: str | None = None) -> Period | None:
     return None if time < 0 else day_of(time) if day else month_of(time)
 
 
-def active(
-    shelf: Shelf, period_of: Callable[[int], Period], start: int = 0, end: int = _LAST_SECOND
+def with_posts(
+    lists: ThreadLists, period_of: Callable[[int], Period], start: int = 0, end: int = _LAST_SECOND
 ) -> Iterator[tuple[Period, int]]:
     """The periods that have posts, each with how many. Empty stretches cost nothing."""
-    while (time := shelf.next_active(start)) is not None and time < end:
+    while (time := lists.next_active_hour(start)) is not None and time < end:
         period = period_of(time)
-        yield period, shelf.posts_between(period.start, period.end)
+        yield period, lists.count_posts(period.start, period.end)
         start = period.end

@@ -11,7 +11,7 @@ from chancore import MessageId, PostRecord, Quote, Registry, Revision
 from publish.pages import paths
 from publish.pages.comments import Attachment, attachment, comment, engine_of
 from publish.pages.links import Link, Links
-from publish.pages.render import when
+from publish.pages.render import format_time
 
 
 @dataclass(slots=True)
@@ -48,7 +48,7 @@ def view_post(
         anchor=paths.anchor(post["message_id"]),
         href=links.message("msg", post["message_id"], authority),
         number=number_of(post),
-        posted=when(post["time"]),
+        posted=format_time(post["time"]),
         subject=post["subject"],
         body=comment(post["html"], post["text"], engine, link),
         files=[attachment(file, links) for file in post["files"]],

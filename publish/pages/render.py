@@ -1,4 +1,4 @@
-"""The templates, their filters, and what a browser may do with the result."""
+"""The templates, their filters, and the content security policy."""
 
 from __future__ import annotations
 
@@ -42,19 +42,19 @@ def asset(name: str) -> bytes:
 def render(
     template: str, path: str, links: Links, *, status: int = 200, continued: bool = False, **context: Any
 ) -> Page:
-    links = links.seen_from(path)
+    links = links.relative_to(path)
     context.update(links=links, root=links.root, served=links.served, continued=continued)
     return Page(path, _environment().get_template(template).render(context), status, continued)
 
 
 def error_page(status: int, message: str, offers: Sequence[Link] = ()) -> str:
-    """A served page that reads nothing from the archive, which may be what is wrong."""
+    """Render an error without reading the archive, since the archive may be the cause."""
     template = _environment().get_template("error.html")
     return template.render(root="/", served=True, status=HTTPStatus(status), message=message, offers=offers)
 
 
-def when(time: float) -> str:
-    return periods.moment(time).isoformat(" ")[:19]
+def format_time(time: float) -> str:
+    return periods.to_datetime(time).isoformat(" ")[:19]
 
 
 def _counted(count: int, noun: str) -> str:
@@ -73,7 +73,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(policy=POLICY, paths=paths)
     environment.filters.update(
-        when=when,
+        when=format_time,
         date=lambda time: periods.day_of(int(time)).title,
         counted=_counted,
         thousands="{:,}".format,

@@ -12,8 +12,8 @@ from publish.pages.comments import within_text
 from publish.pages.posts import PostView, view_post
 from publish.pages.render import Page, render
 from publish.pages.site import Pages
-from storage.read.lists import Card
-from storage.search.sqlite import Results, highlight
+from storage.read import ThreadSummary
+from storage.search import Results, highlight
 
 
 def search_page(pages: Pages, asked: Mapping[str, str], results: Results) -> Page:
@@ -23,18 +23,18 @@ def search_page(pages: Pages, asked: Mapping[str, str], results: Results) -> Pag
         pieces = highlight(text, results.terms)
         return Markup().join(Markup("<mark>{}</mark>").format(piece) if found else piece for piece, found in pieces)
 
-    cards = {card.id: card for card in pages.shelf.cards([hit.thread_id for hit in results.hits])}
-    hits: list[tuple[Card, PostView]] = []
+    summaries = {summary.id: summary for summary in pages.lists.summaries([hit.thread_id for hit in results.hits])}
+    hits: list[tuple[ThreadSummary, PostView]] = []
     for hit in results.hits:
-        if (post := pages.reader.post(hit.post_id)) and (card := cards.get(hit.thread_id)):
-            authority = card.board.authority
+        if (post := pages.reader.post(hit.post_id)) and (summary := summaries.get(hit.thread_id)):
+            authority = summary.board.authority
             view = view_post(
                 post, authority, pages.links, pages.registry, partial(pages.links.post, authority=authority)
             )
             view.anchor = paths.anchor(post["message_id"], authority)
             view.subject = marked(post["subject"] or "")
             view.body = within_text(view.body, marked)
-            hits.append((card, view))
+            hits.append((summary, view))
     return render(
         "search.html",
         "search",
@@ -45,5 +45,5 @@ def search_page(pages: Pages, asked: Mapping[str, str], results: Results) -> Pag
         title_of=pages.title,
         hint=results.hint,
         older=results.next,
-        sources=pages.sources(card.board for card in cards.values()),
+        sources=pages.sources(summary.board for summary in summaries.values()),
     )

@@ -16,8 +16,8 @@ from publish.pages.posts import PostView, number_of, view_post
 from publish.pages.render import Page, render
 from publish.pages.titles import title_of
 from publish.pages.tree import depth_first
-from storage.federation import crossposts
-from storage.read.lists import Card
+from storage.federation import related_threads
+from storage.read import ThreadSummary
 
 GONE = 410
 
@@ -25,45 +25,45 @@ GONE = 410
 class ThreadPages:
     """What all the pages share is worked out once, so that a page for each post costs no more than the post."""
 
-    def __init__(self, card: Card, record: ThreadRecord, links: Links, registry: Registry) -> None:
-        self.card, self.record, self._links, self._registry = card, record, links, registry
-        self._authority = card.board.authority
+    def __init__(self, summary: ThreadSummary, record: ThreadRecord, links: Links, registry: Registry) -> None:
+        self.summary, self.record, self._links, self._registry = summary, record, links, registry
+        self._authority = summary.board.authority
         self._posts = record["posts"]
         self._positions = {post["message_id"]: position for position, post in enumerate(self._posts)}
         self._replies: defaultdict[str, list[PostRecord]] = defaultdict(list)
         for post in self._posts:
             for quoted in post["quotes"]:
                 self._replies[quoted].append(post)
-        self._title = title_of(card, registry)
-        self._site = registry.get(card.board.supplier)
-        self._site_name = self._site.name if self._site else card.board.supplier
+        self._title = title_of(summary, registry)
+        self._site = registry.get(summary.board.supplier)
+        self._site_name = self._site.name if self._site else summary.board.supplier
 
     def path(self, kind: paths.Kind, message_id: str | None = None) -> str:
-        return self._links.path(kind, message_id or self.card.message_id, self._authority)
+        return self._links.path(kind, message_id or self.summary.message_id, self._authority)
 
     def in_time_order(self) -> Page:
-        return self._whole("thread", "thread.html", lambda: {"posts": self._views.values()})
+        return self._thread_page("thread", "thread.html", lambda: {"posts": self._views.values()})
 
     def in_depth_order(self) -> Page:
         def context() -> dict[str, Any]:
-            nodes, views = depth_first(self._posts, self.card.message_id), self._views
+            nodes, views = depth_first(self._posts, self.summary.message_id), self._views
             rows = [(views[post["message_id"]], depth, up and views[up["message_id"]]) for post, depth, up in nodes]
             return {"rows": rows}
 
-        return self._whole("tree", "tree.html", context)
+        return self._thread_page("tree", "tree.html", context)
 
     def gallery(self) -> Page:
         def context() -> dict[str, Any]:
             shown = [(post, attachment(file, self._links)) for post in self._posts for file in post["files"]]
             return {"shown": [(post, file) for post, file in shown if file.href or file.thumb]}
 
-        return self._whole("gallery", "gallery.html", context)
+        return self._thread_page("gallery", "gallery.html", context)
 
     def post(self, message_id: str) -> Page:
         path, position = self.path("msg", message_id), self._positions.get(message_id)
         if position is None or self._posts[position].get("removed"):
             return self._tombstone(path, "post", message_id)
-        post, links = self._posts[position], self._links.seen_from(path)
+        post, links = self._posts[position], self._links.relative_to(path)
 
         def address(message_id: str) -> str | None:
             here = message_id in self._positions
@@ -81,15 +81,15 @@ class ThreadPages:
             post=self._view(post, links, address),
             earlier=neighbour(position - 1),
             later=neighbour(position + 1),
-            citation=cite_post(post, uri.boards[-1], self._title, self._site_name, links.tagged(post.get("tag"))),
+            citation=cite_post(post, uri.boards[-1], self._title, self._site_name, links.tag_link(post.get("tag"))),
             file_tags=tags_of_files(post, links),
             source=Link(self._site_name, self._source(*uri.hops[-1], uri.post)),
         )
 
     @cached_property
     def _views(self) -> dict[str, PostView]:
-        """For both orders, whose pages lie equally deep."""
-        links = self._links.seen_from(self.path("thread"))
+        """The posts' views. The thread and tree pages share them, since their relative links are the same."""
+        links = self._links.relative_to(self.path("thread"))
         anchors = {message_id: f"#{paths.anchor(message_id)}" for message_id in self._positions}
 
         def address(message_id: str) -> str | None:
@@ -99,31 +99,31 @@ class ThreadPages:
 
     def _view(self, post: PostRecord, links: Links, address: Callable[[str], str | None]) -> PostView:
         view = view_post(post, self._authority, links, self._registry, address)
-        view.opens = post["message_id"] == self.card.message_id
+        view.opens = post["message_id"] == self.summary.message_id
         replies = self._replies.get(post["message_id"], ())
         view.backlinks = [Link(number_of(reply), address(reply["message_id"])) for reply in replies]
         return view
 
-    def _whole(self, kind: paths.Kind, template: str, context: Callable[[], dict[str, Any]]) -> Page:
+    def _thread_page(self, kind: paths.Kind, template: str, context: Callable[[], dict[str, Any]]) -> Page:
         path = self.path(kind)
         if self.record["state"] == "removed":
-            return self._tombstone(path, "thread", self.card.message_id)
-        links, shelf = self._links.seen_from(path), self._links.shelf
-        merged_into = shelf.merged_into(self.card.id)
+            return self._tombstone(path, "thread", self.summary.message_id)
+        links, lists = self._links.relative_to(path), self._links.lists
+        merged_into = lists.merged_into(self.summary.id)
         return self._render(
             template,
             path,
             kind=kind,
-            citation=cite_thread(self.record, self._title, self._site_name, links.tagged(self.record.get("tag"))),
-            source=Link(self._site_name, self._source(self.record["boards"][-1], self.card.number)),
+            citation=cite_thread(self.record, self._title, self._site_name, links.tag_link(self.record.get("tag"))),
+            source=Link(self._site_name, self._source(self.record["boards"][-1], self.summary.number)),
             stops=[
                 Link(f"/{board}/{number}", self._source(board, number))
                 for board, number in zip(self.record["boards"], self.record["ids"], strict=True)
             ],
-            labels=shelf.labels_of(self.card.id),
+            labels=self.record["labels"],
             suppliers=self._suppliers(),
             merged_into=self._shown([merged_into] if merged_into else []),
-            crossposts=self._shown(crossposts.related(shelf.archive, self.card.id)),
+            crossposts=self._shown(related_threads(lists.reader, self.summary.id)),
             departed=[
                 Link(post["uri"], links.post(post["message_id"], self._authority))
                 for post in self.record["moved_posts"]
@@ -138,13 +138,15 @@ class ThreadPages:
         ids = dict.fromkeys([*self.record["suppliers"], *(id for post in self._posts for id in post["suppliers"])])
         return [site_link(id, self._registry) for id in ids]
 
-    def _shown(self, thread_ids: list[int]) -> list[Card]:
-        shelf = self._links.shelf
-        return shelf.cards([id for id in thread_ids if shelf.shows_thread(id)])
+    def _shown(self, thread_ids: list[int]) -> list[ThreadSummary]:
+        lists = self._links.lists
+        return lists.summaries([id for id in thread_ids if lists.includes_thread(id)])
 
     def _tombstone(self, path: str, what: str, message_id: str) -> Page:
-        source = site_link(self.card.board.supplier, self._registry)
+        source = site_link(self.summary.board.supplier, self._registry)
         return render("tombstone.html", path, self._links, status=GONE, what=what, message_id=message_id, source=source)
 
     def _render(self, template: str, path: str, **context: Any) -> Page:
-        return render(template, path, self._links, card=self.card, thread=self.record, title=self._title, **context)
+        return render(
+            template, path, self._links, summary=self.summary, thread=self.record, title=self._title, **context
+        )

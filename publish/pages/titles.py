@@ -7,26 +7,26 @@ from collections.abc import Iterator
 from chancore import Registry
 from chancore.markup_pieces import Style, read_pieces
 from publish.pages.comments import engine_of
-from storage.read.lists import Card
+from storage.read import ThreadSummary
 
 TITLE_LENGTH = 80
 
 
-def title_of(card: Card, registry: Registry) -> str:
+def title_of(summary: ThreadSummary, registry: Registry) -> str:
     """Its subject, else how its opening post begins."""
-    if subject := (card.subject or "").split():
+    if subject := (summary.subject or "").split():
         return " ".join(subject)
-    text = card.text or ""
-    if card.html and ("spoiler" in card.html or "<s>" in card.html):  # few do, and a month lists thousands
-        text = "".join(_unspoiled(card.html, engine_of(card.suppliers, registry)))
+    text = summary.text or ""
+    if summary.html and ("spoiler" in summary.html or "<s>" in summary.html):  # few do, and a month lists thousands
+        text = "".join(_without_spoilers(summary.html, engine_of(summary.suppliers, registry)))
     words = " ".join(text[: 4 * TITLE_LENGTH].split())
     if len(words) > TITLE_LENGTH:
         return words[:TITLE_LENGTH].rsplit(" ", 1)[0] + "…"
-    return words or f"Thread {card.number}"
+    return words or f"Thread {summary.number}"
 
 
-def _unspoiled(html: str, engine: str) -> Iterator[str]:
-    """A title has no way to hide words until they are asked for."""
+def _without_spoilers(html: str, engine: str) -> Iterator[str]:
+    """Yield the text with each spoiler replaced by "[spoiler]", since a title cannot hide one."""
     depth = 0
     for piece in read_pieces(html, engine):
         if not depth:

@@ -1,9 +1,8 @@
-"""The routes, and what holds for every answer."""
+"""The web application: its routes, security headers and error responses."""
 
 from __future__ import annotations
 
 import logging
-import sqlite3
 import time
 
 from starlette.applications import Starlette
@@ -19,8 +18,8 @@ from publish.monitoring import metrics
 from publish.pages import Pages
 from publish.pages.render import POLICY, error_page
 from publish.server import files, search, site_routes
-from publish.server.responses import Problem, WithHeaders, json, reading, wants_json
-from storage.errors import ArchiveError
+from publish.server.responses import PageError, WithHeaders, json, wants_json, with_pages
+from storage.errors import ArchiveError, DatabaseError
 
 HEADERS = {
     "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
@@ -31,8 +30,8 @@ HEADERS = {
 
 def routes() -> list[BaseRoute]:
     return [
-        Route("/search", search.search),
-        Route("/search.json", search.search),
+        Route("/search", search.results_page),
+        Route("/search.json", search.results_page),
         Route("/resolve", search.resolve),
         Route("/metrics", _metrics),
         Route("/assets/{name}", files.asset),
@@ -47,27 +46,29 @@ def create_app(config: Config) -> Starlette:
     app = Starlette(
         routes=routes(),
         middleware=[Middleware(WithHeaders, HEADERS)],
-        exception_handlers=dict.fromkeys((Problem, HTTPException, ArchiveError, ConfigError, sqlite3.Error), _explain),
+        exception_handlers=dict.fromkeys(
+            (PageError, HTTPException, ArchiveError, ConfigError, DatabaseError), _error_response
+        ),
     )
     app.state.config = config
     return app
 
 
-@reading
+@with_pages
 def _metrics(request: Request, pages: Pages) -> Response:
     return Response(metrics.render(pages.archive, time.time()), media_type=metrics.CONTENT_TYPE)
 
 
-def _explain(request: Request, error: Exception) -> Response:
+def _error_response(request: Request, error: Exception) -> Response:
     headers = None
-    if isinstance(error, Problem):
+    if isinstance(error, PageError):
         problem = error
     elif isinstance(error, HTTPException):
         detail = "There is no page at this address." if error.status_code == 404 else error.detail
-        problem, headers = Problem(error.status_code, detail), error.headers
+        problem, headers = PageError(error.status_code, detail), error.headers
     else:  # its message names the operator's files, so it is for the log alone
         logging.getLogger(__name__).error("%s", error)
-        problem = Problem(503, "The archive cannot be read just now. The server's log says why.")
+        problem = PageError(503, "The archive cannot be read just now. The server's log says why.")
     if wants_json(request):
         response = json({"error": problem.message}, problem.status)
     else:

@@ -1,9 +1,9 @@
 """What every request handler shares.
 
-    @reading
+    @with_pages
     def show(request: Request, pages: Pages) -> Response:
         if not (found := find_uri(pages.archive, uri)):
-            raise Problem(404, "This archive does not hold that thread.")
+            raise PageError(404, "This archive does not hold that thread.")
         return html(pages.thread(found.thread_id))
 
 `pages.thread(id)`, `.post(thread_id, post_id)`, `.board(board)` and `.label(name, authority=…)` link from the root, so
@@ -12,7 +12,6 @@ they can be answered at any URL. `pages.links` gives addresses.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 
 import orjson
@@ -20,18 +19,19 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from werkzeug.datastructures import MIMEAccept
+from werkzeug.http import parse_accept_header, parse_options_header
 
 from publish.pages import Link, Links, Page, Pages
 from storage.database import Archive
-from storage.read.lists import Shelf
+from storage.read import ThreadLists
 
 JSON_LD = "application/ld+json"
 
 _FORMATS = {"text/html": "html", "application/json": "json", JSON_LD: "jsonld"}
-_WEIGHT = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 
 
-class Problem(Exception):
+class PageError(Exception):
     """Raised by a handler to answer with an error page, or its JSON. `links` say where to go next."""
 
     def __init__(self, status: int, message: str, links: Sequence[Link] = ()) -> None:
@@ -56,12 +56,12 @@ class WithHeaders:
         await self.app(scope, receive, send_with_headers)
 
 
-def reading(handler: Callable[[Request, Pages], Response]) -> Callable[[Request], Response]:
+def with_pages(handler: Callable[[Request, Pages], Response]) -> Callable[[Request], Response]:
     """Run a handler in a worker thread, on a read-only connection of its own that sees one state of the archive."""
 
     def endpoint(request: Request) -> Response:
         with Archive.read(request.app.state.config) as archive, archive.snapshot():
-            return handler(request, Pages(Links(Shelf(archive))))
+            return handler(request, Pages(Links(ThreadLists(archive))))
 
     return endpoint
 
@@ -69,7 +69,7 @@ def reading(handler: Callable[[Request, Pages], Response]) -> Callable[[Request]
 def html(page: Page | None) -> Response:
     """The page with its own status: 410 for a tombstone, 404 for no page."""
     if page is None:
-        raise Problem(404, "This archive holds no such page.")
+        raise PageError(404, "This archive holds no such page.")
     return HTMLResponse(page.html, page.status, {"Vary": "Accept"})
 
 
@@ -78,14 +78,13 @@ def json(data: object, status: int = 200, type: str = "application/json") -> Res
 
 
 def wanted_format(request: Request) -> str:
-    """The one in the query, else the one that the Accept header weighs highest: html, json or jsonld."""
+    """Return html, json or jsonld: the `format` in the query, or else the best match for the Accept header."""
     if (named := request.query_params.get("format", "")) in _FORMATS.values():
         return named
-    weights = {"html": 0.0}
-    for choice in request.headers.get("accept", "").lower().split(","):
-        if format := _FORMATS.get(choice.partition(";")[0].strip()):
-            weights[format] = float(weight[1]) if (weight := _WEIGHT.search(choice)) else 1
-    return max(weights, key=weights.__getitem__)
+    # Parameters such as charset and profile are dropped, because each type is served in one form only.
+    accepted = parse_accept_header(request.headers.get("accept"))
+    types = MIMEAccept([(parse_options_header(type)[0], weight) for type, weight in accepted])
+    return _FORMATS[types.best_match(_FORMATS, default="text/html")]
 
 
 def wants_json(request: Request) -> bool:

@@ -12,31 +12,31 @@ from chancore.names import BoardTarget, Name, supplier_of, unwrapped
 from publish.pages import Link, Pages
 from publish.pages.search import search_page
 from publish.pages.threads import GONE
-from publish.server.responses import Problem, html, json, reading, wants_json
-from storage.read.lookup import Found, find_boards, find_name, read_name
-from storage.search import sqlite as search_engine
+from publish.server.responses import PageError, html, json, wants_json, with_pages
+from storage.read import Found, find_boards, find_name, read_name, search
+from storage.search import Results
 
 
-@reading
-def search(request: Request, pages: Pages) -> Response:
+@with_pages
+def results_page(request: Request, pages: Pages) -> Response:
     query, before = request.query_params.get("q", "").strip(), request.query_params.get("before")
     if not wants_json(request) and _is_name(query, pages):
         return RedirectResponse(f"/resolve?{urlencode({'uri': query})}", 302)
-    results = search_engine.search(pages.archive, query, before=before) if query else search_engine.Results([])
+    results = search(pages.archive, query, before=before) if query else Results([])
     if wants_json(request):
         posts = [post for hit in results.hits if (post := pages.reader.post(hit.post_id))]
         return json({"query": query, "posts": posts, "next": results.next, "hint": results.hint})
     return html(search_page(pages, {"q": query, "before": before} if before else {"q": query}, results))
 
 
-@reading
+@with_pages
 def resolve(request: Request, pages: Pages) -> Response:
     if not (text := request.query_params.get("uri", "").strip()):
-        raise Problem(400, "Name a post or a thread, as in /resolve?uri=chan:4chan/g/123%23125.")
+        raise PageError(400, "Name a post or a thread, as in /resolve?uri=chan:4chan/g/123%23125.")
     try:
         name = read_name(pages.archive, text)
     except ValueError as error:
-        raise Problem(400, str(error)) from None
+        raise PageError(400, str(error)) from None
     return RedirectResponse(_address(name, pages), 302)
 
 
@@ -63,24 +63,24 @@ def _address(name: Name, pages: Pages) -> str:
         return _post_address(found, str(name), pages)
     elsewhere = [Link(f"Look for it at {url}", url) for url in pages.registry.urls_for(name)]
     if not found:
-        raise Problem(404, f"This archive does not hold {name}.", elsewhere)
+        raise PageError(404, f"This archive does not hold {name}.", elsewhere)
     address = _post_address(found, str(name), pages)
     if name.post is not None and not found.post_id:
         offers = [Link("Read the thread", address), *elsewhere]
-        raise Problem(404, f"This archive holds the thread, but not post {name.post}.", offers)
+        raise PageError(404, f"This archive holds the thread, but not post {name.post}.", offers)
     return address
 
 
 def _post_address(found: Found | None, name: str, pages: Pages) -> str:
-    if not found or not (cards := pages.shelf.cards([found.thread_id])):
-        raise Problem(404, f"This archive does not hold {name}.")
-    if pages.shelf.is_removed(*found):
-        raise Problem(GONE, f"{name} was removed by the archive's operator.")
-    post = pages.reader.named(found.post_id)
-    return pages.links.thread(cards[0], at=post.message_id if post else None)
+    if not found or not (summaries := pages.lists.summaries([found.thread_id])):
+        raise PageError(404, f"This archive does not hold {name}.")
+    if not pages.reader.is_shown(*found):
+        raise PageError(GONE, f"{name} was removed by the archive's operator.")
+    post = pages.reader.post_names(found.post_id)
+    return pages.links.thread(summaries[0], at=post.message_id if post else None)
 
 
 def _board_address(target: BoardTarget, pages: Pages) -> str:
     if not (boards := find_boards(pages.archive, target)):
-        raise Problem(404, f"This archive holds nothing of {target}.")
+        raise PageError(404, f"This archive holds nothing of {target}.")
     return pages.links.board(boards[0]) if target.board else "/"

@@ -14,8 +14,8 @@ from publish.pages import Pages, paths, periods
 from publish.pages.path_lookup import find_authority, find_page, read_name
 from publish.pages.site import LISTED_STATES
 from publish.pages.threads import GONE
-from publish.server.responses import Problem, html, json, reading, wants_json
-from storage.federation import labels
+from publish.server.responses import PageError, html, json, wants_json, with_pages
+from storage.federation import Labels
 from storage.maintenance import health
 
 _PATTERNS = {
@@ -54,63 +54,63 @@ def _authority(request: Request, pages: Pages) -> str | None:
     if not (folder := request.path_params.get("authority")):
         return request.query_params.get("authority")
     if not (authority := find_authority(pages, folder)):
-        raise Problem(404, "This archive mirrors nothing from there.")
+        raise PageError(404, "This archive mirrors nothing from there.")
     return authority
 
 
-@reading
+@with_pages
 def home(request: Request, pages: Pages) -> Response:
     boards = health.board_health(pages.archive, time.time())
     coverage = {board.id: board.coverage_day.share for board in boards if board.coverage_day}
     return html(pages.home(_number(request), coverage))
 
 
-@reading
+@with_pages
 def board(request: Request, pages: Pages) -> Response:
     if (state := request.query_params.get("state") or None) not in (None, *LISTED_STATES):
-        raise Problem(400, f"A thread's state is one of {', '.join(LISTED_STATES)}.")
+        raise PageError(400, f"A thread's state is one of {', '.join(LISTED_STATES)}.")
     asked = _authority(request, pages) or "", request.path_params["supplier"], request.path_params["board"]
-    for held in pages.shelf.every_board():
+    for held in pages.lists.all_boards():
         if (held.authority, paths.folder_name(held.supplier), paths.folder_name(held.name)) == asked:
             return html(pages.board(held, _number(request), state))
-    raise Problem(404, "This archive holds no such board.")
+    raise PageError(404, "This archive holds no such board.")
 
 
-@reading
+@with_pages
 def all_labels(request: Request, pages: Pages) -> Response:
     return html(pages.labels(_number(request)))
 
 
-@reading
+@with_pages
 def label(request: Request, pages: Pages) -> Response:
     folder = request.path_params["label"]
     if folder.startswith("~"):
-        name = next((name for name in labels.counts(pages.archive) if paths.digest(name) == folder), None)
+        name = next((name for name in Labels(pages.archive).counts() if paths.digest(name) == folder), None)
     else:
         name = read_name(folder)
     return html(pages.label(name, _number(request), _authority(request, pages) or "") if name else None)
 
 
-@reading
+@with_pages
 def month(request: Request, pages: Pages) -> Response:
-    period = periods.named(request.path_params["month"])
+    period = periods.parse(request.path_params["month"])
     return html(pages.month(period) if period and _number(request) == 1 else None)
 
 
-@reading
+@with_pages
 def day(request: Request, pages: Pages) -> Response:
-    period = periods.named(request.path_params["month"], request.path_params["day"])
+    period = periods.parse(request.path_params["month"], request.path_params["day"])
     return html(pages.day(period, _number(request)) if period else None)
 
 
-@reading
+@with_pages
 def message(request: Request, pages: Pages) -> Response:
     kind, name = request.path_params["kind"], request.path_params["name"]
     target = find_page(pages, kind, name, _authority(request, pages))
-    if not target or not (thread := pages.of_thread(target.card.id)):
-        raise Problem(404, "This archive holds no post with that message id.")
+    if not target or not (thread := pages.of_thread(target.summary.id)):
+        raise PageError(404, "This archive holds no post with that message id.")
     if wants_json(request):
-        status = GONE if pages.shelf.is_removed(target.card.id, target.post_id if kind == "msg" else None) else 200
+        status = 200 if pages.reader.is_shown(target.summary.id, target.post_id if kind == "msg" else None) else GONE
         return json(pages.reader.post(target.post_id) if kind == "msg" else thread.record, status)
     if not target.path.endswith(f"{request.path_params['month']}/{kind}/{name}.html"):
         return RedirectResponse(pages.links.to(target.path) + (f"#{target.anchor}" if target.anchor else ""), 301)

@@ -2,42 +2,39 @@
 
 from __future__ import annotations
 
-from storage.database import Archive
+from storage.read.records import Reader
 from storage.takedowns.removals import copies
 
-MOST = 50
+MAX_CROSSPOSTS = 50
 
 
-def related(archive: Archive, thread_id: int) -> list[int]:
-    """The same thread as other archives captured it, then crossposts on other boards, nearest in time first."""
-    opener_id = archive.value(
-        """SELECT p.id FROM threads t JOIN posts p ON p.id = t.opener_id
-        WHERE t.id = ? AND p.thread_id = t.id AND p.fate IS NOT 'removed'""",
-        thread_id,
-    )
-    if not opener_id:
+def related_threads(reader: Reader, thread_id: int) -> list[int]:
+    """Return other archives' captures of this thread, then its crossposts on other boards, nearest in time first."""
+    opener_id = reader.archive.value("SELECT opener_id FROM threads WHERE id = ?", thread_id)
+    if not opener_id or _opened_by(reader, opener_id) != thread_id:
         return []
-    captures = [_opened_by(archive, id) for id in copies(archive, [opener_id]) if id != opener_id]
-    return list(dict.fromkeys([*filter(None, captures), *_on_other_boards(archive, thread_id)]))
+    captures = [_opened_by(reader, id) for id in copies(reader.archive, [opener_id]) if id != opener_id]
+    return list(dict.fromkeys([*filter(None, captures), *_on_other_boards(reader, thread_id)]))
 
 
-def _opened_by(archive: Archive, post_id: int) -> int | None:
-    thread_id: int | None = archive.value(
-        """SELECT t.id FROM posts p JOIN threads t ON t.id = p.thread_id
-        WHERE p.id = ? AND t.opener_id = p.id AND p.fate IS NOT 'removed'""",
+def _opened_by(reader: Reader, post_id: int) -> int | None:
+    """Return the post's thread, if the post opens it and may be shown."""
+    thread_id: int | None = reader.archive.value(
+        f"""SELECT t.id FROM posts p JOIN threads t ON t.id = p.thread_id
+        WHERE p.id = ? AND t.opener_id = p.id AND {reader.visibility.post("p")}""",
         post_id,
     )
     return thread_id
 
 
-def _on_other_boards(archive: Archive, thread_id: int) -> list[int]:
-    """The same words, and either a file in common or none at all. Engines hash files in different ways."""
-    return archive.column(
-        """SELECT other.id FROM threads t JOIN boards b ON b.id = t.board_id JOIN openings o ON o.thread_id = t.id
+def _on_other_boards(reader: Reader, thread_id: int) -> list[int]:
+    """Find opening posts with the same text, and either no files or a file that matches by any of its hashes."""
+    return reader.archive.column(
+        f"""SELECT other.id FROM threads t JOIN boards b ON b.id = t.board_id JOIN openings o ON o.thread_id = t.id
             CROSS JOIN openings same ON same.mark = o.mark CROSS JOIN threads other ON other.id = same.thread_id
             CROSS JOIN boards there ON there.id = other.board_id CROSS JOIN posts p ON p.id = other.opener_id
         WHERE t.id = ? AND (there.supplier, there.name) != (b.supplier, b.name)
-            AND p.thread_id = other.id AND p.fate IS NOT 'removed'
+            AND p.thread_id = other.id AND {reader.visibility.post("p")}
             AND (
                 NOT EXISTS (SELECT 1 FROM files WHERE post_id IN (t.opener_id, p.id))
                 OR EXISTS (
@@ -46,5 +43,5 @@ def _on_other_boards(archive: Archive, thread_id: int) -> list[int]:
                 )
             )
         ORDER BY abs(other.ts - t.ts), other.id LIMIT ?""",
-        *(thread_id, MOST),
+        *(thread_id, MAX_CROSSPOSTS),
     )

@@ -9,10 +9,10 @@ from chancore import MessageId, PostRecord, TagURI, ThreadRecord
 from storage.database import Archive, to_json
 from storage.media.store import Blob
 from storage.read.records import Reader
-from storage.write import boards
+from storage.rows import Board, all_boards
 
 SCANNED = 2000  # changes looked at for one page, whether offered or not
-POSTS = 5000  # a page ends with the thread that takes it past this
+POSTS_PER_PAGE = 5000  # a page ends with the thread that takes it past this
 
 
 class Tombstone(TypedDict):
@@ -20,26 +20,26 @@ class Tombstone(TypedDict):
     file: NotRequired[str]  # a hash or key: only this attachment of the post was removed
 
 
-class Changes(NamedTuple):
+class FeedPage(NamedTuple):
     threads: list[ThreadRecord]
     tombstones: list[Tombstone]
     position: int
     more: bool
 
 
-def offered_boards(archive: Archive) -> list[boards.Board]:
-    """Our own captures are offered only once they have tags."""
+def offered_boards(archive: Archive) -> list[Board]:
+    """Return the held boards that `offer` names. Our own are left out until the archive issues tags."""
     offer = {(target.supplier, target.board) for target in archive.config.offer}
     return [
         board
-        for board in boards.every(archive)
+        for board in all_boards(archive)
         if offer & {(board.supplier, board.name), (board.supplier, None)} and (board.authority or archive.authority)
     ]
 
 
-def changes(archive: Archive, after: int, limit: int) -> Changes:
+def feed_page(reader: Reader, after: int, limit: int) -> FeedPage:
     """The threads that changed after a position, each in its present state. Call it inside a snapshot."""
-    offered, reader = offered_boards(archive), Reader(archive)
+    archive, offered = reader.archive, offered_boards(reader.archive)
     rows = archive.all(
         """SELECT position, t.id, b.authority,
             EXISTS (SELECT 1 FROM hops WHERE thread_id = t.id AND +board_id IN (SELECT value FROM json_each(?)))
@@ -49,23 +49,23 @@ def changes(archive: Archive, after: int, limit: int) -> Changes:
     )
     records: list[ThreadRecord] = []
     tombstones: list[Tombstone] = []
-    marked, size = _with_tombstones(archive, [row["id"] for row in rows]), 0
+    with_tombstones, size = reader.visibility.threads_with_tombstones([row["id"] for row in rows]), 0
     for position, id, authority, stood_on_offer in rows:
-        if len(records) >= limit or size + len(tombstones) >= POSTS:
-            return Changes(records, tombstones, after, more=True)
+        if len(records) >= limit or size + len(tombstones) >= POSTS_PER_PAGE:
+            return FeedPage(records, tombstones, after, more=True)
         after = position
         if stood_on_offer and (record := reader.thread(id)) and "tag" in record:
-            _withhold(record, {board.name for board in offered if board.supplier == record["suppliers"][0]})
-            if authority:
+            _drop_unoffered_posts(record, {board.name for board in offered if board.supplier == record["suppliers"][0]})
+            if authority and record["state"] != "removed":
                 record["labels"] = archive.column("SELECT label FROM mirrored_labels WHERE thread_id = ?", id)
             records.append(record)
             size += len(record["posts"])
-        if id in marked and (issuer := authority or archive.authority):
-            tombstones += _tombstones(archive, id, issuer)
-    return Changes(records, tombstones, after, more=len(rows) == SCANNED)
+        if id in with_tombstones and (issuer := authority or archive.authority):
+            tombstones += _tombstones(reader, id, issuer)
+    return FeedPage(records, tombstones, after, more=len(rows) == SCANNED)
 
 
-def _withhold(record: ThreadRecord, offered: set[str]) -> None:
+def _drop_unoffered_posts(record: ThreadRecord, offered: set[str]) -> None:
     """A thread that has left for a board that is not offered shows its route, but nothing that was posted there."""
 
     def stood_on_offer(post: PostRecord) -> bool:
@@ -76,48 +76,37 @@ def _withhold(record: ThreadRecord, offered: set[str]) -> None:
         record["posts"] = list(filter(stood_on_offer, record["posts"]))
 
 
-def _with_tombstones(archive: Archive, thread_ids: list[int]) -> set[int]:
-    return set(
-        archive.column(
-            """SELECT thread_id FROM posts INDEXED BY posts_removed
-            WHERE fate = 'removed' AND thread_id IN (SELECT value FROM json_each(?))
-            UNION SELECT thread_id FROM files INDEXED BY files_removed CROSS JOIN posts p ON p.id = post_id
-            WHERE removed
-            UNION SELECT id FROM threads WHERE id IN (SELECT value FROM json_each(?1)) AND state = 'removed'""",
-            to_json(thread_ids),
-        )
-    )
-
-
-def _tombstones(archive: Archive, thread_id: int, authority: str) -> Iterator[Tombstone]:
-    """Under every alias, since a mirror may have copied the post before it was known to have moved."""
-    reader = Reader(archive)
+def _tombstones(reader: Reader, thread_id: int, authority: str) -> Iterator[Tombstone]:
+    """Yield the thread's tombstones under every alias, since a mirror may not know that a post has moved."""
+    archive, shown = reader.archive, reader.visibility
 
     def tags(kind: str, post_id: int) -> Iterator[str]:
         if post := reader.post(post_id):
             yield from (str(TagURI.mint(authority, kind, id)) for id in (post["message_id"], *post.get("aliases", ())))
 
-    if opener_id := archive.value("SELECT opener_id FROM threads WHERE id = ? AND state = 'removed'", thread_id):
+    if opener_id := archive.value(
+        f"SELECT opener_id FROM threads t WHERE id = ? AND NOT {shown.thread('t')}", thread_id
+    ):
         yield from (Tombstone(tag=tag) for tag in tags("thread", opener_id))
-    for post_id in archive.column("SELECT id FROM posts WHERE thread_id = ? AND fate = 'removed'", thread_id):
+    for post_id in archive.column(f"SELECT id FROM posts p WHERE thread_id = ? AND NOT {shown.post('p')}", thread_id):
         yield from (Tombstone(tag=tag) for tag in tags("post", post_id))
     for post_id, hash in archive.all(
-        """SELECT post_id, coalesce(key, md5, sha256) FROM posts p JOIN files ON post_id = p.id
-        WHERE thread_id = ? AND removed""",
+        f"""SELECT post_id, coalesce(key, md5, sha256) FROM posts p JOIN files f ON post_id = p.id
+        WHERE thread_id = ? AND {shown.post("p")} AND NOT {shown.file("f")}""",
         thread_id,
     ):
         yield from (Tombstone(tag=tag, file=hash) for tag in tags("post", post_id) if hash)
 
 
-def offered_blob(archive: Archive, sha256: str) -> Blob | None:
+def offered_blob(reader: Reader, sha256: str) -> Blob | None:
     """A stored file or thumbnail, if one of the posts that have it is on offer."""
-    row = archive.one(
-        """WITH offered AS (SELECT value FROM json_each(?2))
+    row = reader.archive.one(
+        f"""WITH offered AS (SELECT value FROM json_each(?2))
         SELECT sha256, md5, size, type FROM blobs WHERE sha256 = ?1 AND EXISTS (
             SELECT 1 FROM files f CROSS JOIN posts p ON p.id = f.post_id CROSS JOIN threads t ON t.id = p.thread_id
-            WHERE (f.sha256 = ?1 OR f.thumb_sha256 = ?1) AND NOT f.removed AND NOT f.banned AND (
+            WHERE (f.sha256 = ?1 OR f.thumb_sha256 = ?1) AND {reader.visibility.file_bytes("f")} AND (
                 t.board_id IN offered OR p.first_board_id IN offered
                 OR EXISTS (SELECT 1 FROM stops WHERE post_id = p.id AND +board_id IN offered)))""",
-        *(sha256, to_json([board.id for board in offered_boards(archive)])),
+        *(sha256, to_json([board.id for board in offered_boards(reader.archive)])),
     )
     return Blob(*row) if row else None

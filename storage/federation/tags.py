@@ -10,10 +10,12 @@ from storage.database import Archive, to_json
 from storage.read.lookup import authority_of as authority_of
 from storage.read.lookup import find_name as find_name
 from storage.read.lookup import find_tag as find_tag
+from storage.read.visibility import affected_threads, open_withdrawals, withheld_by
+from storage.write import touch_thread
 
 
 def own_domain(archive: Archive) -> str | None:
-    """That of the tags which this archive issues."""
+    """Return the domain in the tags that this archive issues."""
     return archive.authority and archive.authority.partition(",")[0]
 
 
@@ -23,18 +25,31 @@ def as_issued(tag: TagURI) -> TagURI:
 
 
 def canonical_url(archive: Archive, tag: TagURI) -> str:
-    """Where the tag's own domain has said that it lies, if that is not the usual place."""
+    """Return the tag's canonical URL: the one that its domain has announced, or else the default."""
     base = archive.value("SELECT canonical_base FROM peers WHERE domain = ?", tag.domain.lower())
     return f"{base}{tag}" if base else tag.canonical_url
 
 
 def withdrawal(tag: TagURI, file: str | None) -> str:
-    """What is noted of a tombstone. With a `file`'s hash or key, it is for only that attachment of the post."""
+    """Return the entry in `withdrawn_tags` for a tag or, given a `file`'s hash or key, for that one attachment."""
     return str(tag) if file is None else f"{tag}#{file}"
 
 
 def withdraw(archive: Archive, tag: str, file: str | None = None) -> None:
-    archive.run("INSERT OR IGNORE INTO withdrawn_tags VALUES (?)", withdrawal(as_issued(TagURI.parse(tag)), file))
+    """Record that a tag's own domain has taken it down. A copy held here is withheld from then on, but not erased."""
+    entry = withdrawal(as_issued(TagURI.parse(tag)), file)
+    with archive.transaction():
+        if not archive.run("INSERT OR IGNORE INTO withdrawn_tags VALUES (?)", entry).rowcount:
+            return
+        entries = dict.fromkeys([*open_withdrawals(archive), entry])
+        archive.state.open_withdrawals.set([each for each in entries if _is_open(archive, each)])
+        for thread_id in affected_threads(archive, withheld_by(archive, [entry])):
+            touch_thread(archive, thread_id)  # so that the feed tells our own mirrors
+
+
+def _is_open(archive: Archive, entry: str) -> bool:
+    """A withdrawn thread or post that arrives later is erased on arrival, but a new post may bring a file again."""
+    return TagURI.parse(entry.partition("#")[0]).kind == "file" or any(withheld_by(archive, [entry]))
 
 
 def withdrawn(archive: Archive, tags: Iterable[str | None]) -> list[str]:

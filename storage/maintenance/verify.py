@@ -13,7 +13,7 @@ from typing import Literal
 
 from storage.database import Archive
 from storage.errors import DatabaseError
-from storage.federation import peers
+from storage.federation import PeerState
 from storage.maintenance.consistency import RULES
 from storage.media import blobs
 from storage.media.store import (
@@ -104,7 +104,7 @@ class Verifier:
             for use in self._uses(blob.sha256):
                 threads.touch(self.archive, use["thread_id"])
                 if peer := use["mirrored_from"]:
-                    peers.want_files(self.archive, peer, [blob.sha256])
+                    PeerState(self.archive, peer).queue_files([blob.sha256])
                     queued = True
                 elif use["url"] and not use["banned"]:
                     fetched_from = use["archives"].rpartition("-")[2] or use["supplier"]

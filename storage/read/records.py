@@ -11,79 +11,110 @@ import orjson
 from chancore import ChanURI, MessageId, PostRecord, Reference, Revision, Stop, TagURI, ThreadRecord
 from chancore.records import RECORD_VERSION, Move, MovedPost
 from storage.database import Archive, to_json
+from storage.media.store import Blob
 from storage.read.lookup import message_id_of
-from storage.read.post_records import FILE_COLUMNS, POST_COLUMNS, PostRow, Route, file_record, post_record, whole
-from storage.write import boards
-from storage.write.boards import Board
-from storage.write.posts import read_quotes
+from storage.read.post_records import (
+    FILE_COLUMNS,
+    POST_COLUMNS,
+    PostRow,
+    PostURIs,
+    file_record,
+    post_record,
+    whole_seconds,
+)
+from storage.read.visibility import Visibility
+from storage.rows import Board, find_board, get_board, read_quotes
 
 _OF_POSTS = "post_id IN (SELECT value FROM json_each(?))"
 
-Numbering = dict[tuple[str, int], str]  # message ids by board and number
+IdsByNumber = dict[tuple[str, int], str]  # message ids by board and number
 
 
-class Named(NamedTuple):
-    """A post's names, for a link to it."""
+class PostNames(NamedTuple):
+    """The two names by which a post can be linked to."""
 
     message_id: str
     uri: str
 
 
 class Reader:
-    """Reads many threads with one cache of boards and suppliers. Make a new one for each export or request."""
+    """Builds records, with a tombstone for whatever may not be shown. Make a new one for each export or request.
 
-    def __init__(self, archive: Archive) -> None:
-        self.archive = archive
+    `include_withheld` is for the operator's own commands: only what is erased is then a tombstone.
+    """
+
+    def __init__(self, archive: Archive, include_withheld: bool = False) -> None:
+        self.archive, self.visibility = archive, Visibility(archive, include_withheld)
         self._boards: dict[int, Board] = {}
-        self._entries: dict[str, dict[str, Any] | None] = {}
+        self._registry_entries: dict[str, dict[str, Any] | None] = {}
 
     def thread(self, id: int) -> ThreadRecord | None:
         with self.archive.snapshot():
             row = self.archive.one(
-                """SELECT t.*, s.last_seen AS seen, (SELECT uri FROM threads WHERE id = t.merged_into) AS merged_uri
+                f"""SELECT t.*, s.last_seen AS seen, {self.visibility.thread("t")} AS shown,
+                    (SELECT uri FROM threads WHERE id = t.merged_into) AS merged_uri
                 FROM threads t JOIN thread_sightings s ON s.thread_id = t.id WHERE t.id = ?""",
                 id,
             )
             return self._thread(row) if row else None
 
     def post(self, id: int) -> PostRecord | None:
-        """One post, just as its thread's record has it."""
+        """Return one post, just as its thread's record has it."""
         with self.archive.snapshot():
             if not (rows := self._rows("id = ?", id)):
                 return None
             quoted = self._quoted_in_thread(rows[0]) if rows[0].quotes else []
-            numbering = self._numbering(quoted, list(map(self._message_id, quoted)), self._stops(quoted))
-            return self._records(rows, self._route(rows[0]), numbering)[0]
+            by_number = self._ids_by_number(quoted, list(map(self._message_id, quoted)), self._stops(quoted))
+            return self._records(rows, self._post_uris(rows[0]), by_number)[0]
 
-    def named(self, post_id: int | None) -> Named | None:
+    def post_names(self, post_id: int | None) -> PostNames | None:
         if not (rows := self._rows("id = ?", post_id)):
             return None
-        return Named(self._message_id(rows[0]), self._route(rows[0]).post_uri(rows[0]))
+        return PostNames(self._message_id(rows[0]), self._post_uris(rows[0]).post_uri(rows[0]))
+
+    def is_shown(self, thread_id: int, post_id: int | None = None) -> bool:
+        """Whether the thread, and the post if one is given, may be shown."""
+        return not self.archive.value(
+            f"""SELECT 1 FROM threads t WHERE id = ? AND NOT {self.visibility.thread("t")}
+            UNION ALL SELECT 1 FROM posts p WHERE id = ? AND NOT {self.visibility.post("p")}""",
+            *(thread_id, post_id),
+        )
+
+    def blob(self, sha256: str) -> Blob | None:
+        """Return a stored file or thumbnail, if at least one attachment that has it may give it out."""
+        row = self.archive.one(
+            f"""SELECT sha256, md5, size, type FROM blobs WHERE sha256 = ?1 AND EXISTS (
+                SELECT 1 FROM files f WHERE (f.sha256 = ?1 OR f.thumb_sha256 = ?1)
+                    AND {self.visibility.file_bytes("f")})""",
+            sha256,
+        )
+        return Blob(*row) if row else None
 
     def _rows(self, where: str, *parameters: object) -> list[PostRow]:
-        cursor = self.archive.run(f"SELECT {POST_COLUMNS} FROM posts WHERE {where}", *parameters)
+        sql = f"SELECT {POST_COLUMNS}, {self.visibility.post('p')} FROM posts p WHERE {where}"
+        cursor = self.archive.run(sql, *parameters)
         cursor.row_factory = None
-        return list(map(PostRow._make, cursor))
+        return [row if row.shown else row.as_tombstone() for row in map(PostRow._make, cursor)]
 
     def _hops(self, thread_id: int) -> list[sqlite3.Row]:
         return self.archive.all("SELECT * FROM hops WHERE thread_id = ? ORDER BY position", thread_id)
 
-    def _route(self, post: PostRow) -> Route:
+    def _post_uris(self, post: PostRow) -> PostURIs:
         uri, position = self.archive.all(
             "SELECT uri, position FROM threads t, hops h WHERE t.id = ? AND h.id = ?", post.thread_id, post.hop_id
         )[0]
-        return Route(ChanURI.parse(uri), {post.hop_id: position})
+        return PostURIs(ChanURI.parse(uri), {post.hop_id: position})
 
     def _board(self, id: int) -> Board:
         if id not in self._boards:
-            self._boards[id] = boards.get(self.archive, id)
+            self._boards[id] = get_board(self.archive, id)
         return self._boards[id]
 
-    def _entry(self, supplier: str) -> dict[str, Any] | None:
-        if supplier not in self._entries:
+    def _registry_entry(self, supplier: str) -> dict[str, Any] | None:
+        if supplier not in self._registry_entries:
             entry = self.archive.value("SELECT entry FROM suppliers WHERE id = ?", supplier)
-            self._entries[supplier] = entry and orjson.loads(entry)
-        return self._entries[supplier]
+            self._registry_entries[supplier] = entry and orjson.loads(entry)
+        return self._registry_entries[supplier]
 
     def _authority(self, board_id: int) -> str | None:
         return self._board(board_id).authority or self.archive.authority
@@ -95,11 +126,12 @@ class Reader:
     def _thread(self, row: sqlite3.Row) -> ThreadRecord:
         archive, uri = self.archive, ChanURI.parse(row["uri"])
         hops, authority = self._hops(row["id"]), self._authority(row["board_id"])
-        rows = [] if row["state"] == "removed" else self._in_order(self._rows("thread_id = ?", row["id"]), hops)
-        posts = self._records(rows, Route(uri, {hop["id"]: hop["position"] for hop in hops})) if rows else []
+        rows = self._in_order(self._rows("thread_id = ?", row["id"]), hops) if row["shown"] else []
+        posts = self._records(rows, PostURIs(uri, {hop["id"]: hop["position"] for hop in hops})) if rows else []
         openers = rows if rows and rows[0].id == row["opener_id"] else self._rows("id = ?", row["opener_id"])
         opener = self._message_id(openers[0]) if openers else None
         suppliers = dict.fromkeys([*uri.suppliers, *(supplier for post in posts for supplier in post["suppliers"])])
+        labels = archive.column("SELECT label FROM thread_labels WHERE thread_id = ? ORDER BY 1", row["id"])
         record = ThreadRecord(
             version=RECORD_VERSION,
             uri=row["uri"],
@@ -108,16 +140,16 @@ class Reader:
             suppliers=list(uri.suppliers),
             boards=list(uri.boards),
             ids=[hop["number"] for hop in hops],
-            subject=row["subject"],
-            state=row["state"],
-            first_seen=whole(row["first_seen"]),
-            last_seen=whole(row["seen"]),
-            ended_at=whole(row["ended_at"]),
+            subject=row["subject"] if row["shown"] and all(post.shown for post in openers[:1]) else None,
+            state=row["state"] if row["shown"] else "removed",
+            first_seen=whole_seconds(row["first_seen"]),
+            last_seen=whole_seconds(row["seen"]),
+            ended_at=whole_seconds(row["ended_at"]),
             moves=[self._move(hop) for hop in hops[1:]],
             merged_into=row["merged_uri"],
-            moved_posts=self._departures(row["id"]),
-            labels=archive.column("SELECT label FROM thread_labels WHERE thread_id = ? ORDER BY 1", row["id"]),
-            registry={supplier: entry for supplier in suppliers if (entry := self._entry(supplier))},
+            moved_posts=self._moved_posts(row["id"]),
+            labels=labels if row["shown"] else [],
+            registry={supplier: entry for supplier in suppliers if (entry := self._registry_entry(supplier))},
             posts=posts,
         )
         if authority and opener:
@@ -128,16 +160,16 @@ class Reader:
         return record
 
     def _move(self, hop: sqlite3.Row) -> Move:
-        board, noticed_at = self._board(hop["board_id"]).name, whole(hop["noticed_at"])
+        board, noticed_at = self._board(hop["board_id"]).name, whole_seconds(hop["noticed_at"])
         return Move(board=board, id=hop["number"], ts=hop["ts"], evidence=hop["evidence"], noticed_at=noticed_at)
 
-    def _departures(self, thread_id: int) -> list[MovedPost]:
+    def _moved_posts(self, thread_id: int) -> list[MovedPost]:
         ids = self.archive.column(
             """SELECT DISTINCT p.id FROM hops h JOIN stops s ON s.hop_id = h.id JOIN posts p ON p.id = s.post_id
             WHERE h.thread_id = ?1 AND p.thread_id != ?1 ORDER BY p.time, p.number""",
             thread_id,
         )
-        return [MovedPost(message_id=post.message_id, uri=post.uri) for id in ids if (post := self.named(id))]
+        return [MovedPost(message_id=post.message_id, uri=post.uri) for id in ids if (post := self.post_names(id))]
 
     @staticmethod
     def _in_order(rows: list[PostRow], hops: list[sqlite3.Row]) -> list[PostRow]:
@@ -146,49 +178,49 @@ class Reader:
             rows.sort(key=lambda row: (row.time, row.first_board_id != hops[0]["board_id"], row.first_number))
         return rows
 
-    def _numbering(self, rows: list[PostRow], message_ids: list[str], stops: dict[int, list[Stop]]) -> Numbering:
-        numbering: Numbering = {}
+    def _ids_by_number(self, rows: list[PostRow], message_ids: list[str], stops: dict[int, list[Stop]]) -> IdsByNumber:
+        by_number: IdsByNumber = {}
         for row, message_id in zip(rows, message_ids, strict=True):
             if not row.sub_number:
-                numbering[self._board(row.first_board_id).name, row.first_number] = message_id
+                by_number[self._board(row.first_board_id).name, row.first_number] = message_id
                 for stop in stops.get(row.id, ()):
-                    numbering[stop["board"], stop["number"]] = message_id
-        return numbering
+                    by_number[stop["board"], stop["number"]] = message_id
+        return by_number
 
-    def _records(self, rows: list[PostRow], route: Route, numbering: Numbering | None = None) -> list[PostRecord]:
-        """Posts of one thread. Their quotes are looked for first in `numbering`, which by default is their own."""
+    def _records(self, rows: list[PostRow], uris: PostURIs, by_number: IdsByNumber | None = None) -> list[PostRecord]:
+        """Build records of one thread's posts. Quotes are resolved in `by_number`, by default these posts' own."""
         message_ids, stops = list(map(self._message_id, rows)), self._stops(rows)
-        if numbering is None:
-            numbering = self._numbering(rows, message_ids, stops)
+        if by_number is None:
+            by_number = self._ids_by_number(rows, message_ids, stops)
         posts = {
-            row.id: post_record(row, message_id, route, self._references(row, numbering) if row.quotes else [])
+            row.id: post_record(row, message_id, uris, self._references(row, by_number) if row.quotes else [])
             for row, message_id in zip(rows, message_ids, strict=True)
         }
-        self._attach_files_and_revisions(posts)
+        self._attach_files_and_revisions({row.id: posts[row.id] for row in rows if row.shown})
         if authority := self._authority(rows[0].first_board_id):
             for post in posts.values():
                 post["tag"] = str(TagURI.mint(authority, "post", post["message_id"]))
         for id, places in stops.items():
             post = posts[id]
-            names = (str(MessageId(route.uri.suppliers[0], at["board"], at["number"], at["time"])) for at in places)
+            names = (str(MessageId(uris.uri.suppliers[0], at["board"], at["number"], at["time"])) for at in places)
             post["stops"] = places
             post["aliases"] = [name for name in dict.fromkeys(names) if name != post["message_id"]]
         return list(posts.values())
 
-    def _references(self, post: PostRow, numbering: Numbering) -> list[Reference]:
+    def _references(self, post: PostRow, by_number: IdsByNumber) -> list[Reference]:
         home = self._board(post.first_board_id)
         found: list[Reference] = []
         quotes = post.quotes or ""
-        for named_board, number in [(None, int(quotes))] if quotes.isdecimal() else read_quotes(quotes):  # one is usual
+        for named_board, number in [(None, int(quotes))] if quotes.isdecimal() else read_quotes(quotes):  # a fast path
             board = named_board or home.name
-            message_id = numbering.get((board, number)) or self._quoted_elsewhere(home, board, number, post.time)
+            message_id = by_number.get((board, number)) or self._quoted_elsewhere(home, board, number, post.time)
             found.append({"board": board, "number": number, "message_id": message_id})
         return found
 
     def _quoted_in_thread(self, post: PostRow) -> list[PostRow]:
-        """Every post of its thread that it may be quoting, found without reading the others."""
+        """Return the posts of its thread that have a number that it quotes, without reading the others."""
         home, quotes = self._board(post.first_board_id), read_quotes(post.quotes)
-        named = (boards.find(self.archive, home.supplier, quote.board or home.name, home.authority) for quote in quotes)
+        named = (find_board(self.archive, home.supplier, quote.board or home.name, home.authority) for quote in quotes)
         on_boards, numbered = "IN (SELECT value FROM json_each(?2))", "IN (SELECT value FROM json_each(?3))"
         rows = self._rows(
             f"""+thread_id = ?1 AND id IN (
@@ -199,7 +231,7 @@ class Reader:
         return self._in_order(rows, self._hops(post.thread_id)) if len(rows) > 1 else rows
 
     def _quoted_elsewhere(self, home: Board, board: str, number: int, time: int) -> str | None:
-        """Of the posts that have had this number, the last one that the writer could have seen."""
+        """Return the message id of the latest post that had this number by `time`."""
         board_id = "(SELECT id FROM boards WHERE (supplier, name, authority) = (?1, ?2, ?3))"
         rows = self._rows(
             f"""+time <= ?5 AND id IN (
@@ -211,7 +243,8 @@ class Reader:
 
     def _attach_files_and_revisions(self, posts: dict[int, PostRecord]) -> None:
         ids = to_json(list(posts))
-        for row in self.archive.run(f"SELECT {FILE_COLUMNS} FROM files WHERE {_OF_POSTS} ORDER BY post_id, id", ids):
+        files = f"SELECT {FILE_COLUMNS}, {self.visibility.file('f')} FROM files f WHERE {_OF_POSTS}"
+        for row in self.archive.run(f"{files} ORDER BY post_id, id", ids):
             posts[row[0]]["files"].append(file_record(row))
         revisions = self.archive.run(f"SELECT * FROM revisions WHERE {_OF_POSTS} ORDER BY replaced_at, id", ids)
         for _, post_id, at, name, trip, subject, text, html in revisions:
@@ -219,7 +252,7 @@ class Reader:
             posts[post_id]["revisions"].append(revision)
 
     def _stops(self, rows: list[PostRow]) -> dict[int, list[Stop]]:
-        """A stop in a thread that is not held has that thread's number in place of a hop: see `restoring.awaited`."""
+        """Return the stops of moved posts. A negative `hop_id` is minus the number of a thread that is not held."""
         found: dict[int, list[Stop]] = {}
         if not (moved := [row.id for row in rows if row.moved]):
             return found

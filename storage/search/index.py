@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from storage.database import Archive, to_json
+from storage.errors import DatabaseError, translating_errors
 from storage.search.words import OPENER, RULE, board_word, fold, name_words, split, trip_word
 
 ID_BITS = 31
@@ -23,7 +23,7 @@ _postponed: dict[Archive, set[int]] = {}
 
 
 def _entries(archive: Archive, post_ids: Sequence[int]) -> list[tuple[int, str]]:
-    """In the order of their keys: FTS5 starts a new segment whenever a key is lower than the last."""
+    """Return each post's key and indexed text, sorted because FTS5 starts a new segment when a key falls."""
     entries = []
     for key, first_board, board, opens, name, trip, subject, text in archive.run(
         f"""SELECT {KEY}, p.first_board_id, h.board_id, p.number = h.number AND NOT p.sub_number,
@@ -56,8 +56,8 @@ def index(archive: Archive, post_ids: Sequence[int]) -> None:
 
 
 def unindex(archive: Archive, post_ids: Sequence[int]) -> None:
-    """Call this while the posts are as they were indexed: a contentless index needs the same words to forget them."""
-    if archive.meta("search_rule") != RULE:
+    """Remove posts from the index. Call it before they change: FTS5 needs the same words to delete an entry."""
+    if archive.state.search_rule.get() != RULE:
         rebuild(archive)
     waiting = _postponed.get(archive, set())
     entries = _entries(archive, [id for id in post_ids if id not in waiting])
@@ -89,7 +89,7 @@ def batched(archive: Archive) -> Iterator[None]:
 
 
 def rebuild(archive: Archive, progress: Callable[[int], object] | None = None) -> None:
-    """Index every post afresh, in one transaction. `progress` hears the size of each batch that is done."""
+    """Index every post afresh, in one transaction. `progress` is called with the size of each batch."""
     with archive.transaction():
         archive.run("INSERT INTO search (search) VALUES ('delete-all')")
         _postponed.get(archive, set()).clear()
@@ -98,7 +98,7 @@ def rebuild(archive: Archive, progress: Callable[[int], object] | None = None) -
             _insert(archive, [id for (id,) in batch])
             if progress:
                 progress(len(batch))
-        archive.set_meta("search_rule", RULE)
+        archive.state.search_rule.set(RULE)
 
 
 def purge(archive: Archive) -> None:
@@ -121,30 +121,30 @@ def purge(archive: Archive) -> None:
 
 
 def _merge(archive: Archive, pages: int) -> bool:
-    """Whether there was anything to merge."""
+    """Run one step of a merge, and return whether there was anything to merge."""
     before = archive.connection.total_changes
     archive.run("INSERT INTO search (search, rank) VALUES ('merge', ?)", pages)
     return archive.connection.total_changes - before > 1
 
 
 def every_post(archive: Archive) -> str:
-    """A query that matches the whole index, since FTS5 has none of its own."""
+    """Return a query that matches the whole index, since FTS5 has none of its own."""
     return " OR ".join(map(board_word, archive.column("SELECT id FROM boards") or [0]))
 
 
 def check(archive: Archive) -> list[str]:
-    """What is wrong with the index; `rebuild` mends it all. Every post is looked for, and the words of a sample."""
-    if (rule := archive.meta("search_rule")) != RULE:
+    """List the index's faults, which `rebuild` mends. It checks that every post is there, and a sample's words."""
+    if (rule := archive.state.search_rule.get()) != RULE:
         return [f"the search index was built by word rule {rule}, and this chanvault uses rule {RULE}"]
     try:
-        with archive.snapshot():
+        with archive.snapshot(), translating_errors():
             missing, stray = _count_differences(archive)
             faults = {
                 "posts that the search index lacks": missing,
                 "entries of the search index that belong to no post": stray,
                 "sampled posts that their own words do not find": 0 if missing else _count_unfound(archive),
             }
-    except sqlite3.DatabaseError as error:
+    except DatabaseError as error:
         return [f"the search index cannot be read: {error}"]
     return [f"{fault}: {count:,}" for fault, count in faults.items() if count]
 

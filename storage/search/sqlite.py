@@ -10,13 +10,11 @@ from time import monotonic
 from typing import NamedTuple
 
 from storage.database import Archive, to_json
-from storage.search.highlight import highlight
+from storage.errors import QueryInterrupted, translating_errors
+from storage.rows import all_boards
 from storage.search.index import ID_BITS, ID_MASK, KEY, LAST_TIME, every_post
 from storage.search.query import Criteria, Query, QueryError, Term, parse
 from storage.search.words import OPENER, board_word, name_words, trip_word
-from storage.write import boards
-
-__all__ = ["Hit", "Results", "Term", "highlight", "search"]
 
 FEW_POSTS = 500  # up to here it is quicker to ask the index about each post than to walk through its matches
 STEPS_BETWEEN_CLOCK_READS = 1000
@@ -43,20 +41,18 @@ class Results(NamedTuple):
     terms: tuple[Term, ...] = ()  # for `highlight`
 
 
-def search(
-    archive: Archive, query: str, *, limit: int = 50, before: str | None = None, deadline: float = 2.0
-) -> Results:
-    """Never fails for what was typed: a query that can't be run gives no hits and a hint."""
+def run_query(archive: Archive, query: str, shown: str, limit: int, before: str | None, deadline: float) -> Results:
+    """Do the work of `storage.read.search`. `shown` is the SQL condition that a post `p` must meet to be found."""
     rows: list[sqlite3.Row] = []
     hint, limit = None, max(limit, 1)
     try:
         parsed = parse(query.encode(errors="replace").decode())
-        with archive.snapshot(), _time_limit(archive, deadline):
-            for row in _matches(archive, parsed, _key_range(parsed, before), limit + 1):
+        with _time_limit(archive, deadline):
+            for row in _matches(archive, parsed, shown, _key_range(parsed, before), limit + 1):
                 rows.append(row)  # one by one, so that the deadline leaves us those found so far
     except QueryError as error:
         return Results([], hint=str(error))
-    except TimeoutError:
+    except QueryInterrupted:
         hint = TOO_SLOW
     page = rows[:limit]
     more = page and (hint or len(rows) > limit)
@@ -73,11 +69,8 @@ def _time_limit(archive: Archive, seconds: float) -> Iterator[None]:
     end = monotonic() + seconds
     archive.connection.set_progress_handler(lambda: monotonic() > end, STEPS_BETWEEN_CLOCK_READS)
     try:
-        yield
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
-            raise TimeoutError from error
-        raise
+        with translating_errors():
+            yield
     finally:
         archive.connection.set_progress_handler(None, 0)
 
@@ -93,9 +86,9 @@ def _key_range(query: Query, before: str | None) -> tuple[int, int]:
     return low, high - 1
 
 
-def _matches(archive: Archive, query: Query, keys: tuple[int, int], limit: int) -> Iterator[sqlite3.Row]:
-    """Whichever knows of fewer posts leads, the full-text index or the table of posts, and the other confirms."""
-    condition = " AND ".join(_conditions(query))
+def _matches(archive: Archive, query: Query, shown: str, keys: tuple[int, int], limit: int) -> Iterator[sqlite3.Row]:
+    """Scan the full-text index or, if a hash or `is:deleted` leaves few posts, test each against the index."""
+    condition = " AND ".join([shown, *_conditions(query)])
     values = {
         "match": _expression(archive, query), "low": keys[0], "high": keys[1], "limit": min(limit, ID_MASK),
         "hashes": to_json(query.wanted.hashes), "unwanted_hashes": to_json(query.unwanted.hashes),
@@ -117,8 +110,9 @@ def _matches(archive: Archive, query: Query, keys: tuple[int, int], limit: int) 
 
 
 def _conditions(query: Query) -> Iterator[str]:
-    """For what can change without the index hearing of it."""
-    yield "p.fate = 'deleted'" if "deleted" in query.wanted.kinds else "p.fate IS NOT 'removed'"
+    """Yield SQL conditions for the filters that the full-text index does not cover."""
+    if "deleted" in query.wanted.kinds:
+        yield "p.fate = 'deleted'"
     if "deleted" in query.unwanted.kinds:
         yield "p.fate IS NOT 'deleted'"
     if query.wanted.hashes:
@@ -150,7 +144,7 @@ def _groups(archive: Archive, criteria: Criteria) -> Iterator[list[str]]:
 def _board_ids(archive: Archive, name: str) -> list[int]:
     """`4chan/g`, a whole site as `4chan/*`, or `g` and `/g/` on any site."""
     supplier, _, board = name.strip("/").rpartition("/")
-    held = [each for each in boards.every(archive) if supplier.lower() in ("", each.supplier)]
+    held = [each for each in all_boards(archive) if supplier.lower() in ("", each.supplier)]
     ids = (
         [each.id for each in held if board in ("*", each.name)]
         or [each.id for each in held if board.casefold() == each.name.casefold()]

@@ -1,7 +1,7 @@
 """The rule that turns text into the words of the search index, for posts and queries alike.
 
-The index forgets a post only when given the very words that it learnt, so the rule rests on Unicode 3.2, which Python
-keeps frozen. Any change to its output needs a new `RULE`.
+Deleting a post from the index takes exactly the words that were inserted, so the rule uses Unicode 3.2, which
+Python keeps frozen. Any change to its output needs a new `RULE`.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _PIECE = re.compile(f"(?P<suffix>{_SUFFIXES.pattern})|[A-Za-z0-9]+|.{_SECOND_HAL
 OPENER = "¡op"
 
 
-class Word(NamedTuple):
+class LocatedWord(NamedTuple):
     """A folded word, and the part of the original text that it stands for."""
 
     folded: str
@@ -68,7 +68,7 @@ _FOLDINGS = _Foldings()
 
 
 def fold(text: str) -> str:
-    """Text for the index's tokenizer, which sees to ASCII itself."""
+    """Normalise text for the index. ASCII case and punctuation are left to FTS5's tokenizer."""
     if not text.isascii():
         if _HAS_HALVES(text):
             text = _IN_HALVES.sub(lambda halves: unicode.normalize("NFKC", halves[0]), text)
@@ -79,7 +79,7 @@ def fold(text: str) -> str:
 
 
 def split(folded: str) -> tuple[str, ...]:
-    """What the tokenizer makes of folded text."""
+    """Split folded text into words, as FTS5's tokenizer does."""
     return tuple(_WORD.findall(folded.translate(_ASCII_LOWER)))
 
 
@@ -87,8 +87,8 @@ def words(text: str) -> tuple[str, ...]:
     return split(fold(text))
 
 
-def located_words(text: str) -> Iterator[Word]:
-    """The same words, each with its place."""
+def located_words(text: str) -> Iterator[LocatedWord]:
+    """Yield the same words as `words`, each with its span in `text`."""
     pieces: list[str] = []
     places: list[tuple[int, int]] = []
     for piece in _PIECE.finditer(text):
@@ -97,7 +97,7 @@ def located_words(text: str) -> Iterator[Word]:
         places += [piece.span()] * len(folded)
     places.append((len(text), len(text)))
     for word in _WORD.finditer("".join(pieces).translate(_ASCII_LOWER)):
-        yield Word(word[0], places[word.start()][0], max(places[word.end() - 1][1], places[word.end()][0]))
+        yield LocatedWord(word[0], places[word.start()][0], max(places[word.end() - 1][1], places[word.end()][0]))
 
 
 def board_word(board_id: int) -> str:

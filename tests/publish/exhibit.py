@@ -8,7 +8,7 @@ from chancore.markup import read_comment
 from chanvault.demo.pictures import THUMB_SIZE, picture
 from config import Config
 from storage.database import Archive
-from storage.federation import labels
+from storage.federation import Labels
 from storage.media import store as media_store
 from storage.takedowns import erase
 from storage.write import boards, posts, threads
@@ -91,7 +91,7 @@ def _add_conversation(archive):
     store_file(archive, "lake.png", picture(2), picture(2, THUMB_SIZE))
     store_file(archive, "climb.webm", WEBM, picture(3, THUMB_SIZE))
     threads.label(archive, thread.id, ["outdoors"])
-    labels.declare(archive, "outdoors", f"tag:{ISSUER}:label/nature")
+    Labels(archive).add_match("outdoors", f"tag:{ISSUER}:label/nature")
     add_thread(archive, "lain/λ", wrote(20, "日本の山", START + 400), state="pruned")
     add_thread(archive, f"lain/{LONG_BOARD}", wrote(25, "A board with a long name"))
 

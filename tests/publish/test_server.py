@@ -254,7 +254,7 @@ def walk(client, url):
 
 
 def test_every_list_is_paged_without_gaps(tmp_path, monkeypatch):
-    for size in ("THREADS_A_PAGE", "POSTS_A_DAY_PAGE", "POSTS_A_MONTH_PAGE"):
+    for size in ("THREADS_PER_PAGE", "POSTS_PER_DAY_PAGE", "POSTS_PER_MONTH_PAGE"):
         monkeypatch.setattr(site, size, 25)
     with exhibit.new_archive(tmp_path) as archive, archive.transaction():
         for number in range(1, 61):
@@ -311,7 +311,11 @@ def test_a_title_gives_no_spoiler_away(tmp_path):
     [
         ("text/html;q=0.1, APPLICATION/JSON", "application/json"),
         ("application/json;q=0", "text/html"),
-        (",;q=;,application/json;q=nan", "application/json"),
+        (",;q=;,application/json", "application/json"),
+        ("application/json;q=nan", "text/html"),
+        ("application/json; charset=utf-8", "application/json"),
+        ("application/json, text/plain, */*", "application/json"),
+        ("application/json;q=0.5, text/*", "text/html"),
     ],
 )
 def test_the_accept_header_is_weighed(client, accept, type):

@@ -14,9 +14,9 @@ from publish.exports.html.folder import MANIFEST
 from publish.exports.output import ExportError
 from publish.pages import Links, Pages, site
 from publish.server.app import create_app
-from storage.export_manifest import Manifest
+from storage.exports import Manifest
 from storage.media import store
-from storage.read.lists import Shelf
+from storage.read.lists import ThreadLists
 from storage.read.selection import Selection
 from storage.takedowns import erase
 from storage.write import threads
@@ -104,7 +104,13 @@ def test_a_selection_neither_holds_nor_links_to_the_rest(export):
 
 
 def test_long_lists_are_paged(export, monkeypatch):
-    for size in ("BOARDS_A_PAGE", "THREADS_A_PAGE", "LABELS_A_PAGE", "POSTS_A_MONTH_PAGE", "POSTS_A_DAY_PAGE"):
+    for size in (
+        "BOARDS_PER_PAGE",
+        "THREADS_PER_PAGE",
+        "LABELS_PER_PAGE",
+        "POSTS_PER_MONTH_PAGE",
+        "POSTS_PER_DAY_PAGE",
+    ):
         monkeypatch.setattr(site, size, 1)
     later_pages = {"index-2.html", "boards/lain/b/index-2.html", "labels/index-3.html", "2023-11/14/index-9.html"}
     assert later_pages <= crawl(export())
@@ -224,7 +230,7 @@ def test_a_zip_file_holds_the_same_site(export):
 def test_a_chain_5000_deep_stays_flat(archive):
     chain = [Post(number, START + number, quotes=(Quote(None, number - 1),)) for number in range(1, 5002)]
     thread = add_thread(archive, "lain/deep", *chain)
-    html = Selector(Pages(Links(Shelf(archive))).of_thread(thread.id).in_depth_order().html)
+    html = Selector(Pages(Links(ThreadLists(archive))).of_thread(thread.id).in_depth_order().html)
     branches = html.css(".posts > .branch")
     assert branches.css("::attr(data-depth)").getall() == [str(depth) for depth in range(5001)]
     assert branches[-1].attrib["class"] == branches[8].attrib["class"]

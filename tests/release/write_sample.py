@@ -15,7 +15,7 @@ from chanvault.demo.virtual import VirtualCrawl
 from config import Mirror
 from crawler.mirrors.pull import pull
 from storage.database import FORMAT, Archive
-from storage.federation import labels
+from storage.federation import Labels
 from tests.chanvault.demo.answers import answers_of
 from tests.crawler.mirrors import support as peers
 from tests.release.sample import HOME, SAMPLES, Sample
@@ -144,7 +144,7 @@ def write(folder, scratch):
         story.tell()
         mirror_a_thread(sample, scratch)
         # After the pull, which would ask the peer's domain about the match.
-        labels.declare(archive, "折り紙 club", peers.tag("label", "birds", "peer.example"))
+        Labels(archive).add_match("折り紙 club", peers.tag("label", "birds", "peer.example"))
     for name, data in {"expected.json": expectations(sample, scratch), "later.json": story.go_on()}.items():
         (folder / name).write_text(json.dumps(data, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
     Archive.write(sample.config).close()  # only a writer clears the write-ahead log away

@@ -56,8 +56,8 @@ def test_a_post_alone_is_as_in_its_thread(archive, moved):
     ids = archive.column("SELECT id FROM posts ORDER BY time")
     in_thread = reader.thread(moved.id)["posts"]
     assert list(map(reader.post, ids)) == in_thread
-    assert list(map(reader.named, ids)) == [(post["message_id"], post["uri"]) for post in in_thread]
-    assert (reader.post(999), reader.named(None), reader.thread(999)) == (None, None, None)
+    assert list(map(reader.post_names, ids)) == [(post["message_id"], post["uri"]) for post in in_thread]
+    assert (reader.post(999), reader.post_names(None), reader.thread(999)) == (None, None, None)
 
 
 def test_files_revisions_and_fates(archive, moved):

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chancore import File
+from storage.read import search
 from storage.search import index as search_index
 from storage.search import sqlite as searching
 from storage.search.query import quote_filter
-from storage.search.sqlite import search
 from storage.write import posts
 from tests.storage.building import DAY, NEW_YEAR, add_thread, move, new_archive, post_id, said
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from storage.read import search
 from storage.search import index as search_index
-from storage.search.sqlite import search
 from storage.write import posts
 from tests.storage.building import add_posts, add_thread, move, new_archive, post_id, said
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from publish.exports.output import ExportError
 from publish.pages import paths
 from storage.database import DATABASE
-from storage.export_manifest import Manifest
+from storage.exports import Manifest
 from storage.media.store import MediaStore
 
 MANIFEST = ".chanvault-site.db"
 _PART = ".chanvault-site.part"
 _SIGNATURE = b'<meta name="generator" content="chanvault">'
-_NAMED_BY_CONTENT = b""  # the digest on record for media
+_MEDIA_DIGEST = b""  # the digest on record for media
 
 
 def _digest(data: bytes) -> bytes:
@@ -30,11 +30,11 @@ def _content(file: Path) -> bytes | None:
         return None
 
 
-class Folder:
+class SiteFolder:
     def __init__(self, root: Path) -> None:
         if root.exists() and not root.is_dir():
             raise ExportError(f"{root} is a file: give --output a folder, or a name that ends in .zip")
-        if (root / DATABASE).exists():  # whose media would be taken for the site's
+        if (root / DATABASE).exists():  # its media/ would be mistaken for the site's
             raise ExportError(f"{root} holds an archive: give --output another folder")
         self.root = root
         if not (root / MANIFEST).exists():
@@ -57,14 +57,15 @@ class Folder:
             file.parent.mkdir(parents=True, exist_ok=True)
             if not (source and _link(source, file)):
                 self._replace(file, store.read(blob))
-        if self.manifest.digest(path) is None:  # one that a killed export left, too, or no takedown would reach it
-            self.manifest.record(path, _NAMED_BY_CONTENT)
+        # A file left by a killed export is recorded too, so that a later takedown deletes it.
+        if self.manifest.digest(path) is None:
+            self.manifest.record(path, _MEDIA_DIGEST)
 
     def remove(self, path: str) -> None:
-        """A page that someone has edited since is theirs now, and stays."""
+        """Delete an exported file, unless someone has edited it since."""
         file, digest = self.root / path, self.manifest.digest(path)
         inside = file.is_relative_to(self.root) and ".." not in Path(path).parts
-        if inside and (digest == _NAMED_BY_CONTENT or digest == _digest(_content(file) or b"")):
+        if inside and (digest == _MEDIA_DIGEST or digest == _digest(_content(file) or b"")):
             file.unlink(missing_ok=True)
             with suppress(OSError):  # at the first folder that still holds something
                 for folder in Path(path).parents[:-1]:
@@ -87,7 +88,7 @@ class Folder:
             part.replace(file)
 
     def _refuse_if_foreign(self, path: str, content: bytes | None) -> None:
-        """A page of ours can be missing from the manifest, if an export was killed or the folder copied without it."""
+        """Refuse to overwrite a file without our signature. The manifest can't tell, as it may have been lost."""
         if content is not None and _SIGNATURE not in content[:200]:
             raise ExportError(
                 f"{self.root / path} was not written by chanvault, and was left as it is: "

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-from storage.export_manifest import Manifest
+from storage.exports import Manifest
 from storage.media.store import MediaStore, begun
 
 
@@ -31,7 +31,7 @@ class _Directory:
         return (pickle.load(self.file) for _ in range(self._length))
 
 
-class Zip:
+class SiteZip:
     def __init__(self, file: IO[bytes]) -> None:
         self.manifest = Manifest()
         self._directory, self._zip = _Directory(), ZipFile(file, "w")

@@ -9,7 +9,6 @@ from chancore import Post
 from chanvault.cli import main
 from publish.monitoring import metrics
 from storage import lock
-from storage.federation import peers
 from storage.queue import CaptureOptions, Catalog, Catalogs, Host, Hosts, MediaJobs, NextVisit, Track, Tracks
 from tests.chanvault.operations.support import SITE
 
@@ -119,7 +118,7 @@ def test_pauses_and_mirror_errors_are_told_as_text_without_failing(busy):
     Hosts(busy.archive).save(Host(SITE, "pages", 0, 1, time.time() + 600, True, "HTTP 429\x1b[2J"))
     busy.configure('[[mirror]]\nurl = "https://peer.example"\n')
     for domain in ("peer.example", "no-longer-followed.example"):
-        peers.note_error(busy.archive, domain, "HTTP 502")
+        busy.archive.state.mirror_error(domain).set("HTTP 502")
     result = busy.cli("status", "--check")
     assert result.exit_code == 0
     assert result.stdout.splitlines() == [

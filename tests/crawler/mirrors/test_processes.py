@@ -12,7 +12,7 @@ import pytest
 from chanvault.demo import Site, YotsubaApi
 from chanvault.demo.daemon import CHANVAULT, PATIENCE
 from chanvault.demo.server import Server
-from publish.federation.feed import THREADS_A_PAGE
+from publish.federation.feed import THREADS_PER_PAGE
 from tests.crawler.mirrors.support import JSON, Relay, message_id, picture, post, sha256, tag
 
 POST = tag("post", message_id(2))
@@ -82,7 +82,7 @@ def test_a_chain_of_three(site, start):
 
 
 def test_a_pull_that_is_killed_half_way_resumes(site, start):
-    a, total = site("a"), THREADS_A_PAGE + 5
+    a, total = site("a"), THREADS_PER_PAGE + 5
     with a.open():  # or each capture would write the log back as it closed
         for number in range(1, total + 1):
             a.see(post(number, file="cat" if number == 1 else None))
@@ -104,9 +104,9 @@ def test_a_pull_that_is_killed_half_way_resumes(site, start):
     scrape.kill()
     scrape.wait()
     killed.set()
-    assert (len(b.threads()), b.blobs()) == (THREADS_A_PAGE, set())
+    assert (len(b.threads()), b.blobs()) == (THREADS_PER_PAGE, set())
 
-    assert b.pull() == (total - THREADS_A_PAGE, [])
+    assert b.pull() == (total - THREADS_PER_PAGE, [])
     assert (len(b.threads()), b.blobs()) == (total, a.blobs())
     assert relay.paths.count("/mirror/feed") == 1
 
