@@ -59,7 +59,7 @@ def resolving(config: Config) -> Figures:
     timings, chance = Timings(), random.Random(0)
     with Archive.read(config) as archive:
         for id in chance.sample(range(1, archive.value("SELECT max(id) FROM posts")), SAMPLES):
-            named = Reader(archive).named(id)
+            named = Reader(archive).post_names(id)
             assert named
             with timings.timed():
                 found = find_uri(archive, ChanURI.parse(named.uri))
@@ -72,7 +72,7 @@ def pages(config: Config) -> Figures:
     """Whole requests to the application. Each thread is asked for once, so nothing of it is cached."""
     with Archive.read(config) as archive:
         openers = archive.column("SELECT opener_id FROM threads WHERE post_count = ?", LONGEST_THREAD)
-        chosen = filter(None, map(Reader(archive).named, random.Random(0).sample(openers, min(len(openers), 50))))
+        chosen = filter(None, map(Reader(archive).post_names, random.Random(0).sample(openers, min(len(openers), 50))))
         threads = [f"/{paths.message('thread', opener.message_id)}" for opener in chosen]
     requests = {
         "300-post thread page": threads,

@@ -18,10 +18,9 @@ from chancore.asagi_markup import html_to_asagi
 from publish.exports.file_copies import BlobCopier, extension_of, safe_name
 from publish.exports.output import new_folder
 from publish.exports.post_rows import last_place
-from storage.asagi.schema import CAPCODES, SIDE_TABLES, media_path
-from storage.asagi.writer import AsagiWriter, md5_of
+from storage.asagi import CAPCODES, SIDE_TABLES, AsagiWriter, md5_of, media_path
 from storage.database import Archive
-from storage.media.store import media_store
+from storage.media import media_store
 from storage.read import shown_blobs
 
 DATABASE = "asagi.db"

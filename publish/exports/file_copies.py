@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from pathvalidate import sanitize_filename
 
 from publish.exports.output import ExportError
-from storage.media.store import MediaStore, blob_path
+from storage.media import MediaStore, blob_path
 
 MAX_STEM_BYTES = 100  # leaves room for the folders within Windows' 260 characters
 MAX_EXTENSION = 10

@@ -14,7 +14,7 @@ from publish.exports.output import new_folder
 from publish.exports.post_rows import mirror_warning_of, shown_posts, to_datetime
 from publish.pages.posts import number_of
 from storage.database import Archive
-from storage.media.store import media_store
+from storage.media import media_store
 from storage.read import shown_blobs
 
 TRANSCRIPT = "thread.txt"

@@ -13,7 +13,7 @@ from publish.server.files import stored_file
 from publish.server.responses import json, with_pages
 from storage.database import Archive
 from storage.federation import feed_page, offered_blob, offered_boards, own_domain
-from storage.media import store
+from storage.media import is_blocked
 
 VERSION = 1
 THREADS_PER_PAGE = 100
@@ -58,5 +58,5 @@ def _offer_checksum(archive: Archive) -> str:
 def file(request: Request, pages: Pages) -> Response:
     archive, sha256 = pages.archive, request.path_params["sha256"]
     if not (blob := offered_blob(pages.reader, sha256)):
-        return json({"error": "No such file is on offer."}, 410 if store.is_blocked(archive, sha256) else 404)
+        return json({"error": "No such file is on offer."}, 410 if is_blocked(archive, sha256) else 404)
     return stored_file(request, archive, blob)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from chancore import Registry, TagURI
 from publish.pages import paths
 from storage.federation import canonical_url
-from storage.media.store import blob_path
+from storage.media import blob_path
 from storage.read import ThreadLists, ThreadSummary
 from storage.rows import Board
 

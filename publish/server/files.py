@@ -14,7 +14,7 @@ from publish.pages.comments import SHOWN_TYPES
 from publish.pages.threads import GONE
 from publish.server.responses import PageError, with_pages
 from storage.database import Archive
-from storage.media.store import UNKNOWN_TYPE, Blob, begun, is_blocked, media_store
+from storage.media import UNKNOWN_TYPE, Blob, is_blocked, media_store, prefetch
 
 MEDIA_CACHE_CONTROL = "max-age=3600"  # a file never changes, but it can be removed
 _DOWNLOAD = {"Content-Disposition": "attachment", "Content-Security-Policy": "default-src 'none'; sandbox"}
@@ -54,7 +54,7 @@ def stored_file(request: Request, archive: Archive, blob: Blob) -> Response:
     if span:
         headers["Content-Range"] = f"bytes {span.start}-{span.stop - 1}/{blob.size}"
     try:
-        return StreamingResponse(begun(store.read(blob.path, span)), 206 if span else 200, headers, type)
+        return StreamingResponse(prefetch(store.read(blob.path, span)), 206 if span else 200, headers, type)
     except FileNotFoundError:
         raise PageError(
             404, "This file is missing from the archive's store; `chanvault verify` lists such files."

@@ -16,7 +16,7 @@ from publish.pages.site import LISTED_STATES
 from publish.pages.threads import GONE
 from publish.server.responses import PageError, html, json, wants_json, with_pages
 from storage.federation import Labels
-from storage.maintenance import health
+from storage.maintenance import board_health
 
 _PATTERNS = {
     "month": r"[0-9]{4}-[0-9]{2}",
@@ -60,7 +60,7 @@ def _authority(request: Request, pages: Pages) -> str | None:
 
 @with_pages
 def home(request: Request, pages: Pages) -> Response:
-    boards = health.board_health(pages.archive, time.time())
+    boards = board_health(pages.archive, time.time())
     coverage = {board.id: board.coverage_day.share for board in boards if board.coverage_day}
     return html(pages.home(_number(request), coverage))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from storage.read.records import Reader
-from storage.takedowns.removals import copies
+from storage.takedowns import post_copies
 
 MAX_CROSSPOSTS = 50
 
@@ -13,7 +13,7 @@ def related_threads(reader: Reader, thread_id: int) -> list[int]:
     opener_id = reader.archive.value("SELECT opener_id FROM threads WHERE id = ?", thread_id)
     if not opener_id or _opened_by(reader, opener_id) != thread_id:
         return []
-    captures = [_opened_by(reader, id) for id in copies(reader.archive, [opener_id]) if id != opener_id]
+    captures = [_opened_by(reader, id) for id in post_copies(reader.archive, [opener_id]) if id != opener_id]
     return list(dict.fromkeys([*filter(None, captures), *_on_other_boards(reader, thread_id)]))
 
 

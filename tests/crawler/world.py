@@ -116,5 +116,5 @@ class World:
     def resolve(self, uri):
         """The thread's URI and the post's message id."""
         found, reader = lookup.find_uri(self.archive, ChanURI.parse(uri)), Reader(self.archive)
-        post = found and reader.named(found.post_id)
+        post = found and reader.post_names(found.post_id)
         return found and (reader.thread(found.thread_id)["uri"], post and post.message_id)

@@ -20,7 +20,7 @@ from publish.pages.path_lookup import find_authority, find_page
 from publish.pages.render import ASSET_TYPES, asset
 from publish.pages.threads import ThreadPages
 from storage.database import Archive
-from storage.media.store import MediaStore, blob_path, media_store
+from storage.media import MediaStore, blob_path, media_store
 from storage.read import SelectedThreadLists, Selection, shown_blobs
 
 log = logging.getLogger(__name__)

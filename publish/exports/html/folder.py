@@ -11,7 +11,7 @@ from publish.exports.output import ExportError
 from publish.pages import paths
 from storage.database import DATABASE
 from storage.exports import Manifest
-from storage.media.store import MediaStore
+from storage.media import MediaStore
 
 MANIFEST = ".chanvault-site.db"
 _PART = ".chanvault-site.part"

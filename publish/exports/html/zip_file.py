@@ -10,7 +10,7 @@ from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from storage.exports import Manifest
-from storage.media.store import MediaStore, begun
+from storage.media import MediaStore, prefetch
 
 
 class _Directory:
@@ -41,7 +41,7 @@ class SiteZip:
         self._add(path, [data], ZIP_DEFLATED)
 
     def add_media(self, path: str, store: MediaStore, blob: str) -> None:
-        self._add(path, begun(store.read(blob)), ZIP_STORED)
+        self._add(path, prefetch(store.read(blob)), ZIP_STORED)
 
     def _add(self, path: str, pieces: Iterable[bytes], compression: int) -> None:
         entry = ZipInfo(path)
