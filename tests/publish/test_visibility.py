@@ -1,0 +1,267 @@
+"""What may not be shown is in no outlet, whatever the reason, and everything else stays in all of them."""
+
+import hashlib
+import shutil
+import zipfile
+from dataclasses import replace
+from urllib.parse import quote, unquote, urlencode, urljoin, urlsplit
+
+import duckdb
+import pytest
+from parsel import Selector
+from starlette.routing import Match
+from starlette.testclient import TestClient
+
+from chancore.names import BoardTarget
+from chanvault.commands.export import FOLDERS, STREAMS
+from chanvault.operations.export import export
+from publish.server.app import create_app, routes
+from storage.database import Archive
+from storage.federation import related_threads, withdraw
+from storage.read import Reader, Selection, ThreadLists, search
+from storage.rows import get_board
+from storage.takedowns import erase_files, erase_posts, erase_thread
+from storage.write import label_thread
+from tests.publish import exhibit
+from tests.publish.exhibit import ISSUER, START, image, message_id, page, wrote
+from tests.storage.building import add_thread, post_id
+
+THREAD_ID, OPENER_ID, OPENER_FILE_ID, REPLY_FILE_ID = 1, 1, 1, 2
+
+
+def png(name):
+    return b"\x89PNG\r\n\x1a\n" + name.encode()
+
+
+def sha256(name):
+    return hashlib.sha256(png(name)).hexdigest()
+
+
+def tag(kind, number):
+    return f"tag:{ISSUER}:{kind}/{message_id(number)}"
+
+
+# Each field of each post holds a word of its own, so that any leak can be found by searching bytes.
+def file_bytes(post):
+    return {f"{post}fullbytes", f"{post}thumbbytes"}
+
+
+def attachment(post):
+    return {f"{post}filename", *file_bytes(post)}
+
+
+def content(post):
+    return {f"{post}text", f"{post}author", f"{post}subject", f"{post}revision", *attachment(post)}
+
+
+WHOLE_THREAD = {*content("opener"), *content("reply"), "ourlabel", "theirlabel"}
+ALL_WORDS = WHOLE_THREAD | content("other")
+
+
+def build(folder):
+    def post(number, name):
+        files = (replace(image(f"{name}filename.png"), key=f"key{number}"),)
+        return wrote(number, f"common {name}text", name=f"{name}author", subject=f"{name}subject", files=files)
+
+    with exhibit.new_archive(folder) as archive, archive.transaction():
+        add_thread(archive, "lain/a", post(1, "opener"), post(2, "reply"), authority=ISSUER)
+        add_thread(archive, "lain/a", post(3, "other"), authority=ISSUER)
+        archive.run("UPDATE threads SET mirrored_from = 'other.example'")
+        for id, name in enumerate(("opener", "reply", "other"), 1):
+            exhibit.store_file(archive, f"{name}filename.png", png(f"{name}fullbytes"), png(f"{name}thumbbytes"))
+            archive.insert("revisions", post_id=id, replaced_at=START, text=f"{name}revision")
+        label_thread(archive, THREAD_ID, ["ourlabel"])
+        archive.insert("mirrored_labels", label="theirlabel", thread_id=THREAD_ID)
+        return replace(archive.config, offer=(BoardTarget("lain", "a"),))
+
+
+def every_url(client):
+    """Follow every link from the home page, and add the addresses that only programs use."""
+    names = [tag("thread", 1), tag("post", 1), tag("post", 2), tag("thread", 3), f"tag:{ISSUER}:board/lain/a"]
+    names += [f"tag:{ISSUER}:file/{sha256(word)}" for word in sorted(file_bytes("reply"))]
+    urls = ["/", "/metrics", "/mirror/feed", "/search?q=common", "/2023-11/14/", "/resolve?uri=chan:lain/a/1%232"]
+    urls += [f"/r/{name}?format={format}" for name in names for format in ("html", "json", "jsonld")]
+    urls += [f"/.well-known/webfinger?resource={tag('post', 2)}", quote(f"/{page('msg', 2)}") + "?format=json"]
+    urls += [f"/mirror/files/{sha256(word)}" for word in sorted(ALL_WORDS) if word.endswith("bytes")]
+    urls += ["/boards/lain/a/", f"/mirrored/{ISSUER}/label/theirlabel/", f"/mirrored/{ISSUER}/{quote(page('msg', 2))}"]
+    for url in urls:
+        if (response := client.get(url)).headers["content-type"].startswith("text/html"):
+            links = Selector(response.text).xpath("//@href | //@src").getall()
+            for link in (urljoin(url, link).partition("#")[0] for link in links):
+                if link.startswith("/") and link not in urls:
+                    urls.append(link)
+    return urls
+
+
+def exported_bytes(path):
+    if path.is_dir():
+        return b"\0".join(child.name.encode() + exported_bytes(child) for child in path.iterdir())
+    if path.suffix == ".parquet":
+        return repr(duckdb.read_parquet(str(path)).fetchall()).encode()
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as zipped:
+            return b"\0".join(name.encode() + zipped.read(name) for name in zipped.namelist())
+    return path.read_bytes()
+
+
+def words_by_outlet(config, urls, folder):
+    client = TestClient(create_app(config))
+    outlets = {url: client.get(url).content for url in urls}
+    with Archive.read(config) as archive:
+        for format, name in [*((format, format) for format in (*STREAMS, *FOLDERS)), ("html", "html.zip")]:
+            export(archive, Selection(), format, folder / name, lambda done, total: None)
+            outlets[name] = exported_bytes(folder / name)
+        found = {word for word in ALL_WORDS if search(archive, word).hits}
+    return {"search": found} | {
+        outlet: {word for word in ALL_WORDS if word.encode() in data} for outlet, data in outlets.items()
+    }
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """The archive's config, its URLs, and the words that each outlet shows while nothing is taken down."""
+    folder = tmp_path_factory.mktemp("original")
+    config = build(folder / "archive")
+    urls = every_url(TestClient(create_app(config)))
+    return config, urls, words_by_outlet(config, urls, folder)
+
+
+@pytest.fixture
+def archive(original, tmp_path):
+    config = original[0]
+    shutil.copytree(config.path, tmp_path / "archive")
+    with Archive.write(replace(config, path=tmp_path / "archive")) as archive:
+        yield archive
+
+
+def test_every_route_and_format_is_tried(original):
+    _, urls, shown = original
+    requests = [{"type": "http", "method": "GET", "path": unquote(urlsplit(url).path)} for url in urls]
+    for route in routes():
+        assert any(route.matches(request)[0] == Match.FULL for request in requests), route.path
+    for outlet in (*STREAMS, *FOLDERS, "html.zip", "search", "/mirror/feed", "/search?q=common"):
+        assert {"openertext", "replytext", "othertext"} <= shown[outlet], outlet
+    assert set().union(*shown.values()) == ALL_WORDS
+
+
+def block_without_erasing(archive):
+    """Release 1.0 kept part of a blocked file in some cases."""
+    archive.insert("blocked_hashes", hash=sha256("replythumbbytes"), blocked_at=START)
+
+
+def withdraw_as_release_1(archive):
+    archive.insert("withdrawn_tags", tag=tag("post", 2))
+
+
+TAKEDOWNS = {
+    "erased thread": (lambda archive: erase_thread(archive, THREAD_ID, START), WHOLE_THREAD),
+    "erased opener": (lambda archive: erase_posts(archive, [OPENER_ID], START), content("opener")),
+    "erased file": (lambda archive: erase_files(archive, [REPLY_FILE_ID], START), attachment("reply")),
+    "withdrawn thread": (lambda archive: withdraw(archive, tag("thread", 1)), WHOLE_THREAD),
+    "withdrawn opener": (lambda archive: withdraw(archive, tag("post", 1)), content("opener")),
+    "withdrawn by release 1.0": (withdraw_as_release_1, content("reply")),
+    "withdrawn attachment": (
+        lambda archive: withdraw(archive, tag("post", 2), "key2"),
+        attachment("reply"),
+    ),
+    "withdrawn file": (
+        lambda archive: withdraw(archive, f"tag:{ISSUER}:file/{sha256('replyfullbytes')}"),
+        attachment("reply"),
+    ),
+    "blocked file": (block_without_erasing, attachment("reply")),
+    "banned file": (lambda archive: archive.update("files", OPENER_FILE_ID, banned=True), file_bytes("opener")),
+}
+
+
+@pytest.mark.parametrize(("take_down", "gone"), TAKEDOWNS.values(), ids=TAKEDOWNS)
+def test_no_outlet_shows_what_was_taken_down(original, archive, tmp_path, take_down, gone):
+    config, urls, before = original
+    shutil.copytree(config.path.with_name("html"), tmp_path / "html")  # the static site is updated in place
+    take_down(archive)
+    after = words_by_outlet(archive.config, urls, tmp_path)
+    leaks = {outlet: words & gone for outlet, words in after.items() if words & gone}
+    # An error page may repeat the name that it was asked for.
+    assert {outlet: words for outlet, words in leaks.items() if not all(word in outlet for word in words)} == {}
+    for outlet in (*STREAMS, *FOLDERS, "html.zip", "search", "/mirror/feed", "/search?q=common"):
+        assert after[outlet] & content("other") == before[outlet] & content("other"), outlet
+    assert set().union(*after.values()) >= ALL_WORDS - gone
+
+
+@pytest.mark.parametrize(("kind", "number"), [("thread", 1), ("post", 2)])
+def test_every_name_of_a_withdrawn_copy_answers_410(archive, kind, number):
+    client, path = TestClient(create_app(archive.config)), page("thread" if kind == "thread" else "msg", number)
+    urls = [f"/r/{tag(kind, number)}", quote(f"/{path}"), quote(f"/{path}") + "?format=json"]
+    urls += [f"/resolve?{urlencode({'uri': message_id(number)})}", "/.well-known/webfinger?resource=lain/a/1%232"]
+    urls += [f"/r/tag:{ISSUER}:file/{sha256(word)}" for word in file_bytes("reply")]
+    assert {client.get(url, follow_redirects=False).status_code for url in urls} == {200, 302}
+    withdraw(archive, tag(kind, number))
+    assert {url: client.get(url, follow_redirects=False).status_code for url in urls} == dict.fromkeys(urls, 410)
+
+
+@pytest.mark.parametrize("take_down", [TAKEDOWNS["erased thread"][0], TAKEDOWNS["withdrawn thread"][0]])
+def test_a_tombstone_is_not_listed_or_counted(archive, take_down):
+    label_thread(archive, 2, ["ourlabel"])
+    take_down(archive)
+    lists, board = ThreadLists(archive), get_board(archive, 1)
+    assert (lists.count_by_state(board), lists.labels(0, 9)) == ({"live": 1}, [("ourlabel", 1)])
+    for listed in (lists.catalog(board, None, 0, 9), lists.catalog(board, "live", 0, 9)):
+        assert [summary.number for summary in listed] == [3]
+    assert [summary.number for summary in lists.labelled("ourlabel", "", 0, 9)] == [3]
+    assert [post.number for post in lists.posts(0, 2 * START, 0, 9)] == [3]
+    assert (lists.thumbnail(THREAD_ID), lists.summaries([THREAD_ID])[0].state) == (None, "removed")
+
+
+@pytest.mark.parametrize(
+    ("withdrawn", "tombstones"),
+    [
+        ([tag("thread", 1)], [{"tag": tag(*name)} for name in (("thread", 1), ("post", 1), ("post", 2))]),
+        ([tag("post", 2)], [{"tag": tag("post", 2)}]),
+        ([tag("post", 2), "key2"], [{"tag": tag("post", 2), "file": "key2"}]),
+    ],
+)
+def test_a_withdrawal_is_passed_on_to_mirrors_once(archive, withdrawn, tombstones):
+    client = TestClient(create_app(replace(archive.config, offer=())))
+    cursor = client.get("/mirror/feed").json()["cursor"]
+    for expected in (tombstones, []):
+        withdraw(archive, *withdrawn)
+        feed = client.get("/mirror/feed", params={"cursor": cursor}).json()
+        assert feed["tombstones"] == expected
+        cursor = feed["cursor"]
+
+
+def test_a_withdrawal_erases_nothing_and_leaves_our_own_capture(archive):
+    ours = add_thread(archive, "lain/a", wrote(1, "common openertext", files=(image("ours.png"),)))
+    exhibit.store_file(archive, "ours.png", png("openerfullbytes"))
+    before = Reader(archive).thread(THREAD_ID), Reader(archive).thread(ours.id)
+    withdraw(archive, tag("thread", 1))
+    withdraw(archive, f"tag:{ISSUER}:file/{sha256('openerfullbytes')}")
+    assert (Reader(archive, include_withheld=True).thread(THREAD_ID), Reader(archive).thread(ours.id)) == before
+    assert Reader(archive).blob(sha256("openerfullbytes"))
+
+
+def test_a_withdrawn_thread_is_no_crosspost_or_other_capture(archive):
+    copy = add_thread(archive, "lain/b", wrote(7, "Posted twice"), authority=ISSUER)
+    ours = add_thread(archive, "lain/b", wrote(7, "Posted twice"))
+    crosspost = add_thread(archive, "lain/c", wrote(8, "Posted twice"))
+
+    def related():
+        return [set(related_threads(Reader(archive), thread.id)) for thread in (copy, ours, crosspost)]
+
+    assert related() == [{ours.id, crosspost.id}, {copy.id, crosspost.id}, {copy.id, ours.id}]
+    withdraw(archive, f"tag:{ISSUER}:thread/{message_id(7, 'b')}")
+    assert related() == [set(), {crosspost.id}, {ours.id}]
+
+
+def test_withdrawals_that_were_erased_cost_readers_nothing(archive):
+    withdraw_as_release_1(archive)
+    for number in (1, 99, 3):
+        withdraw(archive, tag("post", number))
+        erase_posts(archive, [post_id(archive, 1)], START)
+    assert archive.state.open_withdrawals.get() == [tag("post", 2), tag("post", 3)]
+
+
+def test_a_withdrawn_file_is_withheld_from_posts_that_bring_it_later(archive):
+    withdraw(archive, f"tag:{ISSUER}:file/{sha256('later')}")
+    add_thread(archive, "lain/a", wrote(9, files=(image("later.png"),)), authority=ISSUER)
+    exhibit.store_file(archive, "later.png", png("later"))
+    assert Reader(archive).blob(sha256("later")) is None
