@@ -53,7 +53,7 @@ class Resources:
                 return replace(resource, board=board) if board else None
             case "file" if self._posts_with_file(resource):
                 return resource
-            case "file" if self._file_was_taken_down(tag.name):
+            case "file" if self.reader.was_taken_down(tag.name):
                 return replace(resource, removed=True)
             case "label" if self._labels.thread_ids(tag.name, resource.authority):
                 return resource
@@ -120,13 +120,3 @@ class Resources:
             *(file.tag.name, file.authority, MAX_POSTS_PER_FILE),
         )
         return [Found(*row) for row in rows]
-
-    def _file_was_taken_down(self, sha256: str) -> bool:
-        return bool(
-            self._archive.value(
-                f"""SELECT 1 FROM blocked_hashes WHERE hash = ?1 UNION SELECT 1 FROM erased_blobs WHERE sha256 = ?1
-                UNION SELECT 1 FROM files f
-                WHERE (sha256 = ?1 OR thumb_sha256 = ?1) AND NOT {self.reader.visibility.file("f")}""",
-                sha256,
-            )
-        )

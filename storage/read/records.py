@@ -90,6 +90,17 @@ class Reader:
         )
         return Blob(*row) if row else None
 
+    def was_taken_down(self, sha256: str) -> bool:
+        """Whether a blob is blocked, or was erased or withheld from some post. Another post may still show it."""
+        return bool(
+            self.archive.value(
+                f"""SELECT 1 FROM blocked_hashes WHERE hash = ?1 UNION SELECT 1 FROM erased_blobs WHERE sha256 = ?1
+                UNION SELECT 1 FROM files f
+                WHERE (sha256 = ?1 OR thumb_sha256 = ?1) AND NOT {self.visibility.file("f")}""",
+                sha256,
+            )
+        )
+
     def _rows(self, where: str, *parameters: object) -> list[PostRow]:
         sql = f"SELECT {POST_COLUMNS}, {self.visibility.post('p')} FROM posts p WHERE {where}"
         cursor = self.archive.run(sql, *parameters)

@@ -15,11 +15,11 @@ from publish.exports.output import ExportError
 from publish.pages import Links, Pages, site
 from publish.server.app import create_app
 from storage.exports import Manifest
-from storage.media import store
+from storage.media import measure
 from storage.read.lists import ThreadLists
 from storage.read.selection import Selection
-from storage.takedowns import erase
-from storage.write import threads
+from storage.rows import hops_at, load_thread
+from storage.takedowns import erase_post, erase_thread
 from tests.publish import exhibit
 from tests.publish.exhibit import START, page, wrote
 from tests.storage.building import add_posts, add_thread, post_id
@@ -121,7 +121,7 @@ def test_what_arrives_during_an_export_breaks_no_link(archive, export):
 
     def crawl_on(done):
         add_thread(archive, "lain/new", wrote(next(numbers), "New"))
-        add_posts(archive, threads.load(archive, 1), wrote(next(numbers), "More"))
+        add_posts(archive, load_thread(archive, 1), wrote(next(numbers), "More"))
 
     assert page("msg", 101) not in crawl(export(progress=crawl_on))
 
@@ -129,7 +129,7 @@ def test_what_arrives_during_an_export_breaks_no_link(archive, export):
 def test_a_second_export_rewrites_only_what_changed(archive, export):
     export_again = rewritten(export)
     assert export_again() == set()
-    add_posts(archive, threads.load(archive, 1), wrote(900, "&gt;&gt;2", START + 430))
+    add_posts(archive, load_thread(archive, 1), wrote(900, "&gt;&gt;2", START + 430))
     assert {path for path in export_again() if "{2f}" in path} == {
         f"2023-11/msg/lain{{2f}}a{{2f}}900.{START + 430}.html",
         *(page(kind, 1) for kind in ("thread", "tree")),
@@ -178,8 +178,8 @@ def test_someone_elses_index_is_never_replaced(export, tmp_path):
 
 def test_the_next_export_drops_what_was_removed(archive, export):
     export()
-    erase.erase_post(archive, post_id(archive, 1), START)
-    erase.erase_thread(archive, threads.hops_at(archive, 2, 20)[0].thread_id, START)
+    erase_post(archive, post_id(archive, 1), START)
+    erase_thread(archive, hops_at(archive, 2, 20)[0].thread_id, START)
     folder = export()
     everything = b"".join(file.read_bytes() for file in files(folder).values())
     for content in (b"Landscapes", b"your valleys", b"dawn.png", picture(1), "日本の山".encode(), b"secret"):
@@ -188,9 +188,16 @@ def test_the_next_export_drops_what_was_removed(archive, export):
 
 
 def test_a_removed_thread_goes_from_a_folder_that_lost_its_manifest(archive, export):
-    (export() / MANIFEST).unlink()
-    erase.erase_thread(archive, 1, START)
-    assert not any("walk for hours" in file.read_text("utf-8") for file in export().rglob("*.html"))
+    def held(folder):
+        everything = b"".join(file.read_bytes() for file in files(folder).values())
+        return [content in everything for content in (b"walk for hours", picture(1), b"On the move", exhibit.SVG)]
+
+    folder = export()
+    assert held(folder) == [True, True, True, True]
+    (folder / MANIFEST).unlink()
+    erase_thread(archive, 1, START)
+    assert held(export()) == [False, False, True, True]
+    assert "This post was removed" in (folder / page("msg", 2)).read_text("utf-8")
 
 
 def test_old_names_redirect(archive, export):
@@ -208,7 +215,7 @@ def test_media_is_hard_linked_or_else_copied(archive, export, monkeypatch):
     def refuse(self, target):
         raise OSError("Invalid cross-device link")
 
-    path = f"media/{store.measure(exhibit.WEBM).path}"
+    path = f"media/{measure(exhibit.WEBM).path}"
     assert (export() / path).samefile(archive.folder / path)
     monkeypatch.setattr(Path, "hardlink_to", refuse)
     copy = export(output="copied") / path
@@ -216,7 +223,7 @@ def test_media_is_hard_linked_or_else_copied(archive, export, monkeypatch):
 
 
 def test_a_file_that_the_store_has_lost_is_reported_and_not_linked(archive, export, caplog):
-    (archive.folder / "media" / store.measure(exhibit.WEBM).path).unlink()
+    (archive.folder / "media" / measure(exhibit.WEBM).path).unlink()
     assert not any(path.endswith(".webm") for path in crawl(export()))
     assert "chanvault verify" in caplog.text
 
@@ -237,7 +244,7 @@ def test_a_chain_5000_deep_stays_flat(archive):
 
 
 def test_a_month_links_to_its_own_posts(archive, export):
-    add_posts(archive, threads.load(archive, 1), wrote(8, "In December", 1_701_388_800))
+    add_posts(archive, load_thread(archive, 1), wrote(8, "In December", 1_701_388_800))
     html = Selector((export() / "2023-12/index.html").read_text("utf-8"))
     links = [unquote(link) for link in html.css(".register a::attr(href)").getall()]
     december = "2023-12/msg/lain{2f}a{2f}8.1701388800.html"
@@ -246,9 +253,9 @@ def test_a_month_links_to_its_own_posts(archive, export):
 
 def test_a_file_that_a_killed_export_left_off_the_manifest_still_goes_with_its_post(archive, export):
     (export() / MANIFEST).unlink()
-    file = export() / "media" / store.measure(exhibit.WEBM).path
+    file = export() / "media" / measure(exhibit.WEBM).path
     assert file.exists()
-    erase.erase_post(archive, post_id(archive, 6), START)
+    erase_post(archive, post_id(archive, 6), START)
     export()
     assert not file.exists()
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,7 +8,7 @@ from chancore import File
 from storage.read import search
 from storage.search import index as search_index
 from storage.search import sqlite as searching
-from storage.search.query import quote_filter
+from storage.search.query import QueryError, parse, quote_filter
 from storage.write import posts
 from tests.storage.building import DAY, NEW_YEAR, add_thread, move, new_archive, post_id, said
 
@@ -147,7 +149,15 @@ PIECES = st.sampled_from([*'"*-():^+{}\0\ud800 ', " OR ", " NEAR(", "fox", "東"
 @given(st.lists(PIECES | st.text(max_size=3)).map("".join))
 def test_whatever_is_typed_is_run_or_explained(archive, query):
     results = search(archive, query)
-    assert not (results.hits and results.hint)
+    try:
+        parse(query.encode(errors="replace").decode())
+    except QueryError as error:
+        assert (results.hits, results.hint) == ([], str(error))
+    else:
+        assert results.hint is None or ("holds no board" in results.hint and not results.hits)
+    # In quotation marks it is only a phrase, which can't keep the alternative beside it from being found.
+    phrase = re.sub('["“”„＂]', "", query)
+    assert {2, 1} <= set(numbers(archive, search(archive, f'brown OR "{phrase}"')))
 
 
 @pytest.mark.parametrize("query", ["-zzz", "since:2020", "is:deleted -zzz", "fox*"])

@@ -37,6 +37,7 @@ def export_site(archive: Archive, selection: Selection, output: Path, progress: 
     else:
         with closing(SiteFolder(output)) as folder:
             export = _Export(archive, selection, folder)
+            folder.adopt_media(export.pages.reader.was_taken_down)  # so that they are deleted as old files
             export.write(progress)
             export.redirect_or_remove_old_files(folder)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,7 +37,8 @@ class SiteFolder:
         if (root / DATABASE).exists():  # its media/ would be mistaken for the site's
             raise ExportError(f"{root} holds an archive: give --output another folder")
         self.root = root
-        if not (root / MANIFEST).exists():
+        self._had_manifest = (root / MANIFEST).exists()
+        if not self._had_manifest:
             self._refuse_if_foreign(paths.HOME, _content(root / paths.HOME))
         root.mkdir(parents=True, exist_ok=True)
         self.manifest = Manifest(root / MANIFEST)
@@ -60,6 +61,13 @@ class SiteFolder:
         # A file left by a killed export is recorded too, so that a later takedown deletes it.
         if self.manifest.digest(path) is None:
             self.manifest.record(path, _MEDIA_DIGEST)
+
+    def adopt_media(self, wanted: Callable[[str], bool]) -> None:
+        """If the manifest was lost, enter in the new one the media files for whose SHA-256 `wanted` is true."""
+        if not self._had_manifest:
+            for file in self.root.glob("media/??/??/*"):
+                if wanted(file.stem):
+                    self.manifest.record(file.relative_to(self.root).as_posix(), _MEDIA_DIGEST)
 
     def remove(self, path: str) -> None:
         """Delete an exported file, unless someone has edited it since."""
