@@ -1,4 +1,4 @@
-"""From watches to work: the boards to list and the threads to visit."""
+"""Adding watches to a crawl, and starting passes over them."""
 
 from __future__ import annotations
 
@@ -7,25 +7,23 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import orjson
-
 from chancore import ChanURI, Place
 from config import BoardTarget, Config, ConfigError, Target, Watch
-from crawler.jobs import failover, unlisted
+from crawler.jobs import failover
+from crawler.jobs.boards import BOARD_LIST_LIFETIME, prepare_board, start_board_pass
+from crawler.jobs.boards import list_boards_later as list_boards_later
+from crawler.jobs.boards import start_track_pass as start_track_pass
 from crawler.jobs.context import Crawl, Site
 from crawler.schedule.scope import capture_options
-from crawler.schedule.track_state import Named, PassStarted, WatchesChanged
-from spiders import base
-from storage.queue import Catalogs, ListKind, TrackFilter
-from storage.read import lookup
-from storage.rows import Board, Thread, find_board, get_board, get_thread
-from storage.write import describe_board, ensure_board
-
-BOARDS_KEEP = 86400  # seconds until a site's list of boards is read again
+from crawler.schedule.track_state import Named
+from storage.queue import Catalogs
+from storage.read import find_uri
+from storage.rows import Board, Thread, get_board, get_thread
+from storage.write import ensure_board
 
 
 def for_targets(config: Config, targets: Iterable[Target], **options: Any) -> list[Watch]:
-    """Watches for targets named on the command line: as the config has them, but now, and with `options` on top."""
+    """The watches for targets on the command line: the config's, without their schedules, and with `options` on top."""
     found = []
     for target in targets:
         covering = [target, replace(target, board=None)] if isinstance(target, BoardTarget) else [target]
@@ -40,7 +38,7 @@ def configured(config: Config, **options: Any) -> list[Watch]:
 
 
 def for_handover(target: Target, watch: Watch) -> Watch:
-    """As the daemon takes over a scrape: a board gets one pass, and a thread is followed until it ends."""
+    """The watch for a scrape that the daemon takes over: a board gets one pass, and a thread is followed to its end."""
     return watch if isinstance(target, ChanURI) else replace(watch, every=math.inf)
 
 
@@ -89,53 +87,13 @@ def _add_board(site: Site, board: Board, watch: Watch) -> None:
 
 
 def prepare(crawl: Crawl, now: float) -> None:
-    """Call once the watches are added: it acts on those that differ from last time."""
+    """Call this once the watches are added. It acts on those that differ from the last run's."""
     for board_id in crawl.scope.boards:
         board = get_board(crawl.archive, board_id)
-        _prepare_board(crawl.sites[board.supplier], board, now)
+        prepare_board(crawl.sites[board.supplier], board, now)
     for supplier in crawl.scope.sites:
         list_boards_later(crawl.sites[supplier], now)
     crawl.archive.state.watched_boards.set(crawl.scope.continuous_boards())
-
-
-def _prepare_board(site: Site, board: Board, now: float) -> None:
-    state, watches = site.archive.state, site.scope.boards[board.id]
-    fingerprint = "\n".join(sorted({_fingerprint(watch) for watch in watches}))
-    if changed := state.board_options(board.id).get() != fingerprint:
-        state.board_options(board.id).set(fingerprint)
-        Catalogs(site.archive).forget_validator(board.id)
-        for track in site.tracks.listed(board.id):
-            site.save(track, WatchesChanged())
-    if any(watch.backfill for watch in watches) and (changed or site.scope.thorough):
-        unlisted.queue_board_archive(site, board, 0, now)
-    is_due = now - (state.boards_listed_at(board.supplier).get() or 0) > BOARDS_KEEP
-    if board.has_archive is None and site.spider.archive_url(board.name) and (is_due or changed):
-        list_boards_later(site, now)
-
-
-def _fingerprint(watch: Watch) -> str:
-    """Text that changes with whatever decides what a watch captures. Archives store it, so its form must stay."""
-    filters = ([pattern.pattern for pattern in patterns] for patterns in (watch.include, watch.exclude))
-    return orjson.dumps([*capture_options(watch), watch.backfill, *filters]).decode()
-
-
-def list_boards_later(site: Site, now: float) -> None:
-    if url := site.spider.boards_url():
-        site.queue_list(ListKind.BOARDS, url, 0)
-        site.archive.state.boards_listed_at(site.supplier.id).set(now)
-
-
-def learn_boards(site: Site, listed: Iterable[base.Board], now: float) -> None:
-    archive, whole = site.archive, site.scope.sites.get(site.supplier.id, [])
-    for name, title, has_archive in listed:
-        if not (board := (ensure_board if whole else find_board)(archive, site.supplier.id, name)):
-            continue
-        describe_board(archive, board.id, title, has_archive)
-        if sum(site.scope.add_board(board.supplier, board.id, watch) for watch in whole):
-            _prepare_board(site, get_board(archive, board.id), now)
-            if site.scope.one_pass or site.supplier.id in site.scope.sites_in_pass:
-                _start_board_pass(site.crawl, [board.id], {site.supplier.id}, site.scope.thorough, now)
-    archive.state.watched_boards.set(site.scope.continuous_boards())
 
 
 def start_pass(crawl: Crawl, watch: Watch, full: bool, now: float) -> None:
@@ -147,24 +105,12 @@ def start_pass(crawl: Crawl, watch: Watch, full: bool, now: float) -> None:
             crawl.scope.sites_in_pass.add(target.supplier)
     board_ids = [id for id, watches in crawl.scope.boards.items() if watch in watches]
     suppliers = {target.supplier for target in watch.targets if isinstance(target, BoardTarget)}
-    _start_board_pass(crawl, board_ids, suppliers, full, now)
-
-
-def _start_board_pass(crawl: Crawl, board_ids: list[int], suppliers: set[str], full: bool, now: float) -> None:
-    Catalogs(crawl.archive).request(board_ids, now)
-    for site in crawl.sites.values():
-        if suppliers & {site.supplier.id, *site.supplier.archives}:  # its threads may have failed over
-            start_track_pass(site, TrackFilter(site.supplier.id, board_ids), full, now)
-
-
-def start_track_pass(site: Site, among: TrackFilter, full: bool, now: float) -> None:
-    for track in site.tracks.for_pass(among, full, now):
-        site.save(track, PassStarted(full))
+    start_board_pass(crawl, board_ids, suppliers, full, now)
 
 
 def _locate(crawl: Crawl, uri: ChanURI) -> tuple[Place, Thread | None]:
     """Where the thread stands now, as far as we know."""
-    found = lookup.find_uri(crawl.archive, uri.with_post(None))
+    found = find_uri(crawl.archive, uri.with_post(None))
     thread = found and get_thread(crawl.archive, found.thread_id)
     if thread and uri.ts is not None and uri.ts > max(thread.last_seen or 0, thread.ts) and thread.state != "live":
         thread = None  # a later holder of the number is meant
@@ -194,6 +140,7 @@ def _follow_named(crawl: Crawl, uri: ChanURI, watch: Watch, now: float) -> None:
 
 # Old forms, until their callers have moved.
 call, call_tracks, once = start_pass, start_track_pass, for_handover
+BOARDS_KEEP = BOARD_LIST_LIFETIME
 
 
 def write_options(options: Any) -> Any:

@@ -9,8 +9,7 @@ from protego import Protego
 from chancore import Supplier
 from crawler.http.messages import Job, Response
 from storage.database import Archive
-from storage.queue import hosts
-from storage.queue.hosts import Host
+from storage.queue import Host, Hosts
 
 AGENT = "chanvault"
 MAX_AGE = 86400
@@ -39,7 +38,7 @@ class Robots:
 
     def replace(self, text: str | None, now: float) -> None:
         self.host.robots, self.host.robots_at = text, now
-        hosts.save(self.archive, self.host)
+        Hosts(self.archive).save(self.host)
         self._parse()
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from crawler import watches
 from crawler.http import rate_limit
 from crawler.http.messages import NOT_FOUND, Response, Unusable
-from crawler.jobs import leads, unlisted
+from crawler.jobs import boards, leads, unlisted
 from crawler.jobs.context import SiteJob
 from spiders.decode import decode_json
 from storage.queue import ListJobs, ListKind, QueuedList
@@ -38,7 +37,7 @@ class ListJob(SiteJob):
         site, spider, queued = self.site, self.site.spider, self.queued
         if queued.board_id is None:
             page = spider.read_boards(queued.url, data)
-            watches.learn_boards(site, page.items, now)
+            boards.read_board_list(site, page.items, now)
             return page.more if site.supplier.id in site.scope.sites else ()
         board = get_board(site.archive, queued.board_id)
         if queued.kind is ListKind.LEAD_CATALOG:

@@ -289,7 +289,7 @@ def test_a_watch_with_a_schedule_makes_no_request_until_it_is_called(make):
     lanes = world.crawl.start()
     world.run(600)
     assert world.asked() == []
-    watches.call(lanes.crawl, world.archive.config.watches[0], False, world.crawl.now)
+    watches.start_pass(lanes.crawl, world.archive.config.watches[0], False, world.crawl.now)
     world.run(60)
     assert len(world.thread(thread)["posts"]) == 9
     world.crawl.requests.clear()

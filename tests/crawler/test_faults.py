@@ -9,7 +9,7 @@ import pytest
 from chanvault.demo import Crowd
 from crawler.http.messages import Response
 from storage.maintenance import disk
-from storage.queue import hosts
+from storage.queue import Hosts
 from tests.crawler.world import HOME, PAGE, START, failure, reply
 
 BAD_ANSWERS = {
@@ -180,11 +180,11 @@ def test_a_site_that_is_down_for_a_day_is_asked_seldom_and_caught_up_by_itself(w
     world.crawl.requests.clear()
     world.run(86400)
     assert len(world.asked()) < 120
-    assert hosts.get(world.archive, HOME, "pages").error == "HTTP 503"
+    assert Hosts(world.archive).get(HOME, "pages").error == "HTTP 503"
     world.overrides = {}
     late = world.reply(thread)
     world.run(1600)
-    assert world.post(late) and hosts.get(world.archive, HOME, "pages").error is None
+    assert world.post(late) and Hosts(world.archive).get(HOME, "pages").error is None
 
 
 def test_scattered_errors_never_pause_a_host_for_long(make):

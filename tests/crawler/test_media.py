@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from storage.queue import media_jobs
+from storage.queue import MediaJobs
 from tests.crawler.world import HOME, PAGE, reply
 
 FULL = 'media = "full"'
@@ -108,7 +108,7 @@ def test_throttled_media_holds_up_no_post_and_resumes_after_a_restart(make):
     world.overrides = {}
     world.crawl.start()
     world.run(600)
-    assert media_jobs.hosts(world.archive) == {} and len(world.asked(".png")) == 9
+    assert MediaJobs(world.archive).hosts() == {} and len(world.asked(".png")) == 9
 
 
 def test_a_file_on_a_foreign_host_is_never_asked_for(make):
@@ -127,7 +127,7 @@ def test_a_file_that_was_still_queued_is_fetched_from_its_new_address_after_a_mo
     world.overrides = {}
     world.site.move(thread, "b", world.tick())
     world.scrape()
-    assert file_of(world, thread)["stored"] and media_jobs.hosts(world.archive) == {}
+    assert file_of(world, thread)["stored"] and MediaJobs(world.archive).hosts() == {}
 
 
 def test_a_scrape_of_one_thread_leaves_other_boards_files_in_the_queue(make):
