@@ -105,8 +105,8 @@ def exported_bytes(path):
 
 
 def words_by_outlet(config, urls, folder):
-    client = TestClient(create_app(config))
-    outlets = {url: client.get(url).content for url in urls}
+    with TestClient(create_app(config)) as client:
+        outlets = {url: client.get(url).content for url in urls}
     with Archive.read(config) as archive:
         for format, name in [*((format, format) for format in (*STREAMS, *FOLDERS)), ("html", "html.zip")]:
             export(archive, Selection(), format, folder / name, lambda done, total: None)
@@ -118,24 +118,26 @@ def words_by_outlet(config, urls, folder):
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    """The archive's config, its URLs, and the words that each outlet shows while nothing is taken down."""
-    folder = tmp_path_factory.mktemp("original")
-    config = build(folder / "archive")
+def config(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("original") / "archive")
+
+
+@pytest.fixture(scope="module")
+def original(config):
+    """The archive's URLs, and the words that each outlet shows while nothing is taken down."""
     urls = every_url(TestClient(create_app(config)))
-    return config, urls, words_by_outlet(config, urls, folder)
+    return urls, words_by_outlet(config, urls, config.path.parent)
 
 
 @pytest.fixture
-def archive(original, tmp_path):
-    config = original[0]
+def archive(config, tmp_path):
     shutil.copytree(config.path, tmp_path / "archive")
     with Archive.write(replace(config, path=tmp_path / "archive")) as archive:
         yield archive
 
 
 def test_every_route_and_format_is_tried(original):
-    _, urls, shown = original
+    urls, shown = original
     requests = [{"type": "http", "method": "GET", "path": unquote(urlsplit(url).path)} for url in urls]
     for route in routes():
         assert any(route.matches(request)[0] == Match.FULL for request in requests), route.path
@@ -174,8 +176,8 @@ TAKEDOWNS = {
 
 
 @pytest.mark.parametrize(("take_down", "gone"), TAKEDOWNS.values(), ids=TAKEDOWNS)
-def test_no_outlet_shows_what_was_taken_down(original, archive, tmp_path, take_down, gone):
-    config, urls, before = original
+def test_no_outlet_shows_what_was_taken_down(config, original, archive, tmp_path, take_down, gone):
+    urls, before = original
     shutil.copytree(config.path.with_name("html"), tmp_path / "html")  # the static site is updated in place
     take_down(archive)
     after = words_by_outlet(archive.config, urls, tmp_path)
