@@ -18,7 +18,7 @@ class Bar(NamedTuple):
 
 
 class Activity(NamedTuple):
-    posts: int  # ever
+    posts: int  # on the board in total
     unit: str  # what one bar stands for
     bars: list[Bar]
 

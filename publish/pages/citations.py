@@ -29,7 +29,7 @@ def cite_post(post: PostRecord, board: str, title: str, site: str, tag: TagLink 
 
 
 def tags_of_files(post: PostRecord, links: Links) -> list[TagLink]:
-    """A file has a tag once its SHA-256 is known, from the archive that issued the post's."""
+    """Return a tag for each of the post's files whose SHA-256 is known, under the post's own authority."""
     if "tag" not in post:
         return []
     authority = TagURI.parse(post["tag"]).authority

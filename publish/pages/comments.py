@@ -29,7 +29,7 @@ _GREENTEXT = re.compile(r"^&gt;(?!&gt;(?:\d|&gt;/)).*", re.MULTILINE)
 def comment(
     html: str | None, text: str | None, engine: str, link: Callable[[Quote], str | None] | None = None
 ) -> Markup:
-    """The one place where a post's markup is trusted, once `safe_html` has written it afresh."""
+    """Sanitise a post's markup with `safe_html`. Nothing else may mark a post's HTML as safe."""
     if not html and text:
         html = _GREENTEXT.sub(r'<span class="quote">\g<0></span>', str(escape(text))).replace("\n", "<br>")
     return Markup(safe_html(html, engine, link) if html else "")

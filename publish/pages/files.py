@@ -9,7 +9,7 @@ from storage.federation import Resource, Resources
 
 
 def file_page(pages: Pages, resource: Resource) -> Page:
-    """The file is shown as its first post shows it: under that name, and hidden if it is a spoiler there."""
+    """Render a file's page, taking its name and spoiler mark from the first post that has it."""
     sha256, members = resource.tag.name, Resources(pages.reader).members(resource)
     found = [member.found for member in members if member.found]
     first = pages.reader.post(found[0].post_id) if found and found[0].post_id else None

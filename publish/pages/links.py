@@ -46,7 +46,7 @@ class Links:
         return self if self.served else replace(self, root="../" * path.count("/"))
 
     def to(self, path: str) -> str:
-        shared, brace, own = path.rpartition("}")  # a thread's posts differ only after their last escape
+        shared, brace, own = path.rpartition("}")  # the first part repeats for a whole thread, so it is cached
         return self.root + _quote_shared(shared + brace) + quote(own)
 
     def path(self, kind: paths.Kind, message_id: str, authority: str = "") -> str:
@@ -71,7 +71,7 @@ class Links:
         return self.to(paths.label(name))
 
     def tag_link(self, tag: str | TagURI | None) -> TagLink | None:
-        """A tag with its canonical URL, which its issuer may have said is not the usual one."""
+        """Pair a tag with its canonical URL."""
         parsed = TagURI.parse(tag) if isinstance(tag, str) else tag
         return TagLink(parsed, canonical_url(self.lists.archive, parsed)) if parsed else None
 

@@ -14,7 +14,7 @@ _LAST_SECOND = 253_402_300_799  # of the year 9999
 
 
 def to_datetime(time: float) -> datetime:
-    """Any time that a source may state, as a date that can be shown."""
+    """Convert a Unix time, clamped to the years 1970 to 9999."""
     return _EPOCH + timedelta(seconds=int(min(max(time, 0), _LAST_SECOND)))
 
 
@@ -47,7 +47,7 @@ def parse(month: str, day: str | None = None) -> Period | None:
 def with_posts(
     lists: ThreadLists, period_of: Callable[[int], Period], start: int = 0, end: int = _LAST_SECOND
 ) -> Iterator[tuple[Period, int]]:
-    """The periods that have posts, each with how many. Empty stretches cost nothing."""
+    """Yield each period that has posts, with their number, skipping from one to the next by an index."""
     while (time := lists.next_active_hour(start)) is not None and time < end:
         period = period_of(time)
         yield period, lists.count_posts(period.start, period.end)

@@ -23,7 +23,7 @@ GONE = 410
 
 
 class ThreadPages:
-    """What all the pages share is worked out once, so that a page for each post costs no more than the post."""
+    """Renders one thread's pages. Their shared data is computed once, since an export writes a page per post."""
 
     def __init__(self, summary: ThreadSummary, record: ThreadRecord, links: Links, registry: Registry) -> None:
         self.summary, self.record, self._links, self._registry = summary, record, links, registry

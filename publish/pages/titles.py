@@ -1,4 +1,4 @@
-"""What to call a thread."""
+"""The title of a thread."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ TITLE_LENGTH = 80
 
 
 def title_of(summary: ThreadSummary, registry: Registry) -> str:
-    """Its subject, else how its opening post begins."""
+    """Return the thread's subject, or else the first words of its opening post."""
     if subject := (summary.subject or "").split():
         return " ".join(subject)
     text = summary.text or ""
-    if summary.html and ("spoiler" in summary.html or "<s>" in summary.html):  # few do, and a month lists thousands
+    if summary.html and ("spoiler" in summary.html or "<s>" in summary.html):  # parsing every post is slow
         text = "".join(_without_spoilers(summary.html, engine_of(summary.suppliers, registry)))
     words = " ".join(text[: 4 * TITLE_LENGTH].split())
     if len(words) > TITLE_LENGTH:

@@ -66,7 +66,7 @@ def feed_page(reader: Reader, after: int, limit: int) -> FeedPage:
 
 
 def _drop_unoffered_posts(record: ThreadRecord, offered: set[str]) -> None:
-    """A thread that has left for a board that is not offered shows its route, but nothing that was posted there."""
+    """If the thread has moved to a board that is not offered, leave out the posts that were only ever there."""
 
     def stood_on_offer(post: PostRecord) -> bool:
         places = {MessageId.parse(post["message_id"]).board, *(stop["board"] for stop in post.get("stops", ()))}

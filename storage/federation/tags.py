@@ -20,7 +20,7 @@ def own_domain(archive: Archive) -> str | None:
 
 
 def as_issued(tag: TagURI) -> TagURI:
-    """The spelling that a chanvault gives it. Tags that differ in case or escapes are different tags (RFC 4151)."""
+    """Normalise a tag's case and escapes to those that chanvault issues, since tags are compared as text."""
     return TagURI.mint(tag.authority.lower(), tag.kind, tag.name) if tag.kind in KINDS else tag
 
 
@@ -53,7 +53,7 @@ def _is_open(archive: Archive, entry: str) -> bool:
 
 
 def withdrawn(archive: Archive, tags: Iterable[str | None]) -> list[str]:
-    """Those of these tags for which their own domain has given a tombstone. No mirror's copy of them may be used."""
+    """Return the given tags that their own domain has withdrawn."""
     return archive.column(
         "SELECT tag FROM withdrawn_tags WHERE tag IN (SELECT value FROM json_each(?))", to_json(list(tags))
     )

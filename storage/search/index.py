@@ -32,15 +32,15 @@ def _entries(archive: Archive, post_ids: Sequence[int]) -> list[tuple[int, str]]
         WHERE p.fate IS NOT 'removed'""",
         to_json(post_ids),
     ):
-        facets = board_word(board) if board == first_board else f"{board_word(board)} {board_word(first_board)}"
+        filters = board_word(board) if board == first_board else f"{board_word(board)} {board_word(first_board)}"
         if opens:
-            facets += f" {OPENER}"
+            filters += f" {OPENER}"
         if name:
-            facets += f" {name_words(name)}"
+            filters += f" {name_words(name)}"
         if trip:
-            facets += f" {trip_word(trip)}"
-        # The facets stand between subject and text, so that no phrase runs from one into the other.
-        entries.append((key, f"{fold(subject) if subject else ''} {facets} {fold(text) if text else ''}"))
+            filters += f" {trip_word(trip)}"
+        # The filter words go between subject and text, so that no phrase runs from one into the other.
+        entries.append((key, f"{fold(subject) if subject else ''} {filters} {fold(text) if text else ''}"))
     return sorted(dict(entries).items())
 
 
@@ -106,8 +106,8 @@ def purge(archive: Archive) -> None:
 
     This rewrites the whole index. Call it outside a transaction, so that other writers get turns meanwhile.
     """
-    # FTS5 drops the marks only in a merge into its top level. It gives no such merge to an index whose segments all
-    # lie on one level, as those of a small one can; a large one is kept from that by a fresh, tiny segment.
+    # FTS5 drops deleted words only when it merges into its top level, which it never does if all segments are on one
+    # level. So a small index is rebuilt, and a large one first gets a tiny new segment on a lower level.
     if archive.value("SELECT count(*) FROM search_data") < SMALL_INDEX_PAGES:
         rebuild(archive)
         return

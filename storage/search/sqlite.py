@@ -142,7 +142,7 @@ def _groups(archive: Archive, criteria: Criteria) -> Iterator[list[str]]:
 
 
 def _board_ids(archive: Archive, name: str) -> list[int]:
-    """`4chan/g`, a whole site as `4chan/*`, or `g` and `/g/` on any site."""
+    """Find the boards for a `board:` filter: `4chan/g`, a whole site as `4chan/*`, or `g` and `/g/` on any site."""
     supplier, _, board = name.strip("/").rpartition("/")
     held = [each for each in all_boards(archive) if supplier.lower() in ("", each.supplier)]
     ids = (

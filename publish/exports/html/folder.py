@@ -85,7 +85,7 @@ class SiteFolder:
         self.manifest.close()
 
     def _replace(self, file: Path, pieces: Iterable[bytes]) -> None:
-        """A web server that is reading the folder never sees half a file."""
+        """Write a file atomically, so that a web server that reads the folder never sees half of it."""
         part = self.root / _PART
         with part.open("wb") as output:
             output.writelines(pieces)
