@@ -11,18 +11,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.importers import local_files
+from crawler.importers.local_files import store_local_file
+from storage.errors import ConstraintError
 from crawler.importers.base import Complain, Item, Job, Options, Outcome, Source
 from storage import lock
 from storage.database import Archive
 from storage.media import media_store
 from storage.search import index as search_index
-from storage.write import record_threads
+from storage.write import tuned_for_import
 
 BATCH_POSTS = 5000
 BATCH_THREADS = 500
 BATCH_CHARACTERS = 8 * 1024**2
-DAEMONS_TURN = 0.12  # seconds; a writer that waits for SQLite's lock tries again every tenth of a second
+PAUSE_FOR_DAEMON = 0.12  # seconds; a writer that waits for SQLite's lock tries again every tenth of a second
 
 Batch = list[tuple[str, Job]]
 
@@ -59,28 +60,29 @@ class Import:
 
     def run(self, source: Source) -> None:
         """An interrupted run of the same file with the same options goes on from where it got to."""
-        bookmark, skipped_before = self._bookmark(source), self.tally.skipped
-        self._done, skipped = map(int, ((bookmark and self.archive.meta(bookmark)) or "0 0").split())
+        fingerprint, skipped_before = self._fingerprint(source), self.tally.skipped
+        bookmark = self.archive.state.import_progress(fingerprint) if fingerprint else None
+        self._done, skipped = map(int, ((bookmark and bookmark.get()) or "0 0").split())
         if self._done:
             self.tally.skipped += skipped
             self.options.tell(f"Resuming {source.path} after {self._done:,} threads, with {skipped:,} skipped so far.")
-        with record_threads.in_bulk(self.archive), _seldom_collecting():
+        with tuned_for_import(self.archive), _seldom_collecting():
             for batch in self._batches(source):
-                self._pick_up(self._store(batch))
+                self._store_files(self._store(batch))
                 if bookmark:
-                    self.archive.set_meta(bookmark, f"{self._done} {self.tally.skipped - skipped_before}")
+                    bookmark.set(f"{self._done} {self.tally.skipped - skipped_before}")
                 self._committed_at = time.monotonic()
         if bookmark:
-            record_threads.forget_meta(self.archive, bookmark)
+            bookmark.clear()
 
-    def _bookmark(self, source: Source) -> str | None:
+    def _fingerprint(self, source: Source) -> str | None:
         # The candidates for a named thread wait in memory, so a run that resumed would miss them.
         if not source.path.is_file() or self.options.selection.thread_names:
             return None
         log = source.path.with_name(f"{source.path.name}-wal")
         stats = [path.stat() for path in (source.path, log) if path.exists()]
         facts = source.path.resolve(), [(stat.st_size, stat.st_mtime_ns) for stat in stats if stat.st_size]
-        return f"import {hashlib.sha256(ascii((facts, self.options)).encode()).hexdigest()[:16]}"
+        return hashlib.sha256(ascii((facts, self.options)).encode()).hexdigest()[:16]
 
     def _batches(self, source: Source) -> Iterator[Batch]:
         batch: Batch = []
@@ -105,12 +107,12 @@ class Import:
 
     def _store(self, batch: Batch) -> list[Outcome]:
         if lock.holder(self.archive.folder):
-            time.sleep(max(0, self._committed_at + DAEMONS_TURN - time.monotonic()))
+            time.sleep(max(0, self._committed_at + PAUSE_FOR_DAEMON - time.monotonic()))
         try:
             with search_index.batched(self.archive):
                 now = time.time()
                 outcomes = [job.store(self.archive, now) for _, job in batch]
-        except (ValueError, sqlite3.IntegrityError) as error:
+        except (ValueError, ConstraintError) as error:
             if len(batch) > 1:  # find the one that is to blame
                 return [outcome for entry in batch for outcome in self._store([entry])]
             self.skip(batch[0][0], f"it contradicts itself or what the archive holds ({error})")
@@ -120,16 +122,16 @@ class Import:
         self.tally.added += sum(outcome.added for outcome in outcomes)
         return outcomes
 
-    def _pick_up(self, outcomes: list[Outcome]) -> None:
-        if not (waiting := [pickup for outcome in outcomes for pickup in outcome.pickups]):
+    def _store_files(self, outcomes: list[Outcome]) -> None:
+        if not (waiting := [local for outcome in outcomes for local in outcome.pickups]):
             return
         store = media_store(self.archive)
-        for pickup in waiting:
+        for local in waiting:
             try:
-                self.tally.files += local_files.take(self.archive, store, pickup, time.time())
+                self.tally.files += store_local_file(self.archive, store, local, time.time())
             except ValueError as error:
-                self.skip(str(pickup.path), str(error))
+                self.skip(str(local.path), str(error))
             except OSError as error:
-                if error.filename != str(pickup.path):  # the store has failed, not the file
+                if error.filename != str(local.path):  # the store has failed, not the file
                     raise
-                self.skip(str(pickup.path), error.strerror or str(error))
+                self.skip(str(local.path), error.strerror or str(error))

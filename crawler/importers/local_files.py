@@ -2,50 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.ingest.files import IncomingFile, takes_bytes
 from storage.database import Archive
-from storage.media import Blob, Kind, MediaStore, blob_path, is_blocked, is_stored, measure, record_blob
-from storage.media import store as media_store
-from storage.write import record_threads
+from storage.media import Kind, MediaStore
+from storage.write import Attachment
 
 
-class Pickup(NamedTuple):
-    file_id: int
+class LocalFile(NamedTuple):
+    """A file on disk that is said to be an attachment's file or thumbnail."""
+
+    file: Attachment
     kind: Kind
     path: Path
-    hashes: Sequence[str] = ()  # the MD5 or SHA-256 that the bytes must have
+    sha256: str | None = None
+    md5_must_match: bool = False
 
 
-def take(archive: Archive, store: MediaStore, pickup: Pickup, now: float) -> bool:
-    """Whether the bytes are new to the archive. Raises ValueError if they are not the attachment's."""
-    if (size := pickup.path.stat().st_size) > archive.config.max_file_size:
+def store_local_file(archive: Archive, store: MediaStore, local: LocalFile, now: float) -> bool:
+    """Return whether the bytes are new to the archive. Raises ValueError if they are not the attachment's."""
+    if not takes_bytes(archive, local.file):
+        return False
+    if (size := local.path.stat().st_size) > archive.config.max_file_size:
         raise ValueError(f"its {size:,} bytes are more than the config's max_file_size")
-    if not record_threads.takes_bytes(archive, pickup.file_id):
-        return False
-    data = pickup.path.read_bytes()
-    blob = measure(data)
-    _check(pickup, blob)
-    if is_blocked(archive, blob.sha256, blob.md5):
-        return False
-    if new := not is_stored(archive, blob.sha256):
-        store.put(blob_path(blob.sha256, blob.type), data)
-    with archive.transaction():
-        record_blob(archive, blob, now)
-        media_store.attach(archive, pickup.file_id, pickup.kind, blob.sha256)
-        if new:
-            record_threads.touch_holders(archive, blob.sha256)
-    return new
-
-
-def _check(pickup: Pickup, blob: Blob) -> None:
-    if not {blob.sha256, blob.md5}.issuperset(pickup.hashes):
-        raise ValueError("the file is damaged: its hash is not the one that its post states")
-    if pickup.hashes:
-        return
-    if pickup.path.is_symlink():
+    has_hash = local.sha256 or (local.md5_must_match and local.kind == "full" and local.file.md5)
+    if local.path.is_symlink() and not has_hash:
         raise ValueError("it is a link, and there is no hash to check it by: put the file itself there")
-    if not blob.size or (pickup.kind == "thumb" and not blob.type.startswith("image/")):
-        raise ValueError("the file is empty" if not blob.size else "the thumbnail is not an image")
+    incoming = IncomingFile(archive, store, local.file, local.kind, local.path.read_bytes())
+    if flaw := incoming.flaw(local.sha256, local.md5_must_match):
+        raise ValueError(flaw)
+    if is_new := incoming.needs_writing():
+        incoming.write()
+    return incoming.keep(now) and is_new
+
+
+Pickup = LocalFile

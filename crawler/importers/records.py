@@ -11,10 +11,10 @@ from chancore import FileRecord, TagURI, ThreadRecord
 from chancore.values import parse_label
 from crawler.importers.base import Complain, Item, Options, Outcome, Source
 from crawler.importers.json_values import Value, values
-from crawler.importers.local_files import Pickup
+from crawler.importers.local_files import LocalFile
 from crawler.importers.streams import Text
 from crawler.ingest.record import restore, validate_record
-from crawler.ingest.record_posts import paired_files
+from crawler.ingest.files import held_files
 from crawler.ingest.validate import parse_uri
 from storage.database import Archive
 from storage.media import Kind, is_stored
@@ -86,27 +86,20 @@ class RecordJob:
         if authority in ("", archive.authority):
             authority, peer = "", None
         restored = restore(archive, record, now, authority=authority, mirrored_from=peer, only_add=True)
-        return Outcome(restored.added, list(self._pickups(archive, restored.post_ids)) if self.media_folders else ())
+        return Outcome(restored.added, list(self._local_files(archive, restored.post_ids)) if self.media_folders else ())
 
-    def _pickups(self, archive: Archive, post_ids: Sequence[int | None]) -> Iterator[Pickup]:
-        attached = {id: post["files"] for id, post in zip(post_ids, self.record["posts"], strict=True) if id}
-        for id, held in files.of_posts(archive, [id for id in attached if attached[id]]).items():
-            for ours, file in paired_files(held, attached[id]):
-                if ours:
-                    yield from self._lacking(archive, ours, file)
-
-    def _lacking(self, archive: Archive, ours: HeldFile, file: FileRecord) -> Iterator[Pickup]:
-        wanted: list[tuple[Kind, str | None, str | None]] = [
-            ("full", ours.sha256, file["sha256"]),
-            ("thumb", ours.thumb_sha256, file["thumb_sha256"]),
-        ]
-        for kind, held, sha256 in wanted:
-            if sha256 and held in (None, sha256) and not (held and is_stored(archive, held)):
-                # Where only the record says that these bytes are our attachment's, the board's hash must agree.
-                stated = [file["md5"]] if kind == "full" and not held and file["md5"] else []
-                if path := self._find(sha256):
-                    yield Pickup(ours.id, kind, path, [sha256, *stated])
+    def _local_files(self, archive: Archive, post_ids: Sequence[int | None]) -> Iterator[LocalFile]:
+        shown = {id: post["files"] for id, post in zip(post_ids, self.record["posts"], strict=True) if id}
+        keys = {id: [file["key"] or file["md5"] for file in files] for id, files in shown.items() if files}
+        for id, index, ours in held_files(archive, keys):
+            named: dict[Kind, str | None] = {"full": shown[id][index]["sha256"], "thumb": shown[id][index]["thumb_sha256"]}
+            for kind, sha256 in named.items():
+                held = ours.blob(kind)
+                lacking = not held or (held == sha256 and not is_stored(archive, held))
+                if sha256 and lacking and (path := self._find(sha256)):
+                    # Where only the record says that these bytes are our attachment's, the board's hash must agree.
+                    yield LocalFile(ours, kind, path, sha256, md5_must_match=not held)
 
     def _find(self, sha256: str) -> Path | None:
-        shelves = (folder / sha256[:2] / sha256[2:4] for folder in self.media_folders)
-        return next((path for shelf in shelves if shelf.is_dir() for path in shelf.glob(f"{sha256}*")), None)
+        folders = (folder / sha256[:2] / sha256[2:4] for folder in self.media_folders)
+        return next((path for folder in folders if folder.is_dir() for path in folder.glob(f"{sha256}*")), None)

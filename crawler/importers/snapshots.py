@@ -8,7 +8,8 @@ from pathlib import Path
 
 from chancore import ChanURI, File, MessageId, Post, Snapshot, State, Supplier
 from crawler.importers.base import Options, Outcome
-from crawler.importers.local_files import Pickup
+from crawler.importers.local_files import LocalFile
+from crawler.ingest.files import held_files
 from crawler.ingest import diff, moves
 from crawler.ingest import snapshot as ingest
 from storage.database import Archive
@@ -81,13 +82,13 @@ class SnapshotJob:
         if snapshot.archived and not new and load_thread(archive, stored.thread_id).state == "gone":
             set_thread_state(archive, stored.thread_id, "archived", None)
         if added:
-            self._withhold(archive, stored, added, new, now)
-        pickups = list(self._pickups(archive, stored.post_ids, self.locate)) if self.locate else []
+            self._apply_takedowns(archive, stored, added, new, now)
+        local_files = list(self._local_files(archive, stored.post_ids, self.locate)) if self.locate else []
         if added:
             moves.settle(archive, stored.thread_id, now)
-        return Outcome(len(added), pickups)
+        return Outcome(len(added), local_files)
 
-    def _withhold(self, archive: Archive, stored: ingest.Stored, added: list[int], new: bool, now: float) -> None:
+    def _apply_takedowns(self, archive: Archive, stored: ingest.Stored, added: list[int], new: bool, now: float) -> None:
         """Another archive's takedown keeps a post out. What we already hold, only our own operator removes."""
         if self.taken_down:
             pairs = zip(stored.post_ids, self.snapshot.posts, strict=True)
@@ -95,22 +96,17 @@ class SnapshotJob:
             erase_posts(archive, [id for id in added if id in named], now)
         if new and self._state == "removed":
             erase_thread(archive, stored.thread_id, now)
-        if blocked := record_posts.blocked_files(archive, added):
-            erase_files(archive, blocked, now)
 
-    def _pickups(self, archive: Archive, post_ids: list[int | None], locate: Locate) -> Iterator[Pickup]:
+    def _local_files(self, archive: Archive, post_ids: list[int | None], locate: Locate) -> Iterator[LocalFile]:
         posts = {id: post for id, post in zip(post_ids, self.snapshot.posts, strict=True) if id and post.files}
         exact = self.options.known(self._chain[0]).engine == "yotsuba"  # others hash a file before they strip it
-        for id, held in files.of_posts(archive, list(posts)).items():
-            for ours, file in zip(diff.pair_files(held, posts[id].files), posts[id].files, strict=True):
-                if not ours or ours.removed or ours.banned:
+        kinds: tuple[Kind, ...] = ("full", "thumb")
+        for id, index, ours in held_files(archive, {id: [f.key for f in post.files] for id, post in posts.items()}):
+            for kind in kinds:
+                if (sha256 := ours.blob(kind)) and is_stored(archive, sha256):
                     continue
-                wanted: list[tuple[Kind, str | None]] = [("full", ours.sha256), ("thumb", ours.thumb_sha256)]
-                for kind, sha256 in wanted:
-                    if sha256 and is_stored(archive, sha256):
-                        continue
-                    if path := next(filter(_is_file, locate(posts[id], file, kind)), None):
-                        yield Pickup(ours.id, kind, path, [file.md5] if exact and file.md5 and kind == "full" else ())
+                if path := next(filter(_is_file, locate(posts[id], posts[id].files[index], kind)), None):
+                    yield LocalFile(ours, kind, path, md5_must_match=exact)
 
 
 def _is_file(path: Path) -> bool:

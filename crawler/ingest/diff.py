@@ -1,93 +1,145 @@
-"""What changed between the posts that we hold and those that a response shows. Pure."""
+"""What a source changes in the posts that we hold, given how far it is believed. Pure."""
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from enum import IntEnum
 
-from chancore import File, Post, Quote, Snapshot
-from storage.write import HeldPost, post_digest
-from storage.write.files import HeldFile
+from chancore import Post, Quote, Snapshot
+from crawler.ingest.pairing import Likeness as Likeness
+from crawler.ingest.pairing import aligned, pair_files
+from storage.rows import read_quotes
+from storage.write import Attachment, Changes, HeldPost, IncomingPost, Relocation, Stop, text_digest
 
 # A copy dated this soon after a post may simply have been made without it.
 STALE_WINDOW = 30
 
 
-class Likeness(NamedTuple):
-    """All that a move leaves of a post."""
+class Trust(IntEnum):
+    """How far a source is believed about a post that we hold. Each level includes those before it."""
 
-    time: int
-    digest: int | None
-    file_keys: frozenset[str]
-    stable_id: str | None
-
-    @classmethod
-    def of(cls, post: Post | HeldPost) -> Likeness:
-        said = post_digest(post) if isinstance(post, Post) else post.digest
-        return cls(post.time, said, frozenset(file.key for file in post.files if file.key), post.stable_id)
-
-    def same_content(self, other: Likeness) -> bool:
-        """Files can be deleted, so one side may lack them; two empty posts have nothing to be the same by."""
-        shared = self.file_keys & other.file_keys
-        files_agree = bool(shared) or not (self.file_keys and other.file_keys)
-        return self.digest == other.digest and files_agree and (self.digest is not None or bool(shared))
+    ADDS = 0  # any source: it may ban a file, and fill in files that we knew nothing of
+    MARKS = 1  # a copy that is no older than ours: its deletions are marked
+    EDITS = 2  # the origin: its text wins, what it lacks is deleted, and what it shows is not
+    REPLACES = 3  # a peer, of the copy that came through it: its revisions and tombstones are taken too
 
 
-def pair(
-    held: Sequence[HeldPost],
-    seen: Mapping[int, Likeness],
-    *,
-    retimed: bool,
-    is_notice: Callable[[HeldPost, int], bool] = lambda post, index: False,
-) -> dict[int, HeldPost]:
-    """Recognise held posts under new numbers, by the surest sign first. The result has the keys of `seen`.
+@dataclass(slots=True)
+class Diff:
+    """Collects the changes to write, and the takedowns to follow them."""
 
-    A move's notice can share its second with a reply, so a pair that `is_notice` on either side must say the same.
-    """
+    trust: Trust
+    blocked: set[str]  # hashes
+    text_of: Callable[[int], str | None]  # of a held post; it is seldom needed, so `HeldPost` lacks it
+    now: float
+    changes: Changes
+    erased_posts: list[int] = field(default_factory=list)
+    erased_files: list[int] = field(default_factory=list)
 
-    def when(post: Likeness) -> int:
-        return 0 if retimed else post.time
+    def add(self, post: IncomingPost) -> None:
+        if self.blocked:
+            post = post._replace(files=[self._screened(file) for file in post.files])
+        self.changes.new_posts.append(post)
 
-    signs: list[Callable[[Likeness], Hashable | None]] = [
-        lambda post: (when(post), post.digest, post.file_keys),
-        lambda post: post.digest and (when(post), post.digest),  # its file was deleted
-        lambda post: (when(post), post.file_keys) if post.file_keys else None,  # its text was edited
-    ]
-    if not retimed:
-        signs.append(lambda post: post.time)  # it was edited, and has no file
-    if any(post.stable_id for post in seen.values()) and all(post.stable_id for post in held):
-        signs = [lambda post: post.stable_id]
+    def compare(self, held: HeldPost, post: IncomingPost) -> None:
+        if held.fate == "removed":
+            return
+        if post.fate == "removed":
+            if self.trust is Trust.REPLACES:
+                self.erased_posts.append(held.id)
+            return
+        if self.trust is Trust.REPLACES:
+            self.changes.replacements.append((held.id, post))
+        elif self.trust is Trust.EDITS:
+            self._compare_with_origin(held, post)
+        elif self.trust is Trust.MARKS and post.fate and not held.fate:
+            self.changes.fates.append((held.id, post.fate, post.fate_at))
+        if held.files or post.files:
+            self._compare_files(held, post)
 
-    pairs: dict[int, HeldPost] = {}
-    unpaired = {post: Likeness.of(post) for post in held}
-    for strength, sign in enumerate(signs):
-        waiting: defaultdict[Hashable, deque[HeldPost]] = defaultdict(deque)
-        for post, likeness in unpaired.items():
-            if (key := sign(likeness)) is not None and (strength < 3 or post.fate is None):
-                waiting[key].append(post)
-        for index, likeness in seen.items():
-            if index not in pairs and (candidates := waiting.get(sign(likeness))):
-                pairs[index] = candidates.popleft()
-                del unpaired[pairs[index]]
-    return {i: post for i, post in pairs.items() if not is_notice(post, i) or post.digest == seen[i].digest}
+    def _compare_with_origin(self, held: HeldPost, post: IncomingPost) -> None:
+        if held.fate and not post.fate:
+            self.changes.fates.append((held.id, None, None))
+        if held.archives:  # the origin's copy wins over a third-party archive's, and the difference is no edit
+            self.changes.edits.append((held.id, post))
+        elif self._is_edited(held, post):
+            self.changes.revised.append(held.id)
+            self.changes.edits.append((held.id, post))
+        if extra := held.extra_with(post.extra):
+            self.changes.extras.append((held.id, extra))
+
+    def _is_edited(self, held: HeldPost, post: IncomingPost) -> bool:
+        content = post.content
+        # An imported copy knew only the rendered text, not what was typed.
+        if held.digest != content.digest and held.digest != text_digest(content.subject, content.text):
+            return True
+        # A digest ignores quoted numbers, since a move changes them.
+        if held.moved or held.quotes == content.quotes or _numbers(held.quotes) == _numbers(content.quotes):
+            return False
+        # A link that dies may stop counting as a quote, but its text stays.
+        return (self.text_of(held.id) or "").split() != (content.text or "").split()
+
+    def _compare_files(self, held: HeldPost, post: IncomingPost) -> None:
+        paired = pair_files(held.files, [file.key for file in post.files])
+        for ours, shown in zip(paired, post.files, strict=True):
+            if not ours:
+                if self.trust >= Trust.EDITS or not held.files:
+                    self.changes.new_files.append((held.id, self._screened(shown)))
+            elif shown.removed and self.trust is Trust.REPLACES:
+                self.erased_files.append(ours.id)
+            elif not ours.removed:
+                if (file := self._updated(ours, shown)) != ours:
+                    self.changes.changed_files.append(file)
+                if self._is_blocked(file):
+                    self.erased_files.append(file.id)
+        if self.trust is Trust.EDITS:
+            missing = [file for file in held.files if file not in paired and not file.deleted]
+            self.changes.changed_files += [file._replace(deleted=True, deleted_at=self.now) for file in missing]
+
+    def _updated(self, file: Attachment, shown: Attachment) -> Attachment:
+        if self.trust is Trust.REPLACES and (shown.key or not file.key):
+            return shown._replace(id=file.id)
+        if shown.key and not file.key:  # we only knew that it had been deleted
+            file = file._replace(
+                key=shown.key, name=shown.name, size=shown.size, md5=shown.md5, width=shown.width, height=shown.height
+            )
+        if shown.banned:
+            file = file._replace(banned=True)
+        if shown.deleted:
+            if self.trust >= Trust.MARKS and not file.deleted:
+                file = file._replace(deleted=True, deleted_at=shown.deleted_at)
+        elif self.trust >= Trust.EDITS and (file.deleted or file.spoiler != shown.spoiler):
+            file = file._replace(deleted=False, deleted_at=None, spoiler=shown.spoiler)
+        return file
+
+    def _is_blocked(self, file: Attachment) -> bool:
+        return not self.blocked.isdisjoint(file.hashes)
+
+    def _screened(self, file: Attachment) -> Attachment:
+        """A blocked file is written as a tombstone, so that nothing of it has to be scrubbed from the database."""
+        return file.tombstone() if self._is_blocked(file) else file
 
 
-def pair_files(held: Sequence[HeldFile], seen: Sequence[File | HeldFile]) -> list[HeldFile | None]:
-    """The held file for each one that is shown. One with no key, as a deleted file may be, goes by elimination."""
-    left = list(held)
+def _numbers(quotes: str | None) -> set[int]:
+    return {quote.number for quote in read_quotes(quotes)}
 
-    def take(candidates: list[HeldFile]) -> HeldFile | None:
-        if candidates:
-            left.remove(candidates[0])
-        return next(iter(candidates), None)
 
-    by_key = [take([mine for mine in left if file.key and mine.key == file.key]) for file in seen]
-    return [
-        found or take([mine for mine in left if not (file.key and mine.key)])
-        for found, file in zip(by_key, seen, strict=True)
-    ]
+def relocation(id: int, before: Sequence[Stop], after: Sequence[Stop], post: IncomingPost, at: Stop | None) -> Relocation:
+    """Give a held post new stops. If they begin at an earlier place than we knew, that gives it its message id."""
+    renamed = before[0][1:] != after[0][1:] == post.first_stop[1:]
+    return Relocation(id, after, at, post if renamed else None)
+
+
+def merged_stops(ours: list[Stop], theirs: list[Stop], trust: Trust) -> list[Stop]:
+    """Return a post's stops from two accounts of them. Ours decides where it stands, unless theirs replaces it."""
+    if ours == theirs:
+        return ours
+    winner, other = (theirs, ours) if trust is Trust.REPLACES else (ours, theirs)
+    steps = aligned([stop[:3] for stop in winner], [stop[:3] for stop in other])
+    merged = [other[their_step or 0] if step is None else winner[step] for step, their_step in steps]
+    share_nothing = len(merged) == len(ours) + len(theirs)  # so nothing says which account comes first
+    return ours if share_nothing and trust is not Trust.REPLACES else merged
 
 
 @dataclass(slots=True)

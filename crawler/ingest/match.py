@@ -1,57 +1,70 @@
-"""Which thread a snapshot shows: one that we hold, one that has moved here, or a new holder of the number."""
+"""Which thread a source shows: one that we hold, one that has moved here, or a new holder of the number."""
 
 from __future__ import annotations
+
+from collections.abc import Collection, Sequence
 
 from chancore import Snapshot, State, Supplier
 from storage.database import Archive
 from storage.rows import Board, Hop, Thread, hops_at, load_thread
-from storage.write import (
-    add_first_hop,
-    add_hop,
-    create_thread,
-    date_hop,
-    ensure_board,
-    posts,
-    remember_supplier,
-    set_last_seen,
-    set_thread_state,
-)
+from storage.write import (Holder, PostKey, add_first_hop, add_hop, create_thread, ensure_board, find_posts, get_post, holders_of, remember_supplier, save_hop, set_thread_state)
 
 CLOCK_CHANGE = 3600  # archives that keep New York time are unsure of one hour each autumn
 VANISHED = ("deleted", "pruned", "gone")  # what a silent move looks like
 
 
+def pick_holder(
+    holders: Sequence[Holder], opened_at: int | None, ts: int, *, volatile: bool, ts_is_exact: bool,
+    sharing_posts: Collection[int] = (),
+) -> Holder | None:
+    """Return the holder of a number that is the thread which a source shows under it. Pure.
+
+    `opened_at` is the time of the opening post there, if the source has it. `ts` is the thread's time: a record
+    states it exactly, while a snapshot gives only that of its earliest post.
+    """
+
+    def may_be_it(holder: Holder) -> bool:
+        reusable = volatile or holder.stamped
+        if opened_at is not None and holder.hop_ts is not None:
+            return abs(opened_at - holder.hop_ts) == CLOCK_CHANGE and not reusable
+        if ts_is_exact:
+            return ts == holder.thread_ts or not reusable
+        if opened_at is not None:
+            return opened_at <= holder.thread_ts or not reusable
+        return holder.hop_ts is None or holder.hop_ts <= ts
+
+    def certainty(holder: Holder) -> tuple[bool, bool, bool]:
+        same_time = opened_at is not None and opened_at == holder.hop_ts
+        return same_time, holder.thread_id in sharing_posts, may_be_it(holder)
+
+    likeliest = max(reversed(holders), key=certainty, default=None)
+    return likeliest if likeliest and any(certainty(likeliest)) else None
+
+
 def find(archive: Archive, supplier: Supplier, board: Board, snapshot: Snapshot) -> tuple[Thread, Hop] | None:
-    holders = [(load_thread(archive, hop.thread_id), hop) for hop in hops_at(archive, board.id, snapshot.number)]
-    holders.sort(key=lambda holder: (holder[0].ts, holder[1].position), reverse=True)
-    if not snapshot.opener:
-        earliest = min((post.time for post in snapshot.replies), default=2**32)
-        return next((holder for holder in holders if holder[1].ts is None or holder[1].ts <= earliest), None)
-    time = snapshot.opener.time
-
-    def nearly(thread: Thread, hop: Hop) -> bool:
-        if hop.ts is None:
-            return time <= thread.ts or not supplier.volatile_ids
-        return abs(time - hop.ts) == CLOCK_CHANGE and not supplier.volatile_ids
-
-    exact = next((holder for holder in holders if holder[1].ts == time), None)
-    return exact or next((holder for holder in holders if nearly(*holder)), None)
+    opened_at = snapshot.opener.time if snapshot.opener else None
+    ts = opened_at or min((post.time for post in snapshot.replies), default=2**32)
+    holders = holders_of(archive, board.id, snapshot.number)
+    if not (holder := pick_holder(holders, opened_at, ts, volatile=supplier.volatile_ids, ts_is_exact=False)):
+        return None
+    thread = load_thread(archive, holder.thread_id)
+    return thread, next(hop for hop in thread.hops if hop.id == holder.hop_id)
 
 
 def place(
     archive: Archive, supplier: Supplier, snapshot: Snapshot, now: float, first_hand: bool
 ) -> tuple[Thread, Hop, bool]:
-    """The thread, the hop of its route that is shown, and whether that hop is new to us."""
+    """Return the thread, the hop of its route that is shown, and whether that hop is new to us."""
     board = ensure_board(archive, supplier.id, snapshot.board)
     opener_time = snapshot.opener.time if snapshot.opener else None
     if not (found := find(archive, supplier, board, snapshot)):
         remember_supplier(archive, supplier, replace=first_hand)
-        found = _arrival(archive, board, snapshot, now, first_hand)
-        return *(found or _new(archive, supplier, board, snapshot, now, first_hand)), True
+        found = _moved_here(archive, board, snapshot, now, first_hand)
+        return *(found or _create(archive, supplier, board, snapshot, now, first_hand)), True
     thread, hop = found
     if hop.ts is None and opener_time is not None:
-        date_hop(archive, hop.id, opener_time)
-        thread, hop = load_thread(archive, thread.id), hop._replace(ts=opener_time)
+        hop = save_hop(archive, hop._replace(ts=opener_time))
+        thread = load_thread(archive, thread.id)
     is_open = first_hand and not (snapshot.locked or snapshot.archived)
     if is_open and hop != thread.here and thread.state in VANISHED and snapshot.whole:
         thread = add_hop(archive, thread.id, board.id, snapshot.number, opener_time, "same posts", now)
@@ -59,12 +72,15 @@ def place(
     return thread, hop, False
 
 
-def _arrival(
+def _moved_here(
     archive: Archive, board: Board, snapshot: Snapshot, now: float, first_hand: bool
 ) -> tuple[Thread, Hop] | None:
-    """A stable id proves a move on sight."""
+    """Extend the route of the thread whose opening post has the same stable id, which proves a move."""
     opener = snapshot.opener
-    if not opener or not opener.stable_id or not (known := posts.known_as(archive, board.id, opener)):
+    if not opener or not opener.stable_id:
+        return None
+    key = PostKey(board.id, opener.number, 0, opener.time, opener.stable_id)
+    if not (known := get_post(archive, find_posts(archive, [(0, key)]).get(0))):
         return None
     if (thread := load_thread(archive, known.thread_id)).opener_id != known.id:
         return None  # a reply that was split off
@@ -76,23 +92,22 @@ def _arrival(
     return thread, thread.here
 
 
-def _new(
+def _create(
     archive: Archive, supplier: Supplier, board: Board, snapshot: Snapshot, now: float, first_hand: bool
 ) -> tuple[Thread, Hop]:
     times = [post.time for post in snapshot.posts if not post.sub_number] or [post.time for post in snapshot.posts]
     ts = snapshot.opener.time if snapshot.opener else min(times)
     state: State = "archived" if snapshot.archived else "live" if first_hand else "gone"
-    thread = create_thread(archive, board, snapshot.number, ts, stamped=supplier.volatile_ids, state=state, seen=now)
-    if not first_hand:
-        set_last_seen(archive, thread.id, max(times))
-    if not snapshot.opener:
-        date_hop(archive, thread.here.id, None)
-        thread = load_thread(archive, thread.id)
+    thread = create_thread(
+        archive, board, snapshot.number, ts, state=state, seen=(now, now if first_hand else max(times)),
+        stamped=supplier.volatile_ids or bool(holders_of(archive, board.id, snapshot.number)),
+        has_opener=snapshot.opener is not None,
+    )  # fmt: skip
     return thread, thread.here
 
 
 def end_other_holders(archive: Archive, hop: Hop, now: float) -> list[int]:
-    """One thread stands at this number, so any other that we thought did is there no more. Returns those."""
+    """Mark as gone any other live thread at this number, since only one can stand there. Returns their ids."""
     others = [other for other in hops_at(archive, hop.board_id, hop.number) if other.thread_id != hop.thread_id]
     loaded = ((load_thread(archive, other.thread_id), other) for other in others)
     displaced = [thread.id for thread, other in loaded if thread.state == "live" and thread.here == other]

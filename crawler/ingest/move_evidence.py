@@ -6,8 +6,7 @@ import math
 from dataclasses import dataclass
 
 from chancore import Evidence
-from crawler.ingest import diff
-from crawler.ingest.diff import Likeness
+from crawler.ingest.pairing import Likeness, pair_posts
 from storage.rows import Lead, Thread
 from storage.write import HeldPost
 
@@ -48,14 +47,14 @@ class Side:
 
 
 def resembles(one: Likeness | None, other: Likeness | None) -> bool:
-    """Opening posts of the same second with the same text or file."""
+    """Return whether two opening posts share their second, and have the same text or file."""
     if not one or not other or one.time != other.time:
         return False
     return (one.digest is not None and one.digest == other.digest) or bool(one.file_keys & other.file_keys)
 
 
 def confirms(lead: Lead, source: Likeness | None, destination: Likeness | None) -> bool:
-    """Whether the opening post where a lead points is the source's."""
+    """Return whether the opening post where a lead points is the source's."""
     if not source or not destination:
         return False
     if lead.by_staff and source.same_content(destination):
@@ -67,7 +66,7 @@ def confirms(lead: Lead, source: Likeness | None, destination: Likeness | None) 
 
 def _shared_replies(source: Side, destination: Side) -> bool:
     theirs = {index: Likeness.of(post) for index, post in enumerate(destination.replies)}
-    pairs = diff.pair(source.replies, theirs, retimed=False)
+    pairs = pair_posts(source.replies, theirs, retimed=False)
     return any(Likeness.of(mine).same_content(theirs[index]) for index, mine in pairs.items())
 
 
@@ -79,14 +78,14 @@ def _liveliness(side: Side) -> tuple[int, float, float]:
 
 
 def entrance(source: Thread, destination: Thread) -> int | None:
-    """The position in the destination's route that the source's lead names."""
+    """Return the position in the destination's route that the source's lead names."""
     lead = source.lead
     named = (hop for hop in destination.hops if lead and lead.board == hop.board and lead.number in (hop.number, None))
     return next((hop.position for hop in named), None)
 
 
 def judge(source: Side, destination: Side) -> Evidence | None:
-    """Why `destination` is `source` on another board, if it is."""
+    """Return why `destination` is `source` on another board, if it is."""
     mine, theirs = source.opener, destination.opener
     if source.lead and entrance(source.thread, destination.thread) is not None:
         return source.lead.evidence if confirms(source.lead, mine, theirs) else None

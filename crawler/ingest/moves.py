@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from chancore import Evidence
-from crawler.ingest import diff, move_evidence
-from crawler.ingest.diff import Likeness
+from crawler.ingest import move_evidence
+from crawler.ingest.pairing import Likeness, pair_files, pair_posts
 from crawler.ingest.move_evidence import Side
 from storage.database import Archive
 from storage.queue import tracks
@@ -18,7 +18,8 @@ from storage.write import (
     arrived_late,
     ensure_board,
     get_post,
-    merge,
+    merge_posts,
+    merge_threads,
     numbers_at,
     posts_of_thread,
     refresh_thread,
@@ -43,7 +44,7 @@ def side(archive: Archive, thread: Thread) -> Side:
 
 
 def lookalikes(archive: Archive, thread: Thread) -> list[Thread]:
-    """The other threads that open with the same post in the same second."""
+    """Return the other threads that open with the same post in the same second."""
     others = threads_started_with(archive, thread)
     opener = _opener(archive, thread) if others else None
     opener = opener and opener._replace(time=thread.here.ts or thread.ts)
@@ -81,11 +82,11 @@ def settle(archive: Archive, thread_id: int, now: float) -> int:
 
 def _find_move(sides: list[Side]) -> tuple[Thread, Thread, Evidence] | None:
     """Leads come first: until all are followed, joining by content could skip a hop."""
-    patient = any(each.unsettled for each in sides)
+    awaits_lead = any(each.unsettled for each in sides)
     for source in sorted(sides, key=lambda each: each.thread.last_seen or 0, reverse=True):
         for destination in sorted(sides, key=lambda each: each.thread.first_seen or 0):
             why = move_evidence.judge(source, destination) if source is not destination else None
-            if why and not (patient and why == "same posts"):
+            if why and not (awaits_lead and why == "same posts"):
                 return source.thread, destination.thread, why
     return None
 
@@ -93,7 +94,7 @@ def _find_move(sides: list[Side]) -> tuple[Thread, Thread, Evidence] | None:
 def join(archive: Archive, source: Thread, destination: Thread, why: Evidence | None, now: float) -> None:
     """Make one route of the two, under the source's id, and keep each post that both hold once."""
     mine, theirs = posts_of_thread(archive, source.id), posts_of_thread(archive, destination.id)
-    pairs = _pair_posts(source, mine, destination, theirs)
+    pairs = _same_posts(source, mine, destination, theirs)
     lead = source.lead if source.lead and source.lead.evidence == why else None
     leave_notice(archive, source, set(mine) - pairs.keys(), now)
     for board, number in lead.via if lead else ():
@@ -104,15 +105,15 @@ def join(archive: Archive, source: Thread, destination: Thread, why: Evidence | 
     before = destination.hops[:position]
     older = {id for hop in before for id in numbers_at(archive, hop.id)}
     older |= {post.id for post in theirs if post.hop_id in {hop.id for hop in before}}
-    merge.absorb(archive, source.id, destination.id, position, why, now)
+    merge_threads(archive, source.id, destination.id, position, why, now)
     for post, twin in pairs.items():
-        fuse(archive, *((twin, post) if twin.id in older else (post, twin)), now)
+        join_posts(archive, *((twin, post) if twin.id in older else (post, twin)), now)
     refresh_thread(archive, source.id)
     if "removed" in (source.state, destination.state):
         erase_thread(archive, source.id, now)
 
 
-def _pair_posts(
+def _same_posts(
     source: Thread, mine: list[HeldPost], destination: Thread, theirs: list[HeldPost]
 ) -> dict[HeldPost, HeldPost]:
     """The opening posts are the same by the evidence of the move, even if one was edited."""
@@ -122,13 +123,13 @@ def _pair_posts(
     both = [opener for opener in openers if opener and all(openers) and source.hops[0].ts and destination.hops[0].ts]
     seen = {index: Likeness.of(post) for index, post in enumerate(theirs) if not post.sub_number and post not in both}
     replies = [post for post in mine if not post.sub_number and post not in both]
-    paired = diff.pair(
-        replies, seen, retimed=destination.ts != source.ts, is_notice=lambda post, _: _from_notice_on(source, post)
+    paired = pair_posts(
+        replies, seen, retimed=destination.ts != source.ts, is_notice=lambda post, _: _is_left_behind(source, post)
     )
     return {post: theirs[index] for index, post in paired.items()} | ({both[0]: both[1]} if both else {})
 
 
-def _from_notice_on(source: Thread, post: HeldPost) -> bool:
+def _is_left_behind(source: Thread, post: HeldPost) -> bool:
     notice = source.lead.notice if source.lead and not source.lead.refuted else None
     return notice is not None and post.hop_id == source.here.id and post.number >= notice
 
@@ -136,12 +137,12 @@ def _from_notice_on(source: Thread, post: HeldPost) -> bool:
 def leave_notice(archive: Archive, source: Thread, held: Iterable[HeldPost], now: float) -> None:
     """The notice, and anything after it, never reached the new board; that is no deletion."""
     for post in held:
-        if _from_notice_on(source, post) and post.fate is None:
+        if _is_left_behind(source, post) and post.fate is None:
             set_fate(archive, post.id, "left behind", now)
 
 
-def fuse(archive: Archive, earlier: HeldPost, later: HeldPost, now: float) -> None:
-    same_files = zip(diff.pair_files(earlier.files, later.files), later.files, strict=True)
-    merge.fuse(archive, earlier, later, [(mine, theirs) for mine, theirs in same_files if mine], now)
+def join_posts(archive: Archive, earlier: HeldPost, later: HeldPost, now: float) -> None:
+    same_files = zip(pair_files(earlier.files, [file.key for file in later.files]), later.files, strict=True)
+    merge_posts(archive, earlier, later, [(mine, theirs) for mine, theirs in same_files if mine], now)
     if "removed" in (earlier.fate, later.fate):
         erase_post(archive, earlier.id, now)

@@ -6,22 +6,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from chancore import ChanURI, MessageId, PostRecord, ThreadRecord
-from crawler.ingest import moves
-from crawler.ingest.record_posts import Reconciler
-from crawler.ingest.record_route import Site, route_of
+from crawler.ingest import diff, moves
+from crawler.ingest.diff import Trust
+from crawler.ingest.posts import store_posts, trust_in_copy
+from crawler.ingest.record_route import RecordLocator, route_of
 from crawler.ingest.validate import bare_post, parse_id, parse_uri, supplier_of, validate_record
 from storage.database import Archive
-from storage.rows import Hop, Thread, load_thread
-from storage.takedowns import enforce_removals, erase_thread
-from storage.write import (
-    label_thread,
-    note_seen,
-    record_posts,
-    record_threads,
-    refresh_thread,
-    remember_supplier,
-)
-from storage.write.record_threads import set_columns
+from storage.federation.copies import erase_withdrawn
+from storage.rows import Hop, Thread, get_board, load_thread
+from storage.takedowns import delete_unused_blobs, discard_posts, enforce_removals, erase_thread
+from storage.write import (create_thread, get_post, label_thread, name_if_empty, note_seen, posts_of_thread, receive_merges, refresh_thread, remember_supplier, replace_thread_state, rows_written, set_mirrored_labels, set_provenance, stops_of_posts, threads_at, threads_of_posts, unknown_suppliers)
 
 __all__ = ["Restored", "restore", "validate_record"]
 
@@ -48,17 +42,20 @@ def restore(
     are applied. Otherwise it only adds. For many records, call this inside `search_index.batched`.
     """
     with archive.transaction():
-        site = Site(archive, record["suppliers"][0], authority)
-        return _Restoration(archive, site, record, now, bool(authority) and not only_add, mirrored_from).run()
+        locator = RecordLocator(archive, record["suppliers"][0], authority)
+        restored = _Restoration(archive, locator, record, now, bool(authority) and not only_add, mirrored_from).run()
+        if authority:
+            erase_withdrawn(archive, record, authority, now)
+        return restored
 
 
 @dataclass
 class _Restoration:
     archive: Archive
-    site: Site
+    locator: RecordLocator
     record: ThreadRecord
     now: float
-    overwrite: bool
+    replaces: bool
     mirrored_from: str | None
 
     def __post_init__(self) -> None:
@@ -69,36 +66,55 @@ class _Restoration:
     def run(self) -> Restored:
         archive, record = self.archive, self.record
         self._remember_suppliers()
-        before = record_threads.changes(archive)
-        held = self.site.held_posts(self.posts, self.ids)
-        sharing = record_posts.threads_of(archive, [id for ids in held.values() for id in ids])
-        same = [load_thread(archive, id) for id in self.site.held_threads(self.uri, record["ts"], self.route, sharing)]
+        held = self.locator.held_posts(self.posts, self.ids)
+        before, sharing = rows_written(archive), threads_of_posts(archive, held.values())
+        same = [load_thread(archive, id) for id in self.locator.held_threads(self.uri, record["ts"], self.route, sharing)]
         if removed := next((thread for thread in same if thread.state == "removed"), None):
             return Restored(removed.id, [None] * len(record["posts"]), 0, False)
-        ours = self._joined(same) if same else None
+        thread = self._joined(same) if same else self._create()
         if len(same) > 1:
-            held = self.site.held_posts(self.posts, self.ids)
+            held = self.locator.held_posts(self.posts, self.ids)
 
-        id = ours.id if ours else self._create()
-        hops = self.site.lay_route(id, ours.hops if ours else (), self.route)
-        newer = not ours or self.overwrite or self._is_newer(ours, hops)
-        reconciler = Reconciler(archive, id, self.now, self.overwrite, newer)
-        post_ids, added = reconciler.store(
-            [self.site.place(post, name, hops) for post, name in zip(self.posts, self.ids, strict=True)], held
-        )
-        if ours and self.overwrite:
-            reconciler.let_go(self._departed(), keep={*post_ids, ours.opener_id})
-        self._mark(id, ours, newer)
-        self._label(id)
+        hops = self.locator.extend_route(thread.id, thread.hops, self.route)
+        trust = Trust.REPLACES if self.replaces else self._trust(thread, hops) if same else Trust.MARKS
+        added, other_threads = self._store_posts(thread, hops, held, trust)
+        if same and self.replaces:
+            self._discard_departed(thread, keep={*held.values(), *added.values(), thread.opener_id})
+        if not same or self.replaces:
+            set_provenance(archive, thread.id, record["first_seen"], self.mirrored_from)
+        if not same or self.replaces or (trust is Trust.MARKS and self._may_end(thread)):
+            self._copy_state(thread, is_new=not same)
+        self._label(thread.id)
 
-        if changed := record_threads.changes(archive) != before:
-            for other in sorted(reconciler.others - {id}):
+        if changed := rows_written(archive) != before:
+            for other in sorted(other_threads - {thread.id}):
                 refresh_thread(archive, other)
-            self._refresh(id, hops)
-        if newer and record["last_seen"]:
-            note_seen(archive, id, record["last_seen"])
-        aligned: list[int | None] = [*post_ids] if self.posts is record["posts"] else [None] * len(record["posts"])
-        return Restored(id, aligned, added if self.posts is record["posts"] else 0, changed)
+            self._refresh(thread.id, hops)
+        if trust >= Trust.MARKS and record["last_seen"]:
+            note_seen(archive, thread.id, record["last_seen"])
+        if self.posts is not record["posts"]:
+            return Restored(thread.id, [None] * len(record["posts"]), 0, changed)
+        return Restored(thread.id, [added.get(i) or held[i] for i in range(len(self.posts))], len(added), changed)
+
+    def _store_posts(
+        self, thread: Thread, hops: list[Hop], held_ids: dict[int, int], trust: Trust
+    ) -> tuple[dict[int, int], set[int]]:
+        """Return the ids of the new posts by index, and the threads whose records change with this one."""
+        archive = self.archive
+        posts = {i: self.locator.incoming_post(post, self.ids[i], hops) for i, post in enumerate(self.posts)}
+        here = {post.id: post for post in posts_of_thread(archive, thread.id)} if held_ids else {}
+        held = {index: post for index, id in held_ids.items() if (post := here.get(id) or get_post(archive, id))}
+        held_stops = stops_of_posts(archive, list(held_ids.values())) if held else {}
+        relocations, other_threads = [], set()
+        for index, mine in held.items():
+            post, ours = posts[index], held_stops[mine.id]
+            if (stops := diff.merged_stops(ours, list(post.stops) or [post.first_stop], trust)) != ours:
+                relocations.append(diff.relocation(mine.id, ours, stops, post, stops[-1]))
+                other_threads.add(mine.thread_id)
+        added = store_posts(archive, thread.id, posts, held, relocations, trust, self.now)
+        hop_ids = {stop.hop_id for index in added for stop in posts[index].stops}
+        hop_ids |= {stop.hop_id for relocation in relocations for stop in relocation.stops}
+        return added, other_threads | threads_at(archive, hop_ids)
 
     def _tombstone_opener(self) -> list[PostRecord]:
         """A removed thread lists no posts, but it is still named after its first."""
@@ -113,22 +129,22 @@ class _Restoration:
 
     def _remember_suppliers(self) -> None:
         named = {*self.record["suppliers"], *(name for post in self.posts for name in post["suppliers"])}
-        for name in record_threads.unknown_suppliers(self.archive, named):
+        for name in unknown_suppliers(self.archive, named):
             entry = self.record["registry"].get(name)
             if supplier := supplier_of(entry) if entry else self.archive.config.registry.get(name):
                 remember_supplier(self.archive, supplier, replace=False)
 
-    def _create(self) -> int:
-        record = self.record
-        return record_threads.add_thread(
-            self.archive, self.site.board_id(record["boards"][-1]), self.uri, record["ts"],
-            stamped=self.uri.ts is not None or self.site.is_reused(self.route[0], record["ts"]),
-            archives="-".join(record["suppliers"][1:]), first_seen=record["first_seen"],
-            mirrored_from=self.mirrored_from,
+    def _create(self) -> Thread:
+        record, first = self.record, self.route[0]
+        return create_thread(
+            self.archive, get_board(self.archive, self.locator.board_id(first["board"])), first["id"], record["ts"],
+            stamped=self.uri.ts is not None or self.locator.is_reused(first, record["ts"]), state="gone",
+            seen=(record["first_seen"], None), has_opener=first["ts"] is not None,
+            archives="-".join(record["suppliers"][1:]),
         )  # fmt: skip
 
     def _joined(self, same: list[Thread]) -> Thread:
-        """Threads that we hold apart, and that the record shows to be one."""
+        """Join threads that we hold apart, and that the record shows to be one."""
         thread, *later = same
         evidence = {(move["board"], move["id"]): move["evidence"] for move in self.route}
         for destination in later:
@@ -137,47 +153,47 @@ class _Restoration:
             thread = load_thread(self.archive, thread.id)
         return thread
 
-    def _is_newer(self, ours: Thread, hops: list[Hop]) -> bool:
-        """Whether the record knows the thread's end better than we do. What the crawler follows, it sees for itself."""
-        if hops[-1].position < record_threads.last_position(self.archive, ours.id):
-            return False
+    def _trust(self, ours: Thread, hops: list[Hop]) -> Trust:
+        """A record that follows the thread further than we did is newer, and one that stops short is older."""
+        if hops[-1].id != load_thread(self.archive, ours.id).here.id:
+            return Trust.ADDS
         if hops[-1].id != ours.here.id:
-            return True
-        seen = max(self.record["last_seen"] or 0, self.record["ended_at"] or 0)
-        return seen >= int(ours.last_seen or 0) and not record_threads.is_followed(self.archive, ours.id)
+            return Trust.MARKS
+        return trust_in_copy(self.archive, ours, max(self.record["last_seen"] or 0, self.record["ended_at"] or 0))
 
-    def _departed(self) -> list[int]:
+    def _discard_departed(self, thread: Thread, keep: set[int | None]) -> None:
+        """Drop posts that left for a thread which we don't hold yet. They come back with it, if it is on offer."""
         names = [MessageId.parse(post["message_id"]) for post in self.record["moved_posts"]]
-        return [id for ids in self.site.held_posts((), names).values() for id in ids]
+        for id in set(self.locator.held_posts((), names).values()) - keep:
+            if (post := get_post(self.archive, id)) and post.thread_id == thread.id and post.fate != "removed":
+                delete_unused_blobs(self.archive, discard_posts(self.archive, [post.id]))
 
-    def _mark(self, id: int, ours: Thread | None, newer: bool) -> None:
-        archive, record, state = self.archive, self.record, self.record["state"]
-        if ours and self.overwrite:
-            set_columns(archive, "threads", id, first_seen=record["first_seen"], mirrored_from=self.mirrored_from)
-            if state == "removed":
-                erase_thread(archive, id, self.now)
-        elif ours and not (newer and state != "removed" and state != ours.state and self._may_end(ours)):
-            return
-        merged_into = self.site.merge_target(id, record["merged_into"]) if state == "merged" else None
-        set_columns(archive, "threads", id, state=state, ended_at=record["ended_at"], merged_into=merged_into)
+    def _copy_state(self, thread: Thread, is_new: bool) -> None:
+        record, state = self.record, self.record["state"]
+        if state == "removed" and not is_new:
+            erase_thread(self.archive, thread.id, self.now)
+        merged_into = self.locator.merge_target(thread.id, record["merged_into"]) if state == "merged" else None
+        replace_thread_state(self.archive, thread.id, state, record["ended_at"], merged_into)
 
     def _may_end(self, ours: Thread) -> bool:
         """An end that we know is never traded for one of unknown cause, nor undone, unless the thread moved on."""
+        if (state := self.record["state"]) in ("removed", ours.state):
+            return False
         moved_on = (ours.here.board, ours.here.number) != self.uri.hops[-1]
-        return moved_on or ours.state == "live" or (ours.state == "gone" and self.record["state"] != "live")
+        return moved_on or ours.state == "live" or (ours.state == "gone" and state != "live")
 
     def _label(self, id: int) -> None:
         if self.record["state"] == "removed":
             return
-        if self.overwrite:
-            record_threads.set_mirrored_labels(self.archive, id, self.record["labels"])
+        if self.replaces:
+            set_mirrored_labels(self.archive, id, self.record["labels"])
         else:
             label_thread(self.archive, id, self.record["labels"])
 
     def _refresh(self, id: int, hops: list[Hop]) -> None:
         refresh_thread(self.archive, id)
         if self.record["subject"] and self.record["state"] != "removed":
-            record_threads.name_if_empty(self.archive, id, self.record["subject"])
+            name_if_empty(self.archive, id, self.record["subject"])
         for hop in hops:
-            record_threads.receive_merges(self.archive, hop, self.record["ts"])
+            receive_merges(self.archive, hop, self.record["ts"])
         enforce_removals(self.archive, id, self.now)

@@ -1,32 +1,18 @@
-"""Stores a snapshot: the one way by which a source's posts enter the archive."""
+"""Stores a snapshot: from a crawl, a third-party archive, a saved thread or an Asagi table."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
 from chancore import Post, Snapshot, Supplier
-from crawler.ingest import diff, match
-from crawler.ingest.diff import Likeness, Losses
+from crawler.ingest import diff, incoming, match
+from crawler.ingest.diff import Losses, Trust
+from crawler.ingest.pairing import Likeness, pair_posts
+from crawler.ingest.posts import store_posts, trust_in_copy
 from storage.database import Archive
-from storage.rows import Hop, Lead, Thread, read_quotes
+from storage.rows import Hop, Lead, Thread
 from storage.takedowns import enforce_removals
-from storage.write import (
-    HeldPost,
-    files,
-    note_departure,
-    note_flags,
-    numbers_at,
-    post_digest,
-    posts,
-    posts_of_thread,
-    refresh_thread,
-    set_fate,
-    set_last_seen,
-    set_lead,
-    set_thread_state,
-    subject_and_text,
-    text_digest,
-)
+from storage.write import (HeldPost, IncomingPost, PostKey, Relocation, find_posts, get_post, in_route_order, note_departure, note_flags, numbers_at, posts_of_preview, posts_of_thread, refresh_thread, rows_written, set_fate, set_last_seen, set_lead, set_thread_state, stops_of_posts)
 
 
 @dataclass(slots=True)
@@ -57,7 +43,7 @@ def store(
     modified: float | None = None,
     sure: bool = False,
 ) -> Stored:
-    """Call inside a transaction. Only what is `first_hand`, fresh from the origin, can change a post; the rest adds.
+    """Call inside a transaction. Only what is `first_hand`, fresh from the origin, can edit a post.
 
     `supplier` is the origin and `archives` those that the copy came through. `modified` is the response's date,
     and `sure` says that an earlier response lacked the newest replies too.
@@ -81,164 +67,106 @@ class _Update:
     now: float
     archives: str
     first_hand: bool
-    changed: bool = False
-
-    @property
-    def decisive(self) -> bool:
-        """Whether this snapshot is the last word on the thread."""
-        return self.first_hand and self.stored.current
 
     def apply(self, modified: float | None, sure: bool) -> None:
-        held = self._held()
-        shown = self.snapshot.posts
-        matches = self._match(held)
-        for index, mine in matches.items():
-            self.stored.post_ids[index] = mine.id
-            self._update(mine, shown[index], held)
-        self._add([index for index in self._distinct() if index not in matches], held)
-        if self.decisive:
+        archive, stored, trust = self.archive, self.stored, self._trust()
+        before, held = rows_written(archive), self._held()
+        posts = self._incoming(held)
+        matches, moved = self._match(posts, held, trust)
+        relocations = [self._relocation(matches[index], posts[index]) for index in moved]
+        for index in moved:
+            matches[index].moved = True
+        for index in posts.keys() - matches.keys() if self.snapshot.notice else ():
+            if self._is_left_behind(index):
+                posts[index] = posts[index]._replace(fate="left behind", fate_at=self.now)
+
+        added = store_posts(archive, self.thread.id, posts, matches, relocations, trust, self.now)
+        for post in (matches[index] for index in moved if matches[index].thread_id != self.thread.id):
+            note_departure(archive, post.thread_id, post.id, self.thread.id, self.now)
+        for index in posts:
+            stored.post_ids[index] = added.get(index) or matches[index].id
+        stored.added_ids = list(added.values())
+        arrived = [*added, *(index for index in moved if not matches[index].fate)]
+        if trust is Trust.EDITS:
+            arrived += [index for index, post in matches.items() if post.fate not in (None, "removed")]
+        stored.arrived = sum(self.snapshot.posts[index] is not self.snapshot.opener for index in arrived)
+        if trust is Trust.EDITS:
             self._mark_losses(held, set(matches.values()), modified, sure)
+
+        changed = rows_written(archive) != before
         self._note_thread()
-        if self.changed or self.stored.new_here:
-            refresh_thread(self.archive, self.thread.id)
+        if changed or stored.new_here:
+            refresh_thread(archive, self.thread.id)
+
+    def _trust(self) -> Trust:
+        if self.first_hand:
+            return Trust.EDITS if self.stored.current else Trust.ADDS
+        times = (post.deleted_at or post.time for post in self.snapshot.posts if not post.sub_number)
+        return trust_in_copy(self.archive, self.thread, max(times, default=0))
 
     def _held(self) -> list[HeldPost]:
         """Most snapshots are a catalog's few newest replies, which say nothing of the rest."""
         snapshot = self.snapshot
         if snapshot.whole or snapshot.cyclic or not snapshot.replies or len(self.thread.hops) > 1:
             return posts_of_thread(self.archive, self.thread.id)
-        return posts.of_preview(self.archive, self.hop, min(post.number for post in snapshot.replies))
+        return posts_of_preview(self.archive, self.hop, min(post.number for post in snapshot.replies))
 
-    def _distinct(self) -> list[int]:
+    def _incoming(self, held: list[HeldPost]) -> dict[int, IncomingPost]:
+        """Return the posts by their index in the snapshot. Of two with one number, only the first counts."""
+        shown = self._with_pinned_quotes(held) if len(self.thread.hops) > 1 else self.snapshot.posts
         first: dict[tuple[int, int], int] = {}
-        for index, post in enumerate(self.snapshot.posts):
+        for index, post in enumerate(shown):
             first.setdefault((post.number, post.sub_number), index)
-        return list(first.values())
+        return {i: incoming.from_snapshot(shown[i], self.hop, self.archives, self.now) for i in first.values()}
 
-    def _match(self, held: list[HeldPost]) -> dict[int, HeldPost]:
-        """Held posts by their index in the snapshot: by number here, else by likeness, else from another thread."""
+    def _with_pinned_quotes(self, held: list[HeldPost]) -> tuple[Post, ...]:
+        former: dict[int, str] = {}
+        for hop in self.thread.hops[: self.hop.position]:
+            numbers = [*numbers_at(self.archive, hop.id).values(), *(p.number for p in held if p.hop_id == hop.id)]
+            former |= dict.fromkeys(numbers, hop.board)
+        here = {post.number for post in self.snapshot.posts} | {p.number for p in held if p.hop_id == self.hop.id}
+        return tuple(diff.pin_quotes(post, self.hop.board, here, former) for post in self.snapshot.posts)
+
+    def _match(
+        self, posts: dict[int, IncomingPost], held: list[HeldPost], trust: Trust
+    ) -> tuple[dict[int, HeldPost], list[int]]:
+        """Return the held posts by index, and the indexes of those that we had not seen at this place.
+
+        A post is known by its number here, else by its likeness to one from another hop, else in another thread.
+        """
         archive, hop, shown = self.archive, self.hop, self.snapshot.posts
         numbers = numbers_at(archive, hop.id) if len(self.thread.hops) > 1 else {}
         numbers |= {post.id: post.number for post in held if post.hop_id == hop.id}
         here = {(numbers[post.id], post.sub_number): post for post in held if post.id in numbers}
-        indexes = self._distinct()
-        matches = {i: mine for i in indexes if (mine := here.get((shown[i].number, shown[i].sub_number)))}
+        matches = {i: mine for i, post in posts.items() if (mine := here.get((post.number, post.sub_number)))}
+        moved: dict[int, HeldPost] = {}
         if elsewhere := [post for post in held if post.id not in numbers and not post.sub_number]:
-            unknown = {i: Likeness.of(shown[i]) for i in indexes if i not in matches and not shown[i].sub_number}
+            unknown = {i: Likeness.of(shown[i]) for i in posts if i not in matches and not shown[i].sub_number}
             retimed = len({stop.ts for stop in self.thread.hops if stop.ts}) > 1
-            pairs = diff.pair(elsewhere, unknown, retimed=retimed, is_notice=lambda _, i: self._from_notice_on(i))
-            for index, mine in pairs.items():
+            moved = pair_posts(elsewhere, unknown, retimed=retimed, is_notice=lambda _, i: self._is_left_behind(i))
+            matches |= moved
+        keys = [
+            (index, PostKey(hop.board_id, post.number, post.sub_number, post.time, post.stable_id))
+            for index, post in posts.items()
+            if index not in matches
+        ]
+        for index, id in find_posts(archive, keys).items():
+            if mine := next((post for post in held if post.id == id), None) or get_post(archive, id):
                 matches[index] = mine
-                self._renumber(mine, shown[index])
-        for index in indexes:
-            if index not in matches and (mine := posts.known_as(archive, hop.board_id, shown[index])):
-                matches[index] = mine = next((post for post in held if post.id == mine.id), mine)
-                if self.decisive:
-                    self._adopt(mine, shown[index])
-        return matches
+                if trust is Trust.EDITS:  # a moderator has moved it here
+                    moved[index] = mine
+        return matches, list(moved)
 
-    def _from_notice_on(self, index: int) -> bool:
+    def _is_left_behind(self, index: int) -> bool:
+        """Return whether the post is a move's notice or follows one, and so never reached the new board."""
         notice = self.snapshot.notice
         return notice is not None and not self.stored.current and self.snapshot.posts[index].number >= notice.post
 
-    def _renumber(self, mine: HeldPost, post: Post) -> None:
-        position = next(hop.position for hop in self.thread.hops if hop.id == mine.hop_id)
-        move = posts.relocate if position < self.hop.position else posts.backdate
-        move(self.archive, mine.id, self.hop, post)
-        self._count_arrival(mine, post)
-
-    def _adopt(self, mine: HeldPost, post: Post) -> None:
-        """A moderator has moved the post here from another thread."""
-        posts.relocate(self.archive, mine.id, self.hop, post)
-        self._count_arrival(mine, post)
-        if mine.thread_id != self.thread.id:
-            note_departure(self.archive, mine.thread_id, mine.id, self.thread.id, self.now)
-            mine.thread_id = self.thread.id
-
-    def _count_arrival(self, mine: HeldPost, post: Post) -> None:
-        mine.moved = self.changed = True
-        self.stored.arrived += post is not self.snapshot.opener and mine.fate is None
-
-    def _update(self, mine: HeldPost, post: Post, held: list[HeldPost]) -> None:
-        if mine.fate == "removed":
-            return
-        if self.decisive:
-            if mine.fate and not post.deleted:
-                set_fate(self.archive, mine.id, None, None)
-                self.stored.arrived += post is not self.snapshot.opener
-                self.changed = True
-            self._update_content(mine, post, held)
-            self.changed |= posts.merge_extra(self.archive, mine, post.extra)
-        elif post.deleted and mine.fate is None and self.thread.state != "live" and mine.archives:
-            set_fate(self.archive, mine.id, "deleted", post.deleted_at)
-            self.changed = True
-        if mine.files or post.files:
-            self._update_files(mine, post)
-
-    def _update_content(self, mine: HeldPost, post: Post, held: list[HeldPost]) -> None:
-        second_hand = bool(mine.archives)  # the origin's copy wins, and the difference is no edit
-        requoted = not mine.moved and not second_hand and _numbers(mine.quotes) != {q.number for q in post.quotes}
-        # A copy that was imported knew only the rendered text.
-        same = mine.digest == post_digest(post) or mine.digest == text_digest(post.subject, post.text)
-        if same and not second_hand and not (requoted and self._retyped(mine, post)):
-            return
-        if not second_hand:
-            posts.keep_revision(self.archive, mine.id, self.now)
-        posts.rewrite(self.archive, mine.id, self._pinned(post, held), self.hop.board, self.archives)
-        self.changed = True
-
-    def _retyped(self, mine: HeldPost, post: Post) -> bool:
-        """A link that dies may stop counting as a quote, but its text stays."""
-        return (subject_and_text(self.archive, mine.id)[1] or "").split() != (post.text or "").split()
-
-    def _update_files(self, mine: HeldPost, post: Post) -> None:
-        archive, paired = self.archive, diff.pair_files(mine.files, post.files)
-        for held, file in zip(paired, post.files, strict=True):
-            if held is None:
-                if self.decisive or not mine.files:
-                    files.add(archive, [(mine.id, file)], self.now)
-                    self.changed = True
-            elif file.banned and not held.banned:
-                files.ban(archive, held.id)
-                self.changed = True
-            elif file.key and not held.key and not held.removed:
-                files.describe(archive, held.id, file)  # we only knew that it had been deleted
-                self.changed = True
-            elif self.decisive and not file.deleted and file.spoiler != held.spoiler:
-                files.set_spoiler(archive, held.id, file.spoiler)
-                self.changed = True
-        if self.decisive:
-            standing = {held for held, file in zip(paired, post.files, strict=True) if not file.deleted}
-            for held in mine.files:
-                if held.deleted == (held in standing):
-                    files.set_deleted(archive, held.id, not held.deleted, self.now)
-                    self.changed = True
-
-    def _pinned(self, post: Post, held: list[HeldPost]) -> Post:
-        if len(self.thread.hops) == 1 or not post.quotes:
-            return post
-        former: dict[int, str] = {}
-        for hop in self.thread.hops[: self.hop.position]:
-            numbers = [
-                *numbers_at(self.archive, hop.id).values(),
-                *(p.number for p in held if p.hop_id == hop.id),
-            ]
-            former |= dict.fromkeys(numbers, hop.board)
-        here = {shown.number for shown in self.snapshot.posts} | {p.number for p in held if p.hop_id == self.hop.id}
-        return diff.pin_quotes(post, self.hop.board, here, former)
-
-    def _add(self, indexes: list[int], held: list[HeldPost]) -> None:
-        if not indexes:
-            return
-        shown = self.snapshot.posts
-        new = [self._pinned(shown[index], held) for index in indexes]
-        self.stored.added_ids = posts.add(self.archive, self.hop, new, self.archives, self.now)
-        for index, id in zip(indexes, self.stored.added_ids, strict=True):
-            self.stored.post_ids[index] = id
-            self.stored.arrived += shown[index] is not self.snapshot.opener
-            if self._from_notice_on(index):
-                set_fate(self.archive, id, "left behind", self.now)
-        self.changed = True
+    def _relocation(self, held: HeldPost, post: IncomingPost) -> Relocation:
+        before, stop = stops_of_posts(self.archive, [held.id])[held.id], post.first_stop
+        if any(hop.id == held.hop_id for hop in self.thread.hops[self.hop.position + 1 :]):  # it stood here earlier
+            return diff.relocation(held.id, before, in_route_order([*before, stop], self.thread), post, None)
+        return diff.relocation(held.id, before, [*before, stop], post, stop)
 
     def _mark_losses(self, held: list[HeldPost], seen: set[HeldPost], modified: float | None, sure: bool) -> None:
         standing = [post for post in held if post.fate is None and not post.sub_number]
@@ -250,7 +178,6 @@ class _Update:
         for post in lost.rolled_off:
             set_fate(self.archive, post.id, "rolled off", self.now)
         self.stored.losses = lost
-        self.changed |= bool(lost.deleted or lost.rolled_off)
 
     def _note_thread(self) -> None:
         archive, thread, snapshot = self.archive, self.thread, self.snapshot
@@ -273,7 +200,3 @@ class _Update:
             read_open = not (snapshot.locked or snapshot.archived) and (snapshot.whole or thread.open_at is None)
             note_flags(archive, thread.id, snapshot.locked, snapshot.sticky, self.now if read_open else None)
             set_thread_state(archive, thread.id, "archived" if snapshot.archived else "live", self.now)
-
-
-def _numbers(quotes: str | None) -> set[int]:
-    return {quote.number for quote in read_quotes(quotes)}

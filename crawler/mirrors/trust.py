@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 
 from chancore import ChanURI, MessageId, TagURI, ThreadRecord, supplier_id_for
 from crawler.ingest.record import restore
-from crawler.ingest.record_route import Site, route_of
+from crawler.ingest.record_route import RecordLocator, route_of
 from storage.database import Archive
 from storage.federation import copies, tags
 from storage.read.lookup import find_message
 from storage.rows import hops_at
 from storage.takedowns import delete_unused_blobs
-from storage.write import label_thread, record_posts
+from storage.write import threads_of_posts, label_thread, record_posts
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,14 +35,13 @@ class Peer:
         others = [id for id, source in self._touched(record, tag).items() if source != self.domain]
         if others and not self.issued(tag):
             return False
-        dropped = [copies.discard(self.archive, id) for id in others]  # the original replaces a relay's account
+        dropped = [copies.discard_copy(self.archive, id) for id in others]  # the original replaces a relay's account
 
         copy = _passed_on(record, supplier_id_for(self.domain))
         id = restore(self.archive, copy, self.now, authority=authority, mirrored_from=self.domain).thread_id
         for labels, blobs in dropped:
             label_thread(self.archive, id, labels)
             delete_unused_blobs(self.archive, blobs)
-        copies.erase_withdrawn(self.archive, record, authority, self.now)
         return True
 
     def take_tombstone(self, tag: TagURI, file: str | None) -> None:
@@ -53,8 +52,8 @@ class Peer:
             tags.withdraw(self.archive, str(tag), file)  # a relay may offer it yet
         if not (found := tags.find_tag(self.archive, tag)):
             return
-        if self.issued(tag) or copies.sources(self.archive, [found.thread_id])[found.thread_id] == self.domain:
-            copies.erase(self.archive, found, file, self.now)
+        if self.issued(tag) or copies.copy_sources(self.archive, [found.thread_id])[found.thread_id] == self.domain:
+            copies.erase_copy(self.archive, found, file, self.now)
 
     def issued(self, tag: TagURI) -> bool:
         return tag.domain == self.domain
@@ -80,17 +79,17 @@ class Peer:
 
     def _touched(self, record: ThreadRecord, tag: TagURI) -> dict[int, str | None]:
         """The held threads that storing this record would change, with the peer that each came through."""
-        site, posts = Site(self.archive, record["suppliers"][0], tag.authority), record["posts"]
-        held = site.held_posts(posts, [MessageId.parse(post["message_id"]) for post in posts])
-        ids = record_posts.threads_of(self.archive, [id for found in held.values() for id in found])
+        locator, posts = RecordLocator(self.archive, record["suppliers"][0], tag.authority), record["posts"]
+        held = locator.held_posts(posts, [MessageId.parse(post["message_id"]) for post in posts])
+        ids = threads_of_posts(self.archive, held.values())
         if opener := find_message(self.archive, MessageId.parse(tag.name), tag.authority):
             ids.add(opener.thread_id)
-        ids.update(site.held_threads(ChanURI.parse(record["uri"]), record["ts"], route_of(record), ids))
+        ids.update(locator.held_threads(ChanURI.parse(record["uri"]), record["ts"], route_of(record), ids))
         if not self.issued(tag):  # a relay may not even say that a post once stood in another's thread
             stops = {(stop["board"], stop["thread"]) for post in posts for stop in post.get("stops", ())}
             for board, number in stops - set(zip(record["boards"], record["ids"], strict=True)):
-                ids.update(hop.thread_id for hop in hops_at(self.archive, site.held_board_id(board) or 0, number))
-        return copies.sources(self.archive, ids)
+                ids.update(hop.thread_id for hop in hops_at(self.archive, locator.held_board_id(board) or 0, number))
+        return copies.copy_sources(self.archive, ids)
 
 
 def _passed_on(record: ThreadRecord, supplier: str) -> ThreadRecord:

@@ -9,20 +9,21 @@ from storage.database import Archive, to_json
 from storage.federation import tags
 from storage.read.lookup import Found
 from storage.search import index as search_index
-from storage.takedowns import erase as erasure
+from storage.takedowns import discard_posts
+from storage.takedowns.erase import note_erasure
 from storage.takedowns import erase_files, erase_posts, erase_thread
 from storage.write import posts
 
 
-def sources(archive: Archive, thread_ids: Iterable[int]) -> dict[int, str | None]:
-    """The domain of the peer that each thread came through: None for one that came from no peer."""
+def copy_sources(archive: Archive, thread_ids: Iterable[int]) -> dict[int, str | None]:
+    """Return the domain of the peer that each thread came through: None for one that came from no peer."""
     rows = archive.all(
         "SELECT id, mirrored_from FROM threads WHERE id IN (SELECT value FROM json_each(?))", to_json(list(thread_ids))
     )
     return dict(map(tuple, rows))
 
 
-def erase(archive: Archive, found: Found, file: str | None, now: float) -> None:
+def erase_copy(archive: Archive, found: Found, file: str | None, now: float) -> None:
     """Apply a tombstone: to a thread, a post or, by a `file`'s hash or key, one attachment of the post."""
     if found.post_id is None:
         erase_thread(archive, found.thread_id, now)
@@ -41,11 +42,11 @@ def erase_withdrawn(archive: Archive, record: ThreadRecord, authority: str, now:
     for name in tags.withdrawn(archive, parts):
         tag, file = parts[name]
         if found := tags.find_tag(archive, tag):
-            erase(archive, found, file, now)
+            erase_copy(archive, found, file, now)
 
 
 def _parts(record: ThreadRecord, authority: str) -> Iterator[tuple[TagURI, str | None]]:
-    """All that a tombstone can name in a record."""
+    """Yield all that a tombstone can name in a record."""
     if record["message_id"]:
         yield TagURI.mint(authority, "thread", record["message_id"]), None
     for post in record["posts"]:
@@ -54,17 +55,14 @@ def _parts(record: ThreadRecord, authority: str) -> Iterator[tuple[TagURI, str |
             yield from ((tag, hash) for hash in (file["key"], file["md5"], file["sha256"]) if hash)
 
 
-def discard(archive: Archive, thread_id: int) -> tuple[list[str], list[str]]:
+def discard_copy(archive: Archive, thread_id: int) -> tuple[list[str], list[str]]:
     """Drop a second-hand copy, leaving no tombstone. Returns our labels on it and its blobs, for its successor."""
     post_ids = archive.column("SELECT id FROM posts WHERE thread_id = ?", thread_id)
     labels = archive.column("SELECT label FROM thread_labels WHERE thread_id = ?", thread_id)
-    blobs = erasure.blobs_of(archive, erasure.files_of(archive, post_ids))
-    search_index.unindex(archive, post_ids)
-    posts.count(archive, post_ids, -1)
-    archive.run("DELETE FROM posts WHERE thread_id = ?", thread_id)
+    blobs = discard_posts(archive, post_ids)
     archive.run("DELETE FROM stops WHERE hop_id IN (SELECT id FROM hops WHERE thread_id = ?)", thread_id)
     archive.run("DELETE FROM hops WHERE thread_id = ?", thread_id)
     archive.run("UPDATE threads SET merged_into = NULL WHERE merged_into = ?", thread_id)
     archive.run("DELETE FROM threads WHERE id = ?", thread_id)
-    erasure.note_erasure(archive)
+    note_erasure(archive)
     return labels, blobs

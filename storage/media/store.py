@@ -6,7 +6,7 @@ import hashlib
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -14,13 +14,12 @@ from typing import Literal, NamedTuple, Protocol
 import filetype
 
 from config import ConfigError, ObjectStore
-from storage.database import Archive
+from storage.database import Archive, to_json
 from storage.write import touch_thread
 
 Kind = Literal["thumb", "full"]
 UNKNOWN_TYPE = "application/octet-stream"
 PIECE_SIZE = 1024**2
-_COLUMNS = {"full": "sha256", "thumb": "thumb_sha256"}
 
 
 class Blob(NamedTuple):
@@ -40,7 +39,7 @@ def measure(data: bytes) -> Blob:
 
 
 def blob_path(sha256: str, type: str) -> str:
-    """Where a blob lies under media/. The extension follows the bytes, never the uploader's name."""
+    """Return where a blob lies under media/. The extension follows the bytes, never the uploader's name."""
     known = type != UNKNOWN_TYPE and filetype.get_type(mime=type)  # which the library takes for a font
     return f"{sha256[:2]}/{sha256[2:4]}/{sha256}.{known.extension if known else 'bin'}"
 
@@ -143,7 +142,7 @@ def media_store(archive: Archive) -> MediaStore:
     folder = media_folder(archive.folder)
     if archive.config.s3:
         return BucketAndFolder(folder, open_bucket(archive.config.s3))
-    if bucket := archive.meta("bucket"):
+    if bucket := archive.state.bucket.get():
         raise ConfigError(f"this archive keeps its media in {bucket}: use --config with the file that has [archive.s3]")
     return folder
 
@@ -157,13 +156,21 @@ def open_bucket(settings: ObjectStore) -> MediaStore:
 
 
 def note_bucket(archive: Archive) -> None:
-    """So that a command run without the config refuses, rather than finding every file missing."""
+    """Record the bucket, so that a command run without the config refuses instead of finding every file missing."""
     if s3 := archive.config.s3:
-        archive.set_meta("bucket", f"s3://{s3.bucket}/{s3.prefix}")
+        archive.state.bucket.set(f"s3://{s3.bucket}/{s3.prefix}")
 
 
 def is_blocked(archive: Archive, *hashes: str | None) -> bool:
     return any(archive.value("SELECT 1 FROM blocked_hashes WHERE hash = ?", hash) for hash in hashes if hash)
+
+
+def blocked_among(archive: Archive, hashes: Iterable[str | None]) -> set[str]:
+    """Return those that the operator has blocked. While none is, `hashes` is not even read."""
+    if not archive.value("SELECT 1 FROM blocked_hashes"):
+        return set()
+    sql = "SELECT hash FROM blocked_hashes WHERE hash IN (SELECT value FROM json_each(?))"
+    return set(archive.column(sql, to_json(list(filter(None, hashes)))))
 
 
 def is_stored(archive: Archive, sha256: str) -> bool:
@@ -171,30 +178,9 @@ def is_stored(archive: Archive, sha256: str) -> bool:
 
 
 def record_blob(archive: Archive, blob: Blob, now: float) -> None:
-    """Say that the store has it. Call this after `put`, so that a row never stands for half a file."""
+    """Record that the store has the blob. Call this after `put`, so that a row never stands for half a file."""
     archive.run("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?, ?)", *blob, now)
     note_bucket(archive)
-
-
-def keep(archive: Archive, store: MediaStore, data: bytes, now: float) -> Blob | None:
-    """Put bytes in the store and record them, unless they are blocked."""
-    blob = measure(data)
-    if is_blocked(archive, blob.sha256, blob.md5):
-        return None
-    if not is_stored(archive, blob.sha256):
-        store.put(blob.path, data)
-        record_blob(archive, blob, now)
-    return blob
-
-
-def attach(archive: Archive, file_id: int, kind: Kind, sha256: str) -> None:
-    """A stored blob is this attachment's file or thumbnail, which needs no fetching any more."""
-    archive.run(f"UPDATE files SET {_COLUMNS[kind]} = ? WHERE id = ? AND NOT removed", sha256, file_id)
-    archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", file_id, kind)
-    if thread_id := archive.value(
-        "SELECT thread_id FROM files f JOIN posts p ON p.id = post_id WHERE f.id = ?", file_id
-    ):
-        touch_thread(archive, thread_id)
 
 
 # Former names.

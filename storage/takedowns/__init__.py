@@ -2,6 +2,7 @@
 
 from storage.takedowns.erase import (
     delete_unused_blobs,
+    discard_posts,
     erase_files,
     erase_post,
     erase_posts,
@@ -25,6 +26,7 @@ __all__ = [
     "apply_removal",
     "delete_unused_blobs",
     "enforce_removals",
+    "discard_posts",
     "erase_files",
     "erase_post",
     "erase_posts",

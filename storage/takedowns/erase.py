@@ -9,15 +9,14 @@ from collections.abc import Iterable, Sequence
 from storage.database import Archive, to_json
 from storage.media import blob_path, media_store
 from storage.search import index as search_index
+from storage.write.files import get_file, update_file
+from storage.write.posts import delete_posts
 from storage.write import set_thread_state, touch_thread
 
 REBUILD_BYTES = 256 * 1024**2
 LOG_WAIT = 3  # seconds for a reader to finish; writers wait meanwhile
 
 LISTED = "(SELECT value FROM json_each(?1))"
-
-# Keys of `meta`, for where erased bytes may still lie: anywhere, in the log, or in unused parts of pages.
-_UNSCRUBBED, _IN_LOG, _IN_PAGES = "unscrubbed", "unscrubbed_log", "unscrubbed_pages"
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +33,7 @@ def erase_thread(archive: Archive, thread_id: int, now: float) -> None:
 
 
 def erase_post(archive: Archive, post_id: int, now: float) -> None:
-    """This also clears a tombstone of whatever a fusion with another copy has just given it."""
+    """This also clears a tombstone of whatever a merge with another copy has just given it."""
     _erase_posts(archive, [post_id], now)
 
 
@@ -69,18 +68,15 @@ def _erase_posts(archive: Archive, ids: Sequence[int], now: float) -> None:
 
 
 def erase_files(archive: Archive, file_ids: Sequence[int], now: float) -> None:
-    """An erased attachment keeps its hashes, by which its post and the mirrors know it."""
+    """Turn attachments into tombstones, and delete the blobs that no other attachment has."""
     with archive.transaction():
-        ids = archive.column(f"SELECT id FROM files WHERE id IN {LISTED} AND NOT removed", to_json(file_ids))
-        if not ids:
+        files = [file for id in file_ids if (file := get_file(archive, id)) and not file.removed]
+        if not files:
             return
+        ids = [file.id for file in files]
         listed, blobs = to_json(ids), blobs_of(archive, ids)
-        archive.run(f"DELETE FROM media_jobs WHERE file_id IN {LISTED}", listed)
-        archive.run(
-            f"""UPDATE files SET removed = 1, (name, size, width, height, url, thumb_url, thumb_sha256, extra)
-            = ({", ".join(["NULL"] * 8)}) WHERE id IN {LISTED}""",
-            listed,
-        )
+        for file in files:
+            update_file(archive, file.tombstone())
         for thread_id in archive.column(
             f"SELECT DISTINCT thread_id FROM files f JOIN posts p ON p.id = post_id WHERE f.id IN {LISTED}", listed
         ):
@@ -89,12 +85,19 @@ def erase_files(archive: Archive, file_ids: Sequence[int], now: float) -> None:
         note_erasure(archive)
 
 
+def discard_posts(archive: Archive, post_ids: Sequence[int]) -> list[str]:
+    """Delete mirrored posts without tombstones. Returns their blobs, for `delete_unused_blobs`."""
+    blobs = blobs_of(archive, files_of(archive, post_ids))
+    delete_posts(archive, post_ids)
+    return blobs
+
+
 def files_of(archive: Archive, post_ids: Sequence[int]) -> list[int]:
     return archive.column(f"SELECT id FROM files WHERE post_id IN {LISTED} AND NOT removed", to_json(post_ids))
 
 
 def blobs_of(archive: Archive, file_ids: Sequence[int]) -> list[str]:
-    """The stored files and thumbnails of these attachments."""
+    """Return the stored files and thumbnails of these attachments."""
     return archive.column(
         f"""SELECT DISTINCT b.sha256 FROM files f JOIN blobs b ON b.sha256 IN (f.sha256, f.thumb_sha256)
         WHERE f.id IN {LISTED}""",
@@ -103,7 +106,7 @@ def blobs_of(archive: Archive, file_ids: Sequence[int]) -> list[str]:
 
 
 def is_used(archive: Archive, sha256: str, besides: Sequence[int] = ()) -> bool:
-    """Whether any attachment but these has this blob as its file or its thumbnail."""
+    """Return whether any attachment but these has this blob as its file or its thumbnail."""
     return bool(
         archive.value(
             f"SELECT 1 FROM files WHERE (sha256 = ?2 OR thumb_sha256 = ?2) AND NOT removed AND id NOT IN {LISTED}",
@@ -122,8 +125,8 @@ def delete_unused_blobs(archive: Archive, blobs: Iterable[str]) -> None:
 
 
 def note_erasure(archive: Archive) -> None:
-    """A count, so that `scrub` can tell whether more was erased while it worked."""
-    archive.set_meta(_UNSCRUBBED, (archive.meta(_UNSCRUBBED) or 0) + 1)
+    """Count an erasure, so that `scrub` can tell whether more was erased while it worked."""
+    archive.state.unscrubbed.set((archive.state.unscrubbed.get() or 0) + 1)
 
 
 def scrub(archive: Archive, rebuild: bool = False) -> bool:
@@ -131,33 +134,33 @@ def scrub(archive: Archive, rebuild: bool = False) -> bool:
 
     False if a reader held the log back; the next call finishes the job.
     """
-    if (erasures := archive.meta(_UNSCRUBBED)) or rebuild:
+    if (erasures := archive.state.unscrubbed.get()) or rebuild:
         search_index.purge(archive)
         if rebuilt := rebuild or rebuilds_by_default(archive):
             archive.run("VACUUM")  # secure_delete misses the stale copies that a row leaves when pages are rebalanced
         with archive.transaction():  # so that a reader who stays costs no second rebuild
-            archive.run("DELETE FROM meta WHERE key = ? AND value = ?", _UNSCRUBBED, erasures)
-            archive.set_meta(_IN_PAGES, not rebuilt)
-            archive.set_meta(_IN_LOG, time.time())
-    if logged := archive.meta(_IN_LOG):
+            archive.state.unscrubbed.clear_if(erasures or 0)
+            archive.state.unscrubbed_pages.set(not rebuilt)
+            archive.state.unscrubbed_log.set(time.time())
+    if logged := archive.state.unscrubbed_log.get():
         if not archive.empty_log(LOG_WAIT):
             return False
-        archive.run("DELETE FROM meta WHERE key = ? AND value = ?", _IN_LOG, logged)
+        archive.state.unscrubbed_log.clear_if(logged)
     return True
 
 
 def scrub_warning(archive: Archive) -> str | None:
-    """What `scrub` has had to leave, and how the operator can finish it."""
-    if archive.meta(_IN_PAGES):
+    """Return what `scrub` has had to leave, and how the operator can finish it."""
+    if archive.state.unscrubbed_pages.get():
         return "stray bytes of a takedown may remain in a database this large: run `chanvault remove --vacuum`"
-    if archive.meta(_IN_LOG):
+    if archive.state.unscrubbed_log.get():
         return "a reader keeps the bytes of a takedown in the log: end it, and run `chanvault remove --vacuum`"
     return None
 
 
 def scrub_or_warn(archive: Archive) -> None:
-    """For erasures that the operator did not ask for, and so would not know to finish."""
-    fresh = archive.meta(_UNSCRUBBED)
+    """Scrub, and log what is left: the operator did not ask for these erasures, so would not know to finish them."""
+    fresh = archive.state.unscrubbed.get()
     scrub(archive)
     if fresh and (left := scrub_warning(archive)):
         log.warning("%s", left)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from chancore import Supplier
 from storage.database import Archive, to_json
 from storage.rows import Board as Board
@@ -21,6 +23,11 @@ def describe_board(archive: Archive, id: int, title: str | None, has_archive: bo
         "UPDATE boards SET title = coalesce(?, title), has_archive = coalesce(?, has_archive) WHERE id = ?",
         *(title, has_archive, id),
     )
+
+
+def unknown_suppliers(archive: Archive, ids: Collection[str]) -> list[str]:
+    sql = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM suppliers)"
+    return archive.column(sql, to_json(sorted(ids)))
 
 
 def remember_supplier(archive: Archive, supplier: Supplier, replace: bool = True) -> None:

@@ -1,35 +1,31 @@
-"""Carries in a record the digests that its text would not give again.
-
-LynxChan and jschan tell what a poster typed, and a post's digest is made from that. Only the marked-up text is kept,
-so without its digest a restored post would not be known after a move.
-"""
+"""Digests, by which a post is recognised after a move and an edit is noticed."""
 
 from __future__ import annotations
 
-from chancore import MessageId, PostRecord, ThreadRecord
-from storage.database import Archive, to_json
-from storage.write.posts import text_digest
+import re
+from hashlib import blake2b
+from operator import itemgetter
 
-_TELL_WHAT_WAS_TYPED = ("lynxchan", "jschan")
+from chancore import Post, PostRecord
+
+_QUOTED_NUMBER = re.compile(r"(>>(?:>/[^/\s]+/)?)\d+")
 
 
-def with_digests(archive: Archive, record: ThreadRecord) -> ThreadRecord:
-    origin = record["suppliers"][0]
-    if record["registry"].get(origin, {}).get("engine") not in _TELL_WHAT_WAS_TYPED or "mirrored_from" in record:
-        return record
-    posts = [post for post in record["posts"] if not post.get("removed") and not post["ghost"]]
-    for index, digest in archive.all(
-        """SELECT key, digest FROM json_each(?2) CROSS JOIN boards b CROSS JOIN posts p
-        WHERE (supplier, b.name, authority) = (?1, value ->> 1, '') AND digest IS NOT NULL
-            AND (first_board_id, first_number, sub_number, time) = (b.id, value ->> 2, 0, value ->> 3)""",
-        *(origin, to_json([tuple(MessageId.parse(post["message_id"])) for post in posts])),
-    ):
-        if digest != digest_of(posts[index]):
-            posts[index]["digest"] = digest.to_bytes(8, signed=True).hex()
-    return record
+def post_digest(post: Post) -> int | None:
+    return text_digest(post.subject, post.typed or post.text)
+
+
+def text_digest(subject: str | None, text: str | None) -> int | None:
+    """Return 64 bits for what a post says. Moves renumber quotes and engines respace text, so neither counts."""
+    if not text and not subject:
+        return None
+    words = _QUOTED_NUMBER.sub(itemgetter(1), text or "")  # quicker than a template
+    said = f"{subject or ''}\0{''.join(words.split())}".encode(errors="replace")
+    return int.from_bytes(blake2b(said, digest_size=8).digest(), signed=True)
 
 
 def digest_of(post: PostRecord) -> int | None:
+    """A record carries its digest where that was made from typed text, which the record lacks."""
     if carried := post.get("digest"):
         return int.from_bytes(bytes.fromhex(carried), signed=True)
     return text_digest(post["subject"], post["text"])

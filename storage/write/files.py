@@ -1,67 +1,121 @@
-"""The attachments of posts. Their bytes are the media store's concern."""
+"""The attachments of posts. Their bytes are in the media store."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from chancore import File
 from storage.database import Archive, to_json
+from storage.media import Blob, Kind
+from storage.write.threads import touch_thread
 
 
-class HeldFile(NamedTuple):
-    id: int
+class Attachment(NamedTuple):
+    """A row of `files`. One that a source has only just shown has the id 0."""
+
     key: str | None
+    name: str | None
+    size: int | None
+    md5: str | None
+    width: int | None
+    height: int | None
     url: str | None
+    thumb_url: str | None
     sha256: str | None
     thumb_sha256: str | None
     spoiler: bool
     deleted: bool
+    deleted_at: float | None
     banned: bool
     removed: bool
+    extra: str | None  # JSON
+    id: int = 0
+
+    @property
+    def hashes(self) -> tuple[str | None, ...]:
+        return self.key, self.md5, self.sha256, self.thumb_sha256
+
+    def blob(self, kind: Kind) -> str | None:
+        """Return the SHA-256 of the full file or of the thumbnail."""
+        return self.sha256 if kind == "full" else self.thumb_sha256
+
+    def tombstone(self) -> Attachment:
+        """Return what a takedown leaves of it: its marks, and the hashes by which its post and the mirrors know it."""
+        return self._replace(
+            removed=True, name=None, size=None, width=None, height=None, url=None, thumb_url=None, thumb_sha256=None,
+            extra=None,
+        )  # fmt: skip
 
 
-def of_posts(archive: Archive, post_ids: Sequence[int]) -> dict[int, list[HeldFile]]:
-    found: dict[int, list[HeldFile]] = {}
+_COLUMNS = ", ".join(Attachment._fields[:-1])
+_MARKS = ", ".join("?" * len(Attachment._fields[:-1]))
+_LOADED = f"coalesce(key, md5), {', '.join(Attachment._fields[1:])}"
+
+
+def _row(file: Attachment) -> tuple[object, ...]:
+    """To save space, a key that is the MD5 is stored as null."""
+    return None if file.key == file.md5 else file.key, *file[1:-1]
+
+
+def files_of_posts(archive: Archive, post_ids: Sequence[int]) -> dict[int, list[Attachment]]:
+    found: dict[int, list[Attachment]] = {}
     for post_id, *columns in archive.run(
-        """SELECT post_id, id, coalesce(key, md5), url, sha256, thumb_sha256, spoiler, deleted, banned, removed
-        FROM files WHERE post_id IN (SELECT value FROM json_each(?)) ORDER BY id""",
+        f"SELECT post_id, {_LOADED} FROM files WHERE post_id IN (SELECT value FROM json_each(?)) ORDER BY id",
         to_json(post_ids),
     ):
-        found.setdefault(post_id, []).append(HeldFile(*columns))
+        found.setdefault(post_id, []).append(Attachment(*columns))
     return found
 
 
-def add(archive: Archive, attachments: Iterable[tuple[int, File]], now: float | None) -> None:
+def get_file(archive: Archive, id: int) -> Attachment | None:
+    row = archive.one(f"SELECT {_LOADED} FROM files WHERE id = ?", id)
+    return Attachment(*row) if row else None
+
+
+def files_with_blob(archive: Archive, sha256: str) -> list[tuple[Attachment, Kind]]:
+    """Return the attachments that name this blob as their file or their thumbnail."""
+    rows = archive.all(f"SELECT {_LOADED} FROM files WHERE sha256 = ?1 OR thumb_sha256 = ?1", sha256)
+    return [(file, "full" if file.sha256 == sha256 else "thumb") for file in map(Attachment._make, rows)]
+
+
+def is_banned(archive: Archive, md5: str | None) -> bool:
+    """Return whether a third-party archive's staff have banned this file, on whichever post."""
+    return bool(archive.value("SELECT 1 FROM files WHERE md5 = ? AND banned", md5))
+
+
+def insert_files(archive: Archive, files: Iterable[tuple[int, Attachment]]) -> None:
+    """Add attachments, each to the post whose id it is paired with."""
     archive.run_many(
-        """INSERT INTO files (post_id, key, name, size, md5, width, height, url, thumb_url, spoiler, deleted,
-            deleted_at, banned, extra) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        [
-            (
-                post_id, None if file.key == file.md5 else file.key, file.name, file.size, file.md5, file.width,
-                file.height, next(iter(file.urls), None), next(iter(file.thumb_urls), None), file.spoiler,
-                file.deleted, now if file.deleted else None, file.banned, to_json(file.extra) if file.extra else None,
-            )
-            for post_id, file in attachments
-        ],
-    )  # fmt: skip
-
-
-def set_deleted(archive: Archive, id: int, deleted: bool, now: float) -> None:
-    archive.update("files", id, deleted=deleted, deleted_at=now if deleted else None)
-
-
-def describe(archive: Archive, id: int, file: File) -> None:
-    key = None if file.key == file.md5 else file.key
-    archive.update(
-        "files", id, key=key, name=file.name, size=file.size, md5=file.md5, width=file.width, height=file.height
+        f"INSERT INTO files (post_id, {_COLUMNS}) VALUES (?, {_MARKS})", [(id, *_row(file)) for id, file in files]
     )
 
 
-def set_spoiler(archive: Archive, id: int, spoiler: bool) -> None:
-    archive.update("files", id, spoiler=spoiler)
+def update_file(archive: Archive, file: Attachment) -> None:
+    archive.run(f"UPDATE files SET ({_COLUMNS}) = ({_MARKS}) WHERE id = ?", *_row(file), file.id)
+    if file.banned or file.removed:
+        archive.run("DELETE FROM media_jobs WHERE file_id = ?", file.id)
 
 
-def ban(archive: Archive, id: int) -> None:
-    archive.update("files", id, banned=True)
-    archive.run("DELETE FROM media_jobs WHERE file_id = ?", id)
+def attach_blob(archive: Archive, file: Attachment, kind: Kind, sha256: str) -> None:
+    """Make a blob the attachment's file or thumbnail, which then needs no fetching."""
+    column = "sha256" if kind == "full" else "thumb_sha256"
+    archive.run(f"UPDATE files SET {column} = ? WHERE id = ? AND NOT removed", sha256, file.id)
+    archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", file.id, kind)
+    _touch_threads(archive, "f.id = ?", file.id)
+
+
+def note_fetched_md5(archive: Archive, file: Attachment, md5: str) -> None:
+    """Record that the stored file has another MD5 than its post states, as when a CDN has recompressed it."""
+    sql = "UPDATE files SET extra = json_set(coalesce(extra, '{}'), '$.fetched_md5', ?) WHERE id = ?"
+    archive.run(sql, md5, file.id)
+
+
+def note_blob_arrival(archive: Archive, blob: Blob) -> None:
+    """A new blob changes the record of every thread that names it."""
+    _touch_threads(archive, "sha256 = ?1 OR thumb_sha256 = ?1", blob.sha256)
+
+
+def _touch_threads(archive: Archive, where: str, parameter: object) -> None:
+    sql = f"SELECT DISTINCT thread_id FROM files f JOIN posts p ON p.id = post_id WHERE {where}"
+    for thread_id in archive.column(sql, parameter):
+        touch_thread(archive, thread_id)

@@ -8,48 +8,48 @@ import orjson
 
 from chancore import Evidence
 from storage.database import Archive
-from storage.rows import load_thread
+from storage.rows import Thread, load_thread
 from storage.search import index as search_index
-from storage.write import posts
-from storage.write.files import HeldFile
-from storage.write.posts import HeldPost, set_fate
+from storage.write.files import Attachment
+from storage.write.held_posts import HeldPost, Stop, stops_of_posts
+from storage.write.posts import delete_posts, keep_revision, set_fate, set_stops
 from storage.write.threads import refresh_thread
 
 _CONTENT = "archives, digest, name, trip, capcode, subject, text, html"
 
 
-def fuse(
-    archive: Archive, earlier: HeldPost, later: HeldPost, same_files: Sequence[tuple[HeldFile, HeldFile]], now: float
+def merge_posts(
+    archive: Archive, earlier: HeldPost, later: HeldPost, same_files: Sequence[tuple[Attachment, Attachment]], now: float
 ) -> None:
     """`earlier` keeps its message id, and its quotes as its writer meant them. It stands where either last stood."""
-    search_index.unindex(archive, [earlier.id, later.id])
-    for post in (earlier, later):
-        posts.list_first_stop(archive, post.id)
-    archive.run(
-        """INSERT OR IGNORE INTO stops (post_id, hop_id, board_id, number, time)
-        SELECT ?, hop_id, board_id, number, time FROM stops WHERE post_id = ? ORDER BY id""",
-        *(earlier.id, later.id),
-    )
+    held_stops = stops_of_posts(archive, [earlier.id, later.id])
+    stops = [stop for post in (earlier, later) for stop in held_stops.get(post.id, ())]
     went_further = archive.value(
         "SELECT a.thread_id = b.thread_id AND a.position > b.position FROM hops a, hops b WHERE (a.id, b.id) = (?, ?)",
         *(earlier.hop_id, later.hop_id),
     )
-    if "removed" in (earlier.fate, later.fate):  # the caller erases it, with whatever either copy held
-        archive.run("UPDATE files SET post_id = ? WHERE post_id = ?", earlier.id, later.id)
-    else:
-        _take_files(archive, earlier.id, later.id, same_files)
-        if not went_further:
-            _take_content(archive, earlier, later, now)
-            fate_at = archive.value("SELECT fate_at FROM posts WHERE id = ?", later.id)
-            set_fate(archive, earlier.id, later.fate, fate_at)
-    thread_id = archive.value("SELECT thread_id FROM posts WHERE id = ?", later.id)
-    if went_further:
-        posts.sort_stops(archive, earlier.id, thread_id)
-    else:
-        archive.update("posts", earlier.id, thread_id=thread_id, hop_id=later.hop_id, number=later.number)
-    posts.count(archive, [later.id], -1)
-    archive.run("DELETE FROM posts WHERE id = ?", later.id)
-    search_index.index(archive, [earlier.id])
+    with search_index.reindexed(archive, [earlier.id, later.id]):
+        if "removed" in (earlier.fate, later.fate):  # the caller erases it, with whatever either copy held
+            archive.run("UPDATE files SET post_id = ? WHERE post_id = ?", earlier.id, later.id)
+        else:
+            _take_files(archive, earlier.id, later.id, same_files)
+            if not went_further:
+                _take_content(archive, earlier, later, now)
+                fate_at = archive.value("SELECT fate_at FROM posts WHERE id = ?", later.id)
+                set_fate(archive, earlier.id, later.fate, fate_at)
+        thread_id = archive.value("SELECT thread_id FROM posts WHERE id = ?", later.id)
+        if went_further:
+            stops = in_route_order(stops, load_thread(archive, thread_id))
+        else:
+            archive.update("posts", earlier.id, thread_id=thread_id, hop_id=later.hop_id, number=later.number)
+    set_stops(archive, earlier.id, stops)
+    delete_posts(archive, [later.id])
+
+
+def in_route_order(stops: Sequence[Stop], thread: Thread) -> list[Stop]:
+    """Sort a post's stops as its thread's route goes, after any in other threads."""
+    positions = {hop.id: hop.position for hop in thread.hops}
+    return sorted(stops, key=lambda stop: positions.get(stop.hop_id, -1))
 
 
 def _take_content(archive: Archive, earlier: HeldPost, later: HeldPost, now: float) -> None:
@@ -59,16 +59,17 @@ def _take_content(archive: Archive, earlier: HeldPost, later: HeldPost, now: flo
     if edited and not archive.value(
         "SELECT 1 FROM revisions WHERE post_id = ?1 AND text IS (SELECT text FROM posts WHERE id = ?1)", earlier.id
     ):
-        posts.keep_revision(archive, earlier.id, now)
+        keep_revision(archive, earlier.id, now)
     if edited or (earlier.archives and not later.archives):
         archive.run(
             f"UPDATE posts SET ({_CONTENT}) = (SELECT {_CONTENT} FROM posts WHERE id = ?) WHERE id = ?",
             *(later.id, earlier.id),
         )
-    posts.merge_extra(archive, earlier, orjson.loads(later.extra or "{}"))
+    if extra := earlier.extra_with(orjson.loads(later.extra or "{}")):
+        archive.update("posts", earlier.id, extra=extra)
 
 
-def _take_files(archive: Archive, kept: int, dropped: int, same: Sequence[tuple[HeldFile, HeldFile]]) -> None:
+def _take_files(archive: Archive, kept: int, dropped: int, same: Sequence[tuple[Attachment, Attachment]]) -> None:
     for mine, theirs in same:
         for kind, column in (("full", "sha256"), ("thumb", "thumb_sha256")):
             if getattr(mine, column) or mine.removed:
@@ -80,7 +81,9 @@ def _take_files(archive: Archive, kept: int, dropped: int, same: Sequence[tuple[
     archive.run("UPDATE files SET post_id = ? WHERE post_id = ?", kept, dropped)
 
 
-def absorb(archive: Archive, source: int, destination: int, position: int, why: Evidence | None, now: float) -> None:
+def merge_threads(
+    archive: Archive, source: int, destination: int, position: int, why: Evidence | None, now: float
+) -> None:
     """Put the source's route into the destination's at `position`. The source takes over its posts and its state."""
     mine, theirs = load_thread(archive, source).hops, load_thread(archive, destination).hops
     if position:

@@ -1,0 +1,74 @@
+"""Turns the posts of snapshots and of records into the one form that is compared and written. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from chancore import File, FileRecord, MessageId, Post, PostRecord, Quote
+from storage.database import to_json
+from storage.rows import Fate, Hop, write_quotes
+from storage.write import Attachment, Content, IncomingPost, Stop, digest_of, post_digest
+
+
+def from_snapshot(post: Post, hop: Hop, archives: str, now: float) -> IncomingPost:
+    content = Content(
+        archives, post_digest(post), write_quotes(post.quotes, hop.board) if post.quotes else None, post.name,
+        post.trip, post.capcode, post.poster_id, post.country, post.subject, post.text, post.html,
+    )  # fmt: skip
+    return IncomingPost(
+        hop.id, post.number, post.sub_number, hop.board, hop.board_id, post.number, post.time, now, post.stable_id,
+        "deleted" if post.deleted else None, post.deleted_at, content, post.extra,
+        [_snapshot_file(file, now) for file in post.files],
+    )  # fmt: skip
+
+
+def _snapshot_file(file: File, now: float) -> Attachment:
+    return Attachment(
+        file.key or file.md5, file.name, file.size, file.md5, file.width, file.height, next(iter(file.urls), None),
+        next(iter(file.thumb_urls), None), None, None, file.spoiler, file.deleted, now if file.deleted else None,
+        file.banned, False, to_json(file.extra) if file.extra else None,
+    )  # fmt: skip
+
+
+def from_record(post: PostRecord, id: MessageId, board_id: int, hop_id: int, stops: Sequence[Stop]) -> IncomingPost:
+    """`board_id` is that of the board in the post's message id."""
+    archives = "-".join(post["suppliers"][1:])
+    place = hop_id, post["number"], id.sub_number, id.board, board_id, id.number, id.time
+    if post.get("removed"):
+        return IncomingPost(
+            *place, post["captured_at"], post.get("stable_id"), "removed", None, Content(archives), {}, stops=stops
+        )
+    content = Content(
+        archives, digest_of(post), _record_quotes(post, id.board), post["name"], post["trip"], post["capcode"],
+        post["poster_id"], post["country"], post["subject"], post["text"], post["html"],
+    )  # fmt: skip
+    return IncomingPost(
+        *place, post["captured_at"], post.get("stable_id"), *_record_fate(post), content, post["extra"],
+        [_record_file(file) for file in post["files"]], post["revisions"], stops,
+    )  # fmt: skip
+
+
+def _record_fate(post: PostRecord) -> tuple[Fate | None, int | None]:
+    if post["deleted"]:
+        return "deleted", post["deleted_at"]
+    if "rolled_off_at" in post:
+        return "rolled off", post["rolled_off_at"]
+    if "left_behind_at" in post:
+        return "left behind", post["left_behind_at"]
+    return None, None
+
+
+def _record_quotes(post: PostRecord, first_board: str) -> str | None:
+    if not (references := post["references"]):
+        return None
+    if len(references) == 1 and references[0]["board"] == first_board:  # by far the commonest case
+        return str(references[0]["number"])
+    return write_quotes((Quote(each["board"], each["number"]) for each in references), first_board)
+
+
+def _record_file(file: FileRecord) -> Attachment:
+    return Attachment(
+        file["key"] or file["md5"], file["name"], file["size"], file["md5"], file["width"], file["height"],
+        file["url"], file["thumb_url"], file["sha256"], file["thumb_sha256"], file["spoiler"], file["deleted"],
+        file["deleted_at"], file["banned"], file["removed"], to_json(file["extra"]) if file["extra"] else None,
+    )  # fmt: skip
