@@ -29,6 +29,11 @@ def parse_date(text: str | None) -> float | None:
         return None
 
 
+def is_web_page(body: bytes) -> bool:
+    start = body[:256].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    return start.startswith((b"<!doctype html", b"<html", b"<head", b"<body", b"<title", b"<h1", b"<meta"))
+
+
 @dataclass(frozen=True, slots=True)
 class Response:
     url: str
@@ -49,8 +54,7 @@ class Response:
 
     @property
     def is_html(self) -> bool:
-        start = self.body[:256].decode("utf-8-sig", "replace").lstrip().lower()
-        return start.startswith(("<!doctype html", "<html", "<head", "<body", "<title", "<h1", "<meta"))
+        return is_web_page(self.body)
 
     @property
     def is_challenge(self) -> bool:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import gc
 import hashlib
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.importers.local_files import store_local_file
-from storage.errors import ConstraintError
 from crawler.importers.base import Complain, Item, Job, Options, Outcome, Source
+from crawler.importers.local_files import store_local_file
 from storage import lock
 from storage.database import Archive
+from storage.errors import ConstraintError
 from storage.media import media_store
 from storage.search import index as search_index
 from storage.write import tuned_for_import
@@ -62,7 +61,7 @@ class Import:
         """An interrupted run of the same file with the same options goes on from where it got to."""
         fingerprint, skipped_before = self._fingerprint(source), self.tally.skipped
         bookmark = self.archive.state.import_progress(fingerprint) if fingerprint else None
-        self._done, skipped = map(int, ((bookmark and bookmark.get()) or "0 0").split())
+        self._done, skipped = (bookmark.get() if bookmark else None) or (0, 0)
         if self._done:
             self.tally.skipped += skipped
             self.options.tell(f"Resuming {source.path} after {self._done:,} threads, with {skipped:,} skipped so far.")
@@ -70,7 +69,7 @@ class Import:
             for batch in self._batches(source):
                 self._store_files(self._store(batch))
                 if bookmark:
-                    bookmark.set(f"{self._done} {self.tally.skipped - skipped_before}")
+                    bookmark.set((self._done, self.tally.skipped - skipped_before))
                 self._committed_at = time.monotonic()
         if bookmark:
             bookmark.clear()

@@ -7,20 +7,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from chancore import FileRecord, TagURI, ThreadRecord
+from chancore import TagURI, ThreadRecord
 from chancore.values import parse_label
 from crawler.importers.base import Complain, Item, Options, Outcome, Source
 from crawler.importers.json_values import Value, values
 from crawler.importers.local_files import LocalFile
 from crawler.importers.streams import Text
-from crawler.ingest.record import restore, validate_record
 from crawler.ingest.files import held_files
+from crawler.ingest.record import restore, validate_record
 from crawler.ingest.validate import parse_uri
 from storage.database import Archive
 from storage.media import Kind, is_stored
 from storage.read.selection import ThreadSummary
-from storage.write import files
-from storage.write.files import HeldFile
 
 
 def source(text: Text, options: Options) -> Source:
@@ -86,13 +84,18 @@ class RecordJob:
         if authority in ("", archive.authority):
             authority, peer = "", None
         restored = restore(archive, record, now, authority=authority, mirrored_from=peer, only_add=True)
-        return Outcome(restored.added, list(self._local_files(archive, restored.post_ids)) if self.media_folders else ())
+        return Outcome(
+            restored.added, list(self._local_files(archive, restored.post_ids)) if self.media_folders else ()
+        )
 
     def _local_files(self, archive: Archive, post_ids: Sequence[int | None]) -> Iterator[LocalFile]:
         shown = {id: post["files"] for id, post in zip(post_ids, self.record["posts"], strict=True) if id}
         keys = {id: [file["key"] or file["md5"] for file in files] for id, files in shown.items() if files}
         for id, index, ours in held_files(archive, keys):
-            named: dict[Kind, str | None] = {"full": shown[id][index]["sha256"], "thumb": shown[id][index]["thumb_sha256"]}
+            named: dict[Kind, str | None] = {
+                "full": shown[id][index]["sha256"],
+                "thumb": shown[id][index]["thumb_sha256"],
+            }
             for kind, sha256 in named.items():
                 held = ours.blob(kind)
                 lacking = not held or (held == sha256 and not is_stored(archive, held))

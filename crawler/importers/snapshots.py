@@ -9,15 +9,15 @@ from pathlib import Path
 from chancore import ChanURI, File, MessageId, Post, Snapshot, State, Supplier
 from crawler.importers.base import Options, Outcome
 from crawler.importers.local_files import LocalFile
-from crawler.ingest.files import held_files
-from crawler.ingest import diff, moves
+from crawler.ingest import moves
 from crawler.ingest import snapshot as ingest
+from crawler.ingest.files import held_files
 from storage.database import Archive
 from storage.media import Kind, is_stored
 from storage.read.selection import ThreadSummary
 from storage.rows import load_thread
-from storage.takedowns import erase_files, erase_posts, erase_thread
-from storage.write import files, record_posts, remember_supplier, set_thread_state
+from storage.takedowns import erase_posts, erase_thread
+from storage.write import remember_supplier, set_thread_state
 
 UNNAMED_ARCHIVE = "asagi"  # a ghost post's message id must name an archive, even if nobody says which
 
@@ -88,7 +88,9 @@ class SnapshotJob:
             moves.settle(archive, stored.thread_id, now)
         return Outcome(len(added), local_files)
 
-    def _apply_takedowns(self, archive: Archive, stored: ingest.Stored, added: list[int], new: bool, now: float) -> None:
+    def _apply_takedowns(
+        self, archive: Archive, stored: ingest.Stored, added: list[int], new: bool, now: float
+    ) -> None:
         """Another archive's takedown keeps a post out. What we already hold, only our own operator removes."""
         if self.taken_down:
             pairs = zip(stored.post_ids, self.snapshot.posts, strict=True)

@@ -125,7 +125,9 @@ def _numbers(quotes: str | None) -> set[int]:
     return {quote.number for quote in read_quotes(quotes)}
 
 
-def relocation(id: int, before: Sequence[Stop], after: Sequence[Stop], post: IncomingPost, at: Stop | None) -> Relocation:
+def relocation(
+    id: int, before: Sequence[Stop], after: Sequence[Stop], post: IncomingPost, at: Stop | None
+) -> Relocation:
     """Give a held post new stops. If they begin at an earlier place than we knew, that gives it its message id."""
     renamed = before[0][1:] != after[0][1:] == post.first_stop[1:]
     return Relocation(id, after, at, post if renamed else None)

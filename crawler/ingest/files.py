@@ -10,7 +10,15 @@ from crawler.ingest.pairing import pair_files
 from storage.database import Archive
 from storage.media import UNKNOWN_TYPE, Kind, MediaStore, is_blocked, is_stored, measure, record_blob
 from storage.takedowns import erase_files
-from storage.write import (Attachment, attach_blob, files_of_posts, get_file, is_banned, note_blob_arrival, note_fetched_md5)
+from storage.write import (
+    Attachment,
+    attach_blob,
+    files_of_posts,
+    get_file,
+    is_banned,
+    note_blob_arrival,
+    note_fetched_md5,
+)
 
 # Every file with one of these extensions begins with bytes that tell its type.
 _SIGNED = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".mp4", ".webm", ".pdf")
@@ -62,7 +70,9 @@ class IncomingFile:
         return None
 
     def needs_writing(self) -> bool:
-        return not (self._written or is_stored(self.archive, self.blob.sha256) or self._is_blocked() or self._is_banned())
+        return not (
+            self._written or is_stored(self.archive, self.blob.sha256) or self._is_blocked() or self._is_banned()
+        )
 
     def write(self) -> None:
         """Put the bytes in the store ahead of `keep`, so that no transaction waits for them. Any thread may call it."""

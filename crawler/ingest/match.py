@@ -7,14 +7,32 @@ from collections.abc import Collection, Sequence
 from chancore import Snapshot, State, Supplier
 from storage.database import Archive
 from storage.rows import Board, Hop, Thread, hops_at, load_thread
-from storage.write import (Holder, PostKey, add_first_hop, add_hop, create_thread, ensure_board, find_posts, get_post, holders_of, remember_supplier, save_hop, set_thread_state)
+from storage.write import (
+    Holder,
+    PostKey,
+    add_first_hop,
+    add_hop,
+    create_thread,
+    ensure_board,
+    find_posts,
+    get_post,
+    holders_of,
+    remember_supplier,
+    save_hop,
+    set_thread_state,
+)
 
 CLOCK_CHANGE = 3600  # archives that keep New York time are unsure of one hour each autumn
 VANISHED = ("deleted", "pruned", "gone")  # what a silent move looks like
 
 
 def pick_holder(
-    holders: Sequence[Holder], opened_at: int | None, ts: int, *, volatile: bool, ts_is_exact: bool,
+    holders: Sequence[Holder],
+    opened_at: int | None,
+    ts: int,
+    *,
+    volatile: bool,
+    ts_is_exact: bool,
     sharing_posts: Collection[int] = (),
 ) -> Holder | None:
     """Return the holder of a number that is the thread which a source shows under it. Pure.

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from chancore import Evidence
 from crawler.ingest import move_evidence
-from crawler.ingest.pairing import Likeness, pair_files, pair_posts
 from crawler.ingest.move_evidence import Side
+from crawler.ingest.pairing import Likeness, pair_files, pair_posts
 from storage.database import Archive
 from storage.queue import tracks
 from storage.rows import Thread, find_board, hops_at, load_thread

@@ -81,7 +81,8 @@ def pair_files(held: Sequence[Attachment], keys: Sequence[str | None]) -> list[A
 
     by_key = [take([mine for mine in left if key and mine.key == key]) for key in keys]
     return [
-        found or take([mine for mine in left if not (key and mine.key)]) for found, key in zip(by_key, keys, strict=True)
+        found or take([mine for mine in left if not (key and mine.key)])
+        for found, key in zip(by_key, keys, strict=True)
     ]
 
 

@@ -15,7 +15,25 @@ from storage.database import Archive
 from storage.federation.copies import erase_withdrawn
 from storage.rows import Hop, Thread, get_board, load_thread
 from storage.takedowns import delete_unused_blobs, discard_posts, enforce_removals, erase_thread
-from storage.write import (create_thread, get_post, label_thread, name_if_empty, note_seen, posts_of_thread, receive_merges, refresh_thread, remember_supplier, replace_thread_state, rows_written, set_mirrored_labels, set_provenance, stops_of_posts, threads_at, threads_of_posts, unknown_suppliers)
+from storage.write import (
+    create_thread,
+    get_post,
+    label_thread,
+    name_if_empty,
+    note_seen,
+    posts_of_thread,
+    receive_merges,
+    refresh_thread,
+    remember_supplier,
+    replace_thread_state,
+    rows_written,
+    set_mirrored_labels,
+    set_provenance,
+    stops_of_posts,
+    threads_at,
+    threads_of_posts,
+    unknown_suppliers,
+)
 
 __all__ = ["Restored", "restore", "validate_record"]
 
@@ -68,7 +86,9 @@ class _Restoration:
         self._remember_suppliers()
         held = self.locator.held_posts(self.posts, self.ids)
         before, sharing = rows_written(archive), threads_of_posts(archive, held.values())
-        same = [load_thread(archive, id) for id in self.locator.held_threads(self.uri, record["ts"], self.route, sharing)]
+        same = [
+            load_thread(archive, id) for id in self.locator.held_threads(self.uri, record["ts"], self.route, sharing)
+        ]
         if removed := next((thread for thread in same if thread.state == "removed"), None):
             return Restored(removed.id, [None] * len(record["posts"]), 0, False)
         thread = self._joined(same) if same else self._create()
@@ -103,7 +123,7 @@ class _Restoration:
         archive = self.archive
         posts = {i: self.locator.incoming_post(post, self.ids[i], hops) for i, post in enumerate(self.posts)}
         here = {post.id: post for post in posts_of_thread(archive, thread.id)} if held_ids else {}
-        held = {index: post for index, id in held_ids.items() if (post := here.get(id) or get_post(archive, id))}
+        held = {index: found for index, id in held_ids.items() if (found := here.get(id) or get_post(archive, id))}
         held_stops = stops_of_posts(archive, list(held_ids.values())) if held else {}
         relocations, other_threads = [], set()
         for index, mine in held.items():

@@ -12,7 +12,17 @@ from crawler.ingest.pairing import aligned
 from crawler.ingest.validate import thread_part
 from storage.database import Archive
 from storage.rows import Hop, find_board
-from storage.write import (IncomingPost, PostKey, Stop, await_merge, ensure_board, find_posts, holders_of, save_hop, unheld_hop_id)
+from storage.write import (
+    IncomingPost,
+    PostKey,
+    Stop,
+    await_merge,
+    ensure_board,
+    find_posts,
+    holders_of,
+    save_hop,
+    unheld_hop_id,
+)
 
 
 def route_of(record: ThreadRecord) -> list[Move]:

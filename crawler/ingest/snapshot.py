@@ -12,7 +12,27 @@ from crawler.ingest.posts import store_posts, trust_in_copy
 from storage.database import Archive
 from storage.rows import Hop, Lead, Thread
 from storage.takedowns import enforce_removals
-from storage.write import (HeldPost, IncomingPost, PostKey, Relocation, find_posts, get_post, in_route_order, note_departure, note_flags, numbers_at, posts_of_preview, posts_of_thread, refresh_thread, rows_written, set_fate, set_last_seen, set_lead, set_thread_state, stops_of_posts)
+from storage.write import (
+    HeldPost,
+    IncomingPost,
+    PostKey,
+    Relocation,
+    find_posts,
+    get_post,
+    in_route_order,
+    note_departure,
+    note_flags,
+    numbers_at,
+    posts_of_preview,
+    posts_of_thread,
+    refresh_thread,
+    rows_written,
+    set_fate,
+    set_last_seen,
+    set_lead,
+    set_thread_state,
+    stops_of_posts,
+)
 
 
 @dataclass(slots=True)

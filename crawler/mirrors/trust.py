@@ -16,7 +16,7 @@ from storage.federation import copies, tags
 from storage.read.lookup import find_message
 from storage.rows import hops_at
 from storage.takedowns import delete_unused_blobs
-from storage.write import threads_of_posts, label_thread, record_posts
+from storage.write import label_thread, threads_of_posts
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,8 @@ from chancore import TagURI, ThreadRecord
 from storage.database import Archive, to_json
 from storage.federation import tags
 from storage.read.lookup import Found
-from storage.search import index as search_index
-from storage.takedowns import discard_posts
+from storage.takedowns import discard_posts, erase_files, erase_posts, erase_thread
 from storage.takedowns.erase import note_erasure
-from storage.takedowns import erase_files, erase_posts, erase_thread
-from storage.write import posts
 
 
 def copy_sources(archive: Archive, thread_ids: Iterable[int]) -> dict[int, str | None]:

@@ -15,7 +15,6 @@ import filetype
 
 from config import ConfigError, ObjectStore
 from storage.database import Archive, to_json
-from storage.write import touch_thread
 
 Kind = Literal["thumb", "full"]
 UNKNOWN_TYPE = "application/octet-stream"

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from storage.database import Archive, to_json
 from storage.media import blob_path, media_store
 from storage.search import index as search_index
+from storage.write import set_thread_state, touch_thread
 from storage.write.files import get_file, update_file
 from storage.write.posts import delete_posts
-from storage.write import set_thread_state, touch_thread
 
 REBUILD_BYTES = 256 * 1024**2
 LOG_WAIT = 3  # seconds for a reader to finish; writers wait meanwhile

@@ -29,5 +29,3 @@ def tuned_for_import(archive: Archive) -> Iterator[None]:
     finally:
         for setting, value in before.items():
             archive.run(f"PRAGMA {setting} = {value}")
-
-

@@ -53,7 +53,7 @@ class HeldPost:
     files: list[Attachment]
 
     def extra_with(self, newer: dict[str, Any]) -> str | None:
-        """Return `extra` updated by `newer`, or None if that changes nothing. A catalog shows fewer keys: none is lost."""
+        """Return `extra` updated by `newer`, or None if nothing changes. No key is dropped: a catalog shows few."""
         before = orjson.loads(self.extra) if self.extra else {}
         return None if (after := before | newer) == before else to_json(after)
 
@@ -155,5 +155,3 @@ def arrived_late(archive: Archive, hop: Hop, slack: int) -> bool:
         *(hop.board_id, hop.number - 1000, hop.number - 1),
     )
     return bool(latest and hop.ts and latest > hop.ts + slack)
-
-

@@ -19,7 +19,11 @@ _CONTENT = "archives, digest, name, trip, capcode, subject, text, html"
 
 
 def merge_posts(
-    archive: Archive, earlier: HeldPost, later: HeldPost, same_files: Sequence[tuple[Attachment, Attachment]], now: float
+    archive: Archive,
+    earlier: HeldPost,
+    later: HeldPost,
+    same_files: Sequence[tuple[Attachment, Attachment]],
+    now: float,
 ) -> None:
     """`earlier` keeps its message id, and its quotes as its writer meant them. It stands where either last stood."""
     held_stops = stops_of_posts(archive, [earlier.id, later.id])

@@ -216,5 +216,3 @@ def _count(archive: Archive, ids: Sequence[int], sign: int) -> None:
         SET posts = posts + excluded.posts, lowest_number = min(lowest_number, excluded.lowest_number)""",
         *(sign, to_json(ids)),
     )
-
-

@@ -1,8 +1,12 @@
-"""Small archives, built with the storage layer alone."""
+"""Small archives, built by handing changes straight to the writer."""
 
 from chancore import Post, Registry
 from config import Config
 from storage.database import Archive
+from crawler.ingest.incoming import from_snapshot
+from storage.write import Changes, Relocation, apply_changes, get_file, get_post, holders_of, stops_of_posts
+from storage.write.files import update_file
+from storage.rows import load_thread
 from storage.write import boards, posts, threads
 
 DAY = 86_400
@@ -22,13 +26,15 @@ def add_thread(archive, place, *shown, stamped=False, state="live", last_seen=No
     with archive.transaction():
         board = boards.ensure(archive, *place.split("/"), authority)
         seen = last_seen or shown[-1].time
-        thread = threads.create(archive, board, shown[0].number, shown[0].time, stamped=stamped, state=state, seen=seen)
+        stamped = stamped or bool(holders_of(archive, board.id, shown[0].number))
+        thread = threads.create(archive, board, shown[0].number, shown[0].time, stamped=stamped, state=state, seen=(seen, seen))
         add_posts(archive, thread, *shown)
     return threads.load(archive, thread.id)
 
 
 def add_posts(archive, thread, *shown, archives=""):
-    ids = posts.add(archive, thread.here, shown, archives, shown[-1].time + 0.5)
+    now = shown[-1].time + 0.5
+    ids = apply_changes(archive, thread.id, Changes([from_snapshot(p, thread.here, archives, now) for p in shown]), now)
     threads.refresh(archive, thread.id)
     return ids
 
@@ -38,12 +44,27 @@ def post_id(archive, first_number):
     return id
 
 
+def rewrite(archive, id, post):
+    thread = load_thread(archive, get_post(archive, id).thread_id)
+    apply_changes(archive, thread.id, Changes(edits=[(id, from_snapshot(post, thread.here, "", 0))]), 0)
+
+
+def relocate(archive, id, hop, post):
+    stop = from_snapshot(post, hop, "", 0).first_stop
+    relocation = Relocation(id, [*stops_of_posts(archive, [id])[id], stop], stop, None)
+    apply_changes(archive, hop.thread_id, Changes(relocations=[relocation]), 0)
+
+
+def ban(archive, file_id):
+    update_file(archive, get_file(archive, file_id)._replace(banned=True))
+
+
 def move(archive, thread, board, numbers):
     """`numbers` gives the new number of each post that came along, the opening post first."""
     board_id = boards.ensure(archive, thread.supplier, board).id
     thread = threads.add_hop(archive, thread.id, board_id, next(iter(numbers.values())), thread.ts, "notice", NEW_YEAR)
     for held in posts.of_thread(archive, thread.id):
         if held.number in numbers:
-            posts.relocate(archive, held.id, thread.here, Post(numbers[held.number], held.time))
+            relocate(archive, held.id, thread.here, Post(numbers[held.number], held.time))
     threads.refresh(archive, thread.id)
     return threads.load(archive, thread.id)

@@ -15,6 +15,9 @@ from crawler.ingest import snapshot as ingest
 from storage.database import Archive
 from storage.media import store
 from storage.takedowns import erase
+from crawler.ingest.files import IncomingFile
+from storage.media import media_store
+from storage.write import files_of_posts
 from storage.write import boards, files, threads
 from tests.support.blank import lay_blank_archive
 
@@ -90,8 +93,8 @@ class Vault:
 
     def keep(self, post_id, data=PNG, kind="full", index=0):
         with self.open() as archive:
-            blob = store.keep(archive, store.media_store(archive), data, self.clock)
-            store.attach(archive, files.of_posts(archive, [post_id])[post_id][index].id, kind, blob.sha256)
+            file = files_of_posts(archive, [post_id])[post_id][index]
+            assert IncomingFile(archive, media_store(archive), file, kind, data).keep(self.clock)
 
 
 OPENER = post(3, 0, "hello\u2028world", subject="Cats", name="Lain", trip="!abc", files=(picture(),), extra={"a": [1]})

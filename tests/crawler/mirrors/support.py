@@ -18,7 +18,8 @@ from crawler.ingest import snapshot as ingest
 from crawler.mirrors.pull import pull
 from publish.server.app import create_app
 from storage.database import Archive
-from storage.media import store as media_store
+from crawler.ingest.files import IncomingFile, held_files
+from storage.media import media_store
 from storage.read import selection
 from storage.write import files, threads
 from tests.support.blank import lay_blank_archive
@@ -144,15 +145,13 @@ class Site:
         with self.open() as archive, archive.transaction():
             snapshot = Snapshot(board, posts[0].number, posts[0], posts[1:])
             stored = ingest.store(archive, self.config.registry["lain"], snapshot, NOW, sure=True)
-            store = media_store.media_store(archive)
-            for shown, id in zip(posts, stored.post_ids, strict=True):
-                for file, held in zip(shown.files, files.of_posts(archive, [id]).get(id, ()), strict=False):
-                    name = file.name.removesuffix(".gif")
-                    for kind, data in (("full", picture(name)), ("thumb", picture(f"small {name}"))):
-                        if not held.removed and not held.sha256:
-                            media_store.attach(
-                                archive, held.id, kind, media_store.keep(archive, store, data, NOW).sha256
-                            )
+            shown = {id: post.files for id, post in zip(stored.post_ids, posts, strict=True) if id}
+            keys = {id: [file.key for file in files] for id, files in shown.items()}
+            for id, index, held in held_files(archive, keys):
+                name = shown[id][index].name.removesuffix(".gif")
+                for kind, data in (("full", picture(name)), ("thumb", picture(f"small {name}"))):
+                    if not held.blob(kind):
+                        IncomingFile(archive, media_store(archive), held, kind, data).keep(NOW)
             return stored.thread_id
 
     def join(self, source, destination):
