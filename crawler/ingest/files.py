@@ -87,7 +87,7 @@ class IncomingFile:
             # It may have been removed while the bytes were on their way, and its id given to another.
             if file and (file.key, file.url) == (self.file.key, self.file.url):
                 if self._is_blocked():
-                    attach_blob(archive, file, self.kind, blob.sha256)  # for the tombstone to name
+                    attach_blob(archive, file.id, self.kind, blob.sha256)  # for the tombstone to name
                     erase_files(archive, [file.id], now)
                 elif takes_bytes(archive, file) and not self._is_banned():
                     self._attach(file, now)
@@ -103,7 +103,7 @@ class IncomingFile:
         if not is_stored(archive, blob.sha256):
             record_blob(archive, blob, now)
             note_blob_arrival(archive, blob)
-        attach_blob(archive, file, self.kind, blob.sha256)
+        attach_blob(archive, file.id, self.kind, blob.sha256)
         if self.kind == "full" and file.sha256 != blob.sha256 and file.md5 not in (None, blob.md5):
             note_fetched_md5(archive, file, blob.md5)
 

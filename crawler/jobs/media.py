@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import mimetypes
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
-from urllib.parse import urlsplit
 
 from chancore import Snapshot
 from crawler.http import rate_limit
@@ -15,8 +12,7 @@ from crawler.ingest.files import IncomingFile, held_files, takes_bytes
 from crawler.jobs import failover
 from crawler.jobs.context import Crawl, Site
 from crawler.schedule.scope import Terms
-from storage.media import UNKNOWN_TYPE, Blob, Kind, MediaStore, blob_path, is_blocked, is_stored, measure, record_blob
-from storage.media import store as media_store
+from storage.media import Kind, MediaStore
 from storage.queue import MediaJob, MediaJobs, Track
 from storage.rows import get_thread
 from storage.write import attach_blob, get_file
@@ -35,7 +31,10 @@ def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence
         shown = with_files[post_id][index]
         if held.banned or held.removed or shown.deleted:
             continue
-        wanted: dict[Kind, Sequence[str]] = {"thumb": shown.thumb_urls, "full": shown.urls if track.media == "full" else ()}
+        wanted: dict[Kind, Sequence[str]] = {
+            "thumb": shown.thumb_urls,
+            "full": shown.urls if track.media == "full" else (),
+        }
         for kind, urls in wanted.items():
             if not held.blob(kind) and (urls := [url for url in urls if site.supplier.owns(url)]):
                 MediaJobs(site.archive).add(held.id, kind, site.supplier.id, urls, now, track.failover)
@@ -47,7 +46,7 @@ def needs_no_request(crawl: Crawl, job: MediaJob) -> bool:
     if not file or not takes_bytes(archive, file):
         jobs.drop(job)
     elif sha256 := jobs.held_copy(job):
-        attach_blob(archive, file, job.kind, sha256)
+        attach_blob(archive, file.id, job.kind, sha256)
     else:
         return False
     return True

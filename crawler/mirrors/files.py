@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import shutil
 import time
@@ -10,11 +9,12 @@ from collections.abc import Iterable, Iterator
 
 from chancore import ThreadRecord
 from config import Config, Media
+from crawler.ingest.files import IncomingFile, takes_bytes
 from crawler.mirrors.client import Client, PeerError, TooLarge
 from storage.database import Archive
 from storage.federation import PeerState
-from storage.media import store as media_store
-from storage.write import record_threads
+from storage.media import MediaStore, is_stored, media_store
+from storage.write import files_with_blob
 
 log = logging.getLogger(__name__)
 
@@ -33,30 +33,32 @@ def wanted(record: ThreadRecord, media: Media) -> Iterator[str]:
 
 def fetch(archive: Archive, client: Client, domain: str, hashes: Iterable[str]) -> Iterator[str]:
     """Store each queued file, or put it off. Yields what went wrong."""
-    store = media_store.media_store(archive)
+    store, peer = media_store(archive), PeerState(archive, domain)
     for sha256 in hashes:
         try:
-            data = _download(archive.config, client, sha256) if _lacks(archive, domain, sha256) else None
+            if not is_stored(archive, sha256):
+                _fetch_blob(archive, store, client, sha256)
         except _BadFile as error:
-            PeerState(archive, domain).postpone_file(sha256, time.time())
+            peer.postpone_file(sha256, time.time())
             yield str(error)
-            continue
-        with archive.transaction():  # a takedown may have come meanwhile
-            if (
-                data is not None
-                and _lacks(archive, domain, sha256)
-                and media_store.keep(archive, store, data, time.time())
-            ):
-                record_threads.touch_holders(archive, sha256)
-            PeerState(archive, domain).dequeue_file(sha256)
+        else:
+            peer.dequeue_file(sha256)
 
 
-def _lacks(archive: Archive, domain: str, sha256: str) -> bool:
-    return PeerState(archive, domain).is_wanted(sha256) and not media_store.is_stored(archive, sha256)
+def _fetch_blob(archive: Archive, store: MediaStore, client: Client, sha256: str) -> None:
+    wanting = [(file, kind) for file, kind in files_with_blob(archive, sha256) if takes_bytes(archive, file)]
+    if not wanting or (data := _download(archive.config, client, sha256)) is None:
+        return
+    for file, kind in wanting:
+        incoming = IncomingFile(archive, store, file, kind, data)
+        if flaw := incoming.flaw(sha256):
+            raise _BadFile(f"refused the file {sha256}: {flaw}")
+        if incoming.keep(time.time()):
+            return  # the others name the same blob
 
 
 def _download(config: Config, client: Client, sha256: str) -> bytes | None:
-    """None for a file that we don't take, or that the peer has removed."""
+    """Return None for a file that we don't take, or that the peer has removed."""
     if shutil.disk_usage(config.path).free < config.min_free_space:
         raise PeerError("its files wait until the disk has min_free_space again")
     try:
@@ -68,6 +70,4 @@ def _download(config: Config, client: Client, sha256: str) -> bytes | None:
         return None
     if answer.status != 200:
         raise _BadFile(f"the file {sha256} answers {answer.status}")
-    if hashlib.sha256(answer.body).hexdigest() != sha256:
-        raise _BadFile(f"refused the file {sha256}, since its bytes have another hash")
     return answer.body

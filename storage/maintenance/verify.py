@@ -15,21 +15,25 @@ from storage.database import Archive
 from storage.errors import DatabaseError
 from storage.federation import PeerState
 from storage.maintenance.consistency import RULES
-from storage.media import blobs
-from storage.media.store import (
+from storage.media import (
     Blob,
     MediaStore,
-    attach,
+    Progress,
     is_blocked,
+    is_in_use,
+    is_intact,
     is_stored,
+    map_blobs,
     measure,
     media_folder,
     media_store,
+    read_intact,
     record_blob,
+    unrecorded_blobs,
 )
 from storage.queue import media_jobs
 from storage.search import index as search_index
-from storage.write import threads
+from storage.write import attach_blob, touch_thread
 
 ABANDONED_AFTER = 600  # seconds; a younger .part file may still be being written
 _EXAMPLES = 5
@@ -83,8 +87,8 @@ class Verifier:
             search_index.rebuild(self.archive)
         yield from map(self._fault, faults)
 
-    def files(self, progress: blobs.Progress) -> Iterator[Finding]:
-        for blob, damage in blobs.map_all(self.archive, partial(_damage, self.store), progress):
+    def files(self, progress: Progress) -> Iterator[Finding]:
+        for blob, damage in map_blobs(self.archive, partial(_damage, self.store), progress):
             self.files_checked += 1
             if not damage or not is_stored(self.archive, blob.sha256):  # `remove` may have just erased it
                 continue
@@ -102,7 +106,7 @@ class Verifier:
             self.archive.run("DELETE FROM blobs WHERE sha256 = ?", blob.sha256)
             self.store.delete(blob.path)
             for use in self._uses(blob.sha256):
-                threads.touch(self.archive, use["thread_id"])
+                touch_thread(self.archive, use["thread_id"])
                 if peer := use["mirrored_from"]:
                     PeerState(self.archive, peer).queue_files([blob.sha256])
                     queued = True
@@ -126,7 +130,7 @@ class Verifier:
     def strays(self) -> Iterator[Finding]:
         """Files that the database doesn't list. Only those that are blocked are ever deleted."""
         unused = 0
-        for path, sha256 in blobs.unrecorded(self.archive, self.store):
+        for path, sha256 in unrecorded_blobs(self.archive, self.store):
             if is_blocked(self.archive, sha256):
                 if self.repair:
                     self.store.delete(path)
@@ -141,7 +145,7 @@ class Verifier:
             yield Finding(f"stored files that are not in use: {unused:,}", "harmless")
 
     def _usable_blob(self, path: str, sha256: str) -> Blob | None:
-        if not blobs.is_wanted(self.archive, sha256) or (data := blobs.read_intact(self.store, path, sha256)) is None:
+        if not is_in_use(self.archive, sha256) or (data := read_intact(self.store, path, sha256)) is None:
             return None
         blob = measure(data)
         known = is_stored(self.archive, sha256) or is_blocked(self.archive, blob.md5)
@@ -151,7 +155,7 @@ class Verifier:
         with self.archive.transaction():
             record_blob(self.archive, blob, self.now)
             for use in self._uses(blob.sha256):
-                attach(self.archive, use["id"], use["kind"], blob.sha256)
+                attach_blob(self.archive, use["id"], use["kind"], blob.sha256)
 
     def parts(self) -> Iterator[Finding]:
         """Partly written files, which a crash can leave. They are harmless, because nothing refers to them."""
@@ -167,7 +171,7 @@ class Verifier:
 def _damage(store: MediaStore, blob: Blob) -> str | None:
     """What is wrong with a blob, or None. An unreachable store raises, since its files may well be intact."""
     try:
-        return None if blobs.is_intact(store, blob) else "damaged"
+        return None if is_intact(store, blob) else "damaged"
     except FileNotFoundError:
         return "missing"
     except OSError as error:

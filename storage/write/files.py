@@ -96,12 +96,12 @@ def update_file(archive: Archive, file: Attachment) -> None:
         archive.run("DELETE FROM media_jobs WHERE file_id = ?", file.id)
 
 
-def attach_blob(archive: Archive, file: Attachment, kind: Kind, sha256: str) -> None:
+def attach_blob(archive: Archive, file_id: int, kind: Kind, sha256: str) -> None:
     """Make a blob the attachment's file or thumbnail, which then needs no fetching."""
     column = "sha256" if kind == "full" else "thumb_sha256"
-    archive.run(f"UPDATE files SET {column} = ? WHERE id = ? AND NOT removed", sha256, file.id)
-    archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", file.id, kind)
-    _touch_threads(archive, "f.id = ?", file.id)
+    archive.run(f"UPDATE files SET {column} = ? WHERE id = ? AND NOT removed", sha256, file_id)
+    archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", file_id, kind)
+    _touch_threads(archive, "f.id = ?", file_id)
 
 
 def note_fetched_md5(archive: Archive, file: Attachment, md5: str) -> None:

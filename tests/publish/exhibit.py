@@ -7,12 +7,20 @@ from chancore import File, Post, Registry, Supplier
 from chancore.markup import read_comment
 from chanvault.demo.pictures import THUMB_SIZE, picture
 from config import Config
+from crawler.ingest.files import IncomingFile
 from storage.database import Archive
 from storage.federation import Labels
-from storage.media import store as media_store
-from storage.takedowns import erase
-from storage.write import boards, posts, threads
-from tests.storage.building import add_posts, add_thread, move, post_id
+from storage.media import media_store
+from storage.takedowns import erase_post, erase_thread
+from storage.write import (
+    describe_board,
+    get_file,
+    label_thread,
+    posts,
+    refresh_thread,
+    set_thread_state,
+)
+from tests.storage.building import add_posts, add_thread, move, post_id, relocate, rewrite
 from tests.support.blank import lay_blank_archive
 
 START = 1_700_000_000  # in November 2023
@@ -55,10 +63,10 @@ def image(name, **fields):
 
 
 def store_file(archive, name, full=None, thumb=None):
-    store, file_id = media_store.media_store(archive), archive.value("SELECT id FROM files WHERE name = ?", name)
+    store, file_id = media_store(archive), archive.value("SELECT id FROM files WHERE name = ?", name)
     for kind, data in (("full", full), ("thumb", thumb)):
         if data:
-            media_store.attach(archive, file_id, kind, media_store.keep(archive, store, data, START).sha256)
+            IncomingFile(archive, store, get_file(archive, file_id), kind, data).keep(START)
 
 
 def build(folder):
@@ -86,11 +94,11 @@ def _add_conversation(archive):
     )
     add_posts(archive, thread, wrote(7, "Late to this", START + 9000, sub_number=1), archives="desu")
     posts.keep_revision(archive, post_id(archive, 6), START + 500)
-    posts.rewrite(archive, post_id(archive, 6), wrote(6, "&gt;&gt;4 A mountain"), "a", "")
+    rewrite(archive, post_id(archive, 6), wrote(6, "&gt;&gt;4 A mountain"))
     store_file(archive, "dawn.png", picture(1), picture(1, THUMB_SIZE))
     store_file(archive, "lake.png", picture(2), picture(2, THUMB_SIZE))
     store_file(archive, "climb.webm", WEBM, picture(3, THUMB_SIZE))
-    threads.label(archive, thread.id, ["outdoors"])
+    label_thread(archive, thread.id, ["outdoors"])
     Labels(archive).add_match("outdoors", f"tag:{ISSUER}:label/nature")
     add_thread(archive, "lain/λ", wrote(20, "日本の山", START + 400), state="pruned")
     add_thread(archive, f"lain/{LONG_BOARD}", wrote(25, "A board with a long name"))
@@ -107,8 +115,8 @@ def _add_hostile_thread(archive):
     )
     posts.keep_revision(archive, post_id(archive, 30), START + 5000)
     store_file(archive, ATTACK, SVG, SVG)
-    boards.describe(archive, thread.here.board_id, ATTACK, None)
-    threads.label(archive, thread.id, [ATTACK, ".."])
+    describe_board(archive, thread.here.board_id, ATTACK, None)
+    label_thread(archive, thread.id, [ATTACK, ".."])
     add_thread(archive, 'lain/%41"<i>&', wrote(35, "An odd board"))
 
 
@@ -116,10 +124,10 @@ def _add_travellers(archive):
     moved = add_thread(archive, "lain/a", wrote(40, "On the move", subject="Moved"), wrote(41, "&gt;&gt;40"))
     moved = move(archive, moved, "b", {40: 7, 41: 8})
     merged = add_thread(archive, "lain/b", wrote(45, "The same again"))
-    posts.relocate(archive, post_id(archive, 45), moved.here, Post(9, START + 60 * 45))
-    threads.set_state(archive, merged.id, "merged", START + 9000, moved.id)
+    relocate(archive, post_id(archive, 45), moved.here, Post(9, START + 60 * 45))
+    set_thread_state(archive, merged.id, "merged", START + 9000, moved.id)
     for thread in (moved, merged):
-        threads.refresh(archive, thread.id)
+        refresh_thread(archive, thread.id)
 
 
 def _add_copies(archive):
@@ -135,5 +143,5 @@ def _add_copies(archive):
 def _add_tombstones(archive):
     add_thread(archive, "lain/r", wrote(60, "Kept"), wrote(61, "secret reply"), wrote(62, "&gt;&gt;61 &gt;&gt;58"))
     erased = add_thread(archive, "lain/r", wrote(58, "secret thread", subject="secret"), wrote(59, "secret too"))
-    erase.erase_post(archive, post_id(archive, 61), START)
-    erase.erase_thread(archive, erased.id, START)
+    erase_post(archive, post_id(archive, 61), START)
+    erase_thread(archive, erased.id, START)

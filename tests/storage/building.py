@@ -2,12 +2,24 @@
 
 from chancore import Post, Registry
 from config import Config
-from storage.database import Archive
 from crawler.ingest.incoming import from_snapshot
-from storage.write import Changes, Relocation, apply_changes, get_file, get_post, holders_of, stops_of_posts
-from storage.write.files import update_file
+from storage.database import Archive
 from storage.rows import load_thread
-from storage.write import boards, posts, threads
+from storage.write import (
+    Changes,
+    Relocation,
+    add_hop,
+    apply_changes,
+    create_thread,
+    ensure_board,
+    get_file,
+    get_post,
+    holders_of,
+    posts_of_thread,
+    refresh_thread,
+    stops_of_posts,
+)
+from storage.write.files import update_file
 
 DAY = 86_400
 NEW_YEAR = 1_767_225_600  # 2026-01-01
@@ -24,18 +36,20 @@ def said(number, text=None, time=None, **fields):
 def add_thread(archive, place, *shown, stamped=False, state="live", last_seen=None, authority=""):
     """A thread on a board such as "4chan/g", opened by the first of the posts."""
     with archive.transaction():
-        board = boards.ensure(archive, *place.split("/"), authority)
+        board = ensure_board(archive, *place.split("/"), authority)
         seen = last_seen or shown[-1].time
         stamped = stamped or bool(holders_of(archive, board.id, shown[0].number))
-        thread = threads.create(archive, board, shown[0].number, shown[0].time, stamped=stamped, state=state, seen=(seen, seen))
+        thread = create_thread(
+            archive, board, shown[0].number, shown[0].time, stamped=stamped, state=state, seen=(seen, seen)
+        )
         add_posts(archive, thread, *shown)
-    return threads.load(archive, thread.id)
+    return load_thread(archive, thread.id)
 
 
 def add_posts(archive, thread, *shown, archives=""):
     now = shown[-1].time + 0.5
     ids = apply_changes(archive, thread.id, Changes([from_snapshot(p, thread.here, archives, now) for p in shown]), now)
-    threads.refresh(archive, thread.id)
+    refresh_thread(archive, thread.id)
     return ids
 
 
@@ -61,10 +75,10 @@ def ban(archive, file_id):
 
 def move(archive, thread, board, numbers):
     """`numbers` gives the new number of each post that came along, the opening post first."""
-    board_id = boards.ensure(archive, thread.supplier, board).id
-    thread = threads.add_hop(archive, thread.id, board_id, next(iter(numbers.values())), thread.ts, "notice", NEW_YEAR)
-    for held in posts.of_thread(archive, thread.id):
+    board_id = ensure_board(archive, thread.supplier, board).id
+    thread = add_hop(archive, thread.id, board_id, next(iter(numbers.values())), thread.ts, "notice", NEW_YEAR)
+    for held in posts_of_thread(archive, thread.id):
         if held.number in numbers:
             relocate(archive, held.id, thread.here, Post(numbers[held.number], held.time))
-    threads.refresh(archive, thread.id)
-    return threads.load(archive, thread.id)
+    refresh_thread(archive, thread.id)
+    return load_thread(archive, thread.id)

@@ -4,8 +4,18 @@ import pytest
 
 from chancore import File, Quote
 from storage.read.records import Reader
-from storage.write import posts, threads
-from tests.storage.building import DAY, NEW_YEAR, add_posts, add_thread, move, new_archive, post_id, said
+from storage.write import posts, set_fate, set_thread_state
+from tests.storage.building import (
+    DAY,
+    NEW_YEAR,
+    add_posts,
+    add_thread,
+    move,
+    new_archive,
+    post_id,
+    rewrite,
+    said,
+)
 
 
 @pytest.fixture
@@ -63,9 +73,9 @@ def test_a_post_alone_is_as_in_its_thread(archive, moved):
 def test_files_revisions_and_fates(archive, moved):
     id = post_id(archive, 4)
     posts.keep_revision(archive, id, NEW_YEAR + 50.5)
-    posts.rewrite(archive, id, said(8, "edited"), "b", "")
-    posts.set_fate(archive, id, "deleted", NEW_YEAR + 60.5)
-    posts.set_fate(archive, post_id(archive, 5), "left behind", NEW_YEAR + 70)
+    rewrite(archive, id, said(8, "edited"))
+    set_fate(archive, id, "deleted", NEW_YEAR + 60.5)
+    set_fate(archive, post_id(archive, 5), "left behind", NEW_YEAR + 70)
     first, second, stayed, *_ = Reader(archive).thread(moved.id)["posts"]
     assert [(file["key"], file["spoiler"], file["stored"]) for file in first["files"]] == [
         ("k", False, False),
@@ -94,6 +104,6 @@ def test_tags_come_from_the_archive_that_issued_the_copy(tmp_path):
 
 
 def test_a_removed_thread_has_no_posts(archive, moved):
-    threads.set_state(archive, moved.id, "removed", NEW_YEAR)
+    set_thread_state(archive, moved.id, "removed", NEW_YEAR)
     record = Reader(archive).thread(moved.id)
     assert (record["posts"], record["message_id"]) == ([], f"lain/a/3.{NEW_YEAR + 3}")

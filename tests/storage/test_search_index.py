@@ -4,8 +4,7 @@ import pytest
 
 from storage.read import search
 from storage.search import index as search_index
-from storage.write import posts
-from tests.storage.building import add_posts, add_thread, move, new_archive, post_id, said
+from tests.storage.building import add_posts, add_thread, move, new_archive, post_id, rewrite, said
 
 
 @pytest.fixture
@@ -25,7 +24,7 @@ def contents(archive):
 
 def test_edits_and_moves_leave_what_a_rebuild_would(archive):
     thread = add_thread(archive, "4chan/a", said(1, "古い words", name="Zoë", trip="!x"), said(2, "reply"))
-    posts.rewrite(archive, post_id(archive, 1), said(1, "新しい text"), "a", "")
+    rewrite(archive, post_id(archive, 1), said(1, "新しい text"))
     move(archive, thread, "b", {1: 7, 2: 8})
     assert (found(archive, "古い"), found(archive, "name:zoe"), found(archive, "新しい board:b is:op")) == (0, 0, 1)
 
@@ -39,7 +38,7 @@ def test_a_batch_indexes_posts_as_they_are_at_its_end(archive):
     with search_index.batched(archive):
         add_thread(archive, "4chan/a", said(2, "draft"))
         for number in (1, 2):
-            posts.rewrite(archive, post_id(archive, number), said(number, "final"), "a", "")
+            rewrite(archive, post_id(archive, number), said(number, "final"))
     assert [found(archive, word) for word in ("earlier", "draft", "final")] == [0, 0, 2]
     assert search_index.check(archive) == []
 

@@ -12,13 +12,12 @@ from chanvault.cli import main
 from config import load
 from crawler.ingest import moves
 from crawler.ingest import snapshot as ingest
-from storage.database import Archive
-from storage.media import store
-from storage.takedowns import erase
 from crawler.ingest.files import IncomingFile
+from storage.database import Archive
 from storage.media import media_store
-from storage.write import files_of_posts
-from storage.write import boards, files, threads
+from storage.rows import load_thread
+from storage.takedowns import erase_post, erase_thread
+from storage.write import files_of_posts, label_thread, remember_supplier
 from tests.support.blank import lay_blank_archive
 
 T = 1_700_000_000
@@ -88,7 +87,7 @@ class Vault:
 
     def join(self, source, destination):
         with self.open() as archive, archive.transaction():
-            ends = (threads.load(archive, stored.thread_id) for stored in (source, destination))
+            ends = (load_thread(archive, stored.thread_id) for stored in (source, destination))
             moves.join(archive, *ends, "redirect", self.clock)
 
     def keep(self, post_id, data=PNG, kind="full", index=0):
@@ -122,10 +121,10 @@ def fill(vault):
     doomed = vault.see("a", post(40, 700, "taken down"), post(41, 710, "with it"))
     vault.see("a", post(3, 90_000, "the numbers were reset"))
     with vault.open() as archive:
-        boards.remember_supplier(archive, archive.config.registry["desu"])
-        threads.label(archive, before.thread_id, ["pets"])
-        erase.erase_post(archive, haunted.post_ids[1], vault.clock)
-        erase.erase_thread(archive, doomed.thread_id, vault.clock)
+        remember_supplier(archive, archive.config.registry["desu"])
+        label_thread(archive, before.thread_id, ["pets"])
+        erase_post(archive, haunted.post_ids[1], vault.clock)
+        erase_thread(archive, doomed.thread_id, vault.clock)
     return vault
 
 

@@ -8,11 +8,12 @@ from chancore import File, Post, Snapshot
 from chanvault.cli import main
 from config import load
 from crawler.ingest import snapshot as ingest
+from crawler.ingest.files import IncomingFile
 from storage import lock
 from storage.database import Archive
 from storage.maintenance.health import DAEMON
-from storage.media import store as media_store
-from storage.write import boards
+from storage.media import measure, media_store
+from storage.write import ensure_board, get_file
 
 SITE = "http://127.0.0.1:9"
 CONFIG = f"""
@@ -27,7 +28,7 @@ def picture(seed):
 
 
 def path_of(data):
-    return media_store.measure(data).path
+    return measure(data).path
 
 
 class Vault:
@@ -49,7 +50,7 @@ class Vault:
         return CliRunner().invoke(main, ["--config", str(self.file), *map(str, arguments)], catch_exceptions=False)
 
     def board(self, name="a"):
-        return boards.ensure(self.archive, "lain", name).id
+        return ensure_board(self.archive, "lain", name).id
 
     def store(self, posts, seen, board="a"):
         snapshot = Snapshot(board, posts[0].number, posts[0], tuple(posts[1:]))
@@ -63,12 +64,10 @@ class Vault:
         opener = Post(number, 1000 + number, words, words, files=(file,))
         stored = self.store([opener, Post(number + 1, 1001 + number, "reply", "reply")], 5000)
         file_id = self.archive.value("SELECT id FROM files WHERE post_id = ?", stored.post_ids[0])
-        store = media_store.media_store(self.archive)
+        store = media_store(self.archive)
         with self.archive.transaction():
             for kind, data in (("full", picture(number)), ("thumb", picture(-number))):
-                media_store.attach(
-                    self.archive, file_id, kind, media_store.keep(self.archive, store, data, 5000).sha256
-                )
+                IncomingFile(self.archive, store, get_file(self.archive, file_id), kind, data).keep(5000)
         return stored.thread_id
 
     def daemon(self, *watched, silent_for=0):

@@ -15,13 +15,13 @@ from chanvault.cli import main
 from config import load
 from crawler.ingest import moves
 from crawler.ingest import snapshot as ingest
+from crawler.ingest.files import IncomingFile, held_files
 from crawler.mirrors.pull import pull
 from publish.server.app import create_app
 from storage.database import Archive
-from crawler.ingest.files import IncomingFile, held_files
 from storage.media import media_store
 from storage.read import selection
-from storage.write import files, threads
+from storage.rows import load_thread
 from tests.support.blank import lay_blank_archive
 
 T0 = 1_700_000_000
@@ -156,7 +156,7 @@ class Site:
 
     def join(self, source, destination):
         with self.open() as archive, archive.transaction():
-            moves.join(archive, threads.load(archive, source), threads.load(archive, destination), "redirect", NOW)
+            moves.join(archive, load_thread(archive, source), load_thread(archive, destination), "redirect", NOW)
 
     def pull(self):
         results = [pull(self.config, mirror, threading.Event()) for mirror in self.config.mirrors]

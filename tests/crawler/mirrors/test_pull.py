@@ -6,9 +6,10 @@ import pytest
 
 from crawler.mirrors.pull import pull
 from storage.federation import feed
-from storage.media.store import blob_path
-from storage.write import files, posts, threads
+from storage.media import blob_path
+from storage.rows import load_thread
 from tests.crawler.mirrors.support import JSON, T0, message_id, picture, post, sha256, tag
+from tests.storage.building import ban, relocate
 
 COPY = "chan:lain-a.example/a/1"
 CAT = {sha256(picture("cat")), sha256(picture("small cat"))}
@@ -66,7 +67,7 @@ def test_what_is_not_offered_is_not_served(a, b):
 def test_a_banned_file_is_not_served(a):
     a.see(post(1, file="cat"))
     with a.open() as archive:
-        files.ban(archive, 1)
+        ban(archive, 1)
     urls = [url for blob in CAT for url in (f"/mirror/files/{blob}", f"/media/{blob_path(blob, 'image/gif')}")]
     assert {a.web.get(url).status_code for url in urls} == {404}
     assert "/media/" not in a.web.get("/r/" + tag("file", sha256(picture("cat")))).text
@@ -107,7 +108,7 @@ def test_a_copy_of_a_post_that_came_from_a_thread_not_on_offer_is_sound(a, b):
     destination = a.see(post(1))
     with a.open() as archive, archive.transaction():
         id = archive.value("SELECT id FROM posts WHERE number = 6")
-        posts.relocate(archive, id, threads.load(archive, destination).here, post(2, time=T0 + 6))
+        relocate(archive, id, load_thread(archive, destination).here, post(2, time=T0 + 6))
     assert b.pull() == (1, []) and b.holds("wandering")
     assert b.run("verify").exit_code == 0
 

@@ -14,7 +14,8 @@ from pathvalidate import validate_filename
 
 from publish.exports import parquet
 from storage.read import selection
-from storage.write import boards, files
+from storage.write import remember_supplier
+from tests.storage.building import ban
 from tests.support.holdings import JPEG, PNG, T, Vault, fill, picture, post, write_records
 
 FORMATS = ["jsonl", "csv", "mbox", "parquet", "asagi", "files"]
@@ -249,7 +250,7 @@ def test_asagi_keeps_both_holders_of_a_number_in_one_thread(vault, tmp_path):
 def test_asagi_reads_a_post_in_the_markup_of_the_site_that_it_came_from(vault, tmp_path):
     vault.see("a", replace(post(1, 0, "hidden"), html="<s>hidden</s>"), archives="desu")
     with vault.open() as archive:
-        boards.remember_supplier(archive, archive.config.registry["desu"])
+        remember_supplier(archive, archive.config.registry["desu"])
     with closing(sqlite3.connect(exported(vault, "asagi", tmp_path) / "asagi.db")) as db:
         assert db.execute("SELECT comment FROM a").fetchall() == [("[spoiler]hidden[/spoiler]",)]
 
@@ -257,6 +258,6 @@ def test_asagi_reads_a_post_in_the_markup_of_the_site_that_it_came_from(vault, t
 def test_a_banned_file_is_not_handed_out(vault, tmp_path):
     vault.keep(vault.see("a", post(1, 0, "hi", files=(picture(),))).post_ids[0])
     with vault.open() as archive:
-        files.ban(archive, 1)
+        ban(archive, 1)
     [transcript] = (exported(vault, "files", tmp_path) / "lain/a/1 hi").iterdir()
     assert "cat.png (banned by the source)" in transcript.read_text()
