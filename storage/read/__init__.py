@@ -1,5 +1,6 @@
 """The one reader, from which pages, search results, exports and feeds are made."""
 
+from storage.read.digests import with_digests
 from storage.read.lists import DAY, HOUR, ListedPost, ThreadLists, ThreadSummary
 from storage.read.lookup import (
     Found,
@@ -20,7 +21,6 @@ from storage.read.selection import Selection, not_held
 from storage.read.selection import count as count_selected
 from storage.read.selection import records as selected_records
 from storage.read.visibility import shown_blobs
-from storage.write.digests import with_digests
 
 __all__ = [
     "DAY", "HOUR", "Found", "ListedPost", "Reader", "SelectedThreadLists", "Selection", "ThreadLists", "ThreadSummary",
