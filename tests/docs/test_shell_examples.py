@@ -1,4 +1,7 @@
-"""A plain `chanvault …` line is run. One that needs root, make or the reader's own values is parsed."""
+"""A plain `chanvault …` line is run. One that needs root, make or the reader's own values is parsed.
+
+A command that is none of these fails the test, unless it is listed in OTHER_PROGRAMS.
+"""
 
 import os
 import re
@@ -6,7 +9,7 @@ import shlex
 import subprocess
 import tempfile
 from contextlib import chdir
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 import click
 import httpx
@@ -18,14 +21,24 @@ from chanvault.demo.daemon import CHANVAULT, PATIENCE, Daemon, held_threads
 from tests.docs.manual import ROOT, blocks, each_block
 
 SYNOPSIS = re.compile(r"\[--|\b[A-Z]+\|[A-Z]+")
+OTHER_PROGRAMS = {  # these need root or the network, so each is listed word for word
+    "cp systemd/chanvault* /etc/systemd/system/",
+    "litestream restore /var/lib/chanvault/archive.db",
+    "pip install atheris",
+    "python3 -m venv /opt/chanvault",
+    "/opt/chanvault/bin/pip install .[s3]",
+    "systemctl daemon-reload",
+    "systemctl enable --now chanvault chanvault-serve chanvault-backup.timer",
+}
 
 
 def commands_in(text):
-    """Each command's words, less its comment and its redirection."""
+    """The words of each command, also within a pipeline or a list, less its comment and its redirection."""
     for line in text.replace("\\\n", " ").splitlines():
         words = shlex.split(re.sub(r"(^|\s)#.*", "", line))
-        if words := list(takewhile(lambda word: word not in (">", "|", "&&"), words)):
-            yield words
+        for is_operator, command in groupby(words, lambda word: word in ("|", "&&", "||", ";")):
+            if not is_operator:
+                yield list(takewhile(lambda word: word not in (">", ">>"), command))
 
 
 def parse(arguments):
@@ -90,9 +103,8 @@ def check_benchmark(module, arguments):
     assert [flag for flag in arguments if flag.startswith("--") and f'"{flag}"' not in source] == []
 
 
-@each_block("sh", "")
-def test_shell_examples(block, folder):
-    for words in commands_in(block.text):
+def check_commands(text, folder):
+    for words in commands_in(text):
         installed = [at for at, word in enumerate(words) if word.endswith("/bin/chanvault")]
         match words:
             case ["chanvault", *arguments] if SYNOPSIS.search(" ".join(arguments)):
@@ -107,11 +119,30 @@ def test_shell_examples(block, folder):
                 check_benchmark(module, arguments)
             case _ if installed:
                 parse(words[installed[0] + 1 :])
+            case _:
+                assert " ".join(words) in OTHER_PROGRAMS, f"no check is known for: {shlex.join(words)}"
+
+
+@each_block("sh", "")
+def test_shell_examples(block, folder):
+    check_commands(block.text, folder)
+
+
+@pytest.mark.parametrize("line", ["chanvalt status", "systemctl daemon-reload && frobnicate", "sudo chanvault status"])
+def test_an_unknown_command_fails(line, tmp_path):
+    with pytest.raises(AssertionError, match="no check is known"):
+        check_commands(line, tmp_path)
+
+
+def test_every_listed_command_of_another_program_is_in_the_manual():
+    assert {" ".join(words) for block in blocks("sh", "") for words in commands_in(block.text)} >= OTHER_PROGRAMS
 
 
 @each_block("console")
 def test_transcripts(block, folder):
-    for step in block.text.split("$ chanvault ")[1:]:
+    before, *steps = block.text.split("$ chanvault ")
+    assert not before, "a transcript starts with a chanvault command"
+    for step in steps:
         line, _, printed = step.partition("\n")
         assert run(shlex.split(line), folder) == printed
 
