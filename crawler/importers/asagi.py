@@ -28,7 +28,7 @@ def database_source(path: Path, database: AsagiReader, options: Options) -> Sour
 
     site_of(options)
     try:
-        tables = _chosen(path, database, options)
+        tables = _tables_to_read(path, database, options)
         boards = [
             Board(path, database, table, name, options, "utc", partial(place, table)) for table, name in tables.items()
         ]
@@ -41,8 +41,8 @@ def site_of(options: Options) -> Supplier:
     return options.known(options.supplier or DEFAULT_SUPPLIER)
 
 
-def _chosen(path: Path, database: AsagiReader, options: Options) -> dict[str, str]:
-    """The tables to read, with their boards' names."""
+def _tables_to_read(path: Path, database: AsagiReader, options: Options) -> dict[str, str]:
+    """Each table's name, with that of its board."""
     if not (tables := database.boards()):
         if "hops" in database.tables():
             raise Unreadable(f"{path} is a chanvault archive: run `chanvault export` there, and import what it writes")
@@ -89,7 +89,7 @@ class Board:
             yield Item(self.place(rows[0]), done, partial(load, rows), sum(len(str(row["comment"])) for row in rows))
 
     def _clock(self) -> Clock:
-        """Nothing says which clock a table keeps, but the names of uploads are true Unix times."""
+        """The time zone of a table's timestamps, found by comparing them with the Unix times in its files' names."""
         for table in (self.table, *self.database.boards()):
             lags = self.database.upload_lags(table)
             utc = sum(abs(lag) < UPLOAD_SLACK for lag in lags)
@@ -115,7 +115,7 @@ class Board:
         posts: dict[tuple[int, int], Post] = {}
         sources: dict[tuple[int, int], AsagiRow] = {}
         previous = 0
-        for row in sorted(rows, key=_order):
+        for row in sorted(rows, key=_sort_key):
             try:
                 post = post_of(row, clock, previous)
             except ValueError as error:
@@ -151,8 +151,8 @@ class Board:
         return (root / path for root in roots for path in paths)
 
 
-def _order(row: AsagiRow) -> tuple[int, int, int]:
-    """A takedown comes last, so that it stands in for a row that is in both tables."""
+def _sort_key(row: AsagiRow) -> tuple[int, int, int]:
+    """A takedown comes last, so that it replaces a row that is in both tables."""
     try:
         return integer(row, "num"), integer(row, "subnum"), row["taken_down"]
     except ValueError:

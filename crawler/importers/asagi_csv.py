@@ -14,7 +14,7 @@ from crawler.importers.asagi import Board, site_of
 from crawler.importers.asagi_rows import spelled_number
 from crawler.importers.base import Complain, Item, Options, Source, Unreadable
 from crawler.importers.csv_dumps import Layout
-from crawler.importers.streams import Text, opened
+from crawler.importers.streams import Text, open_text
 from storage.asagi import (
     ESSENTIAL_COLUMNS,
     IMAGE_COLUMNS,
@@ -53,14 +53,14 @@ def source(text: Text, layout: Layout, options: Options, complain: Complain) -> 
 def _items(text: Text, layout: Layout, board: str, options: Options, complain: Complain) -> Iterator[Item]:
     with closing(AsagiReader.temporary()) as database:
         _load(database, _TABLE, text, layout, READ_COLUMNS, complain)
-        if takedowns := _beside(text.path, "_deleted"):
-            with opened(takedowns, options.encoding) as side:
+        if takedowns := _side_table_file(text.path, "_deleted"):
+            with open_text(takedowns, options.encoding) as side:
                 if found := post_layout(side):
                     _load(database, f"{_TABLE}_deleted", side, found, READ_COLUMNS, complain)
                 elif side.head.strip():
                     raise Unreadable(f"{takedowns} lacks Asagi's columns, so its takedowns could not be honoured")
-        if images := _beside(text.path, "_images"):
-            with opened(images, options.encoding) as side:
+        if images := _side_table_file(text.path, "_images"):
+            with open_text(images, options.encoding) as side:
                 if found := csv_dumps.layout_of(side, ["media_hash"], [IMAGE_COLUMNS]):
                     _load(database, f"{_TABLE}_images", side, found, ("media_hash", *IMAGE_DETAILS), complain)
         place = partial(_place, text.path, takedowns)
@@ -71,7 +71,7 @@ def _place(posts: Path, takedowns: Path | None, row: AsagiRow) -> str:
     return f"{takedowns if row['taken_down'] else posts}, line {row['doc_id']}"
 
 
-def _beside(path: Path, suffix: str) -> Path | None:
+def _side_table_file(path: Path, suffix: str) -> Path | None:
     return min(path.parent.glob(f"{glob.escape(table_name(path))}{suffix}.*"), default=None)
 
 
@@ -89,5 +89,5 @@ def _load(
 
 
 def _number(cell: str) -> int | str:
-    """What is no number stays as it is, to be reported with its row."""
+    """A cell that is not a number is kept as text, to be reported with its row."""
     return cell if (number := spelled_number(cell)) is None else number

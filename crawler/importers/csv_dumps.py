@@ -11,7 +11,7 @@ from functools import partial
 
 from crawler.importers.base import Complain
 from crawler.importers.json_values import MAX_RECORD
-from crawler.importers.streams import DAMAGE, WRONG_ENCODING, Text, damaged, is_garbled
+from crawler.importers.streams import WRONG_ENCODING, ReadError, Text, has_undecoded_bytes
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 30
@@ -27,7 +27,7 @@ class Layout:
     header_line: int  # 0 if there is none
     escaped: bool  # by backslashes, as MySQL does it
     quoted: bool
-    spells_null: bool
+    spells_null: bool  # an empty value is written as NULL
     spaced: bool = False  # a space follows each delimiter
 
 
@@ -36,7 +36,11 @@ def _column_name(cell: str) -> str:
 
 
 def layout_of(text: Text, essential: Collection[str], usual: Sequence[Sequence[str]]) -> Layout | None:
-    """A header must name the `essential` columns. Without one, the columns are those of `usual` that are as many."""
+    """How a dump is written, or None if it is no such table.
+
+    A header must name the `essential` columns. Without a header, the list in `usual` that is as long as the first
+    row gives the columns.
+    """
     lines = re.split(r"\r\n?|\n", text.head, maxsplit=MAX_TITLE_LINES)
     for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
         for delimiter in DELIMITERS:
@@ -55,14 +59,14 @@ def layout_of(text: Text, essential: Collection[str], usual: Sequence[Sequence[s
     return None
 
 
-def _bare(word: str, delimiter: str) -> re.Pattern[str]:
+def _unquoted_cell(word: str, delimiter: str) -> re.Pattern[str]:
     edge = re.escape(delimiter)
     return re.compile(rf"(?<![^{edge}\n]){re.escape(word)}(?![^{edge}\r\n])")
 
 
 def _layout(head: str, columns: Sequence[str], delimiter: str, header_line: int) -> Layout:
     def is_common(word: str) -> bool:
-        return len(_bare(word, delimiter).findall(head)) > 1  # a single one may be what a poster typed
+        return len(_unquoted_cell(word, delimiter).findall(head)) > 1  # a single one may be what a poster typed
 
     spells_null = is_common("NULL")
     tabs = {line.count("\t") for line in head.split("\n")[header_line:] if line.strip()}
@@ -74,7 +78,7 @@ def _layout(head: str, columns: Sequence[str], delimiter: str, header_line: int)
 
 def _unescaped(lines: Iterator[str], delimiter: str) -> Iterator[str]:
     """Leaves only those escapes that stand for the character after the backslash."""
-    null = _bare("\\N", delimiter)
+    null = _unquoted_cell("\\N", delimiter)
     for line in lines:
         yield re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), null.sub("", line))
 
@@ -91,7 +95,7 @@ def _reader(lines: Iterator[str], layout: Layout) -> Iterator[list[str]]:
 
 
 def rows(text: Text, layout: Layout, complain: Complain) -> Iterator[tuple[int, list[str | None]]]:
-    """Each sound row with the number of its first line."""
+    """Each valid row with the number of its first line."""
     read = 0
 
     def lines() -> Iterator[str]:
@@ -112,20 +116,20 @@ def rows(text: Text, layout: Layout, complain: Complain) -> Iterator[tuple[int, 
         except csv.Error as error:
             complain(f"{text.path}, line {line}", f"the row cannot be read ({error})")
             continue
-        except DAMAGE as error:
-            complain(f"{text.path}, line {line}", f"the file {damaged(error)}")
+        except ReadError as error:
+            complain(f"{text.path}, line {line}", f"the file {error}")
             return
         content = "".join(cells)
         if not content.strip(" \t\x1a") or (not content[0].isdigit() and _is_header(cells, layout)):
             continue
         if len(cells) < width or any(cells[width:]):
             complain(f"{text.path}, line {line}", f"the row has {len(cells)} cells, not {width}")
-        elif is_garbled(content):
+        elif has_undecoded_bytes(content):
             complain(f"{text.path}, line {line}", WRONG_ENCODING)
         else:
             yield line, [None if cell in nulls else cell for cell in cells[:width]]
 
 
 def _is_header(cells: list[str], layout: Layout) -> bool:
-    """Dumps that were joined repeat it."""
+    """Whether a row repeats the header, as happens where dumps were concatenated."""
     return list(map(_column_name, cells)) == list(layout.columns)

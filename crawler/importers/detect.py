@@ -9,11 +9,11 @@ from pathlib import Path
 
 from crawler.importers import asagi, asagi_csv, records
 from crawler.importers.base import Complain, Options, Source, Unreadable
-from crawler.importers.streams import Text, opened
+from crawler.importers.streams import COMPRESSED_SUFFIX, Text, open_text
 from storage.asagi import SIDE_TABLES, AsagiReader
 
 _SQLITE = b"SQLite format 3\0"
-_DUMP = re.compile(r"(?!\.).*\.(db|sqlite3?|(jsonl|ndjson|csv|tsv)(\.gz|\.xz|\.bz2)?)", re.IGNORECASE)
+_DUMP = re.compile(rf"(?!\.).*\.(db|sqlite3?|(jsonl|ndjson|csv|tsv)({COMPRESSED_SUFFIX})?)", re.IGNORECASE)
 _RECORD = re.compile(r'"uri"\s*:\s*"chan:')
 _SAVED_THREAD = re.compile(r'"(no|threadId|postId|num)"\s*:')
 _OTHER_TEXT = {
@@ -37,7 +37,7 @@ def sources(path: Path, options: Options, complain: Complain) -> Iterator[Source
         with closing(AsagiReader.open(path)) as database:
             yield asagi.database_source(path, database, options)
     else:
-        with opened(path, options.encoding) as text:
+        with open_text(path, options.encoding) as text:
             yield _text_source(text, options, complain)
 
 

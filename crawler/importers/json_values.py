@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import orjson
 
-from crawler.importers.streams import DAMAGE, HEAD, WRONG_ENCODING, Text, damaged, is_garbled
+from crawler.importers.streams import HEAD, WRONG_ENCODING, ReadError, Text, has_undecoded_bytes
 
 MAX_RECORD = 64 * 1024**2  # characters
 
@@ -32,11 +32,11 @@ def values(text: Text) -> Iterator[Value]:
         for value in _Document(text).values() if _NOT_ONE_A_LINE.match(text.head) else _lines(text):
             line = value.line
             yield value
-    except DAMAGE as error:
-        yield _bad(line + 1, f"the file {damaged(error)}")
+    except ReadError as error:
+        yield _bad_value(line + 1, f"the file {error}")
 
 
-def _bad(line: int, fault: str) -> Value:
+def _bad_value(line: int, fault: str) -> Value:
     def refuse() -> NoReturn:
         raise ValueError(fault)
 
@@ -48,7 +48,7 @@ def _lines(text: Text) -> Iterator[Value]:
         if len(line) >= MAX_RECORD:
             while line and not line.endswith(("\n", "\r")):
                 line = text.readline(HEAD)
-            yield _bad(number, _TOO_LONG)
+            yield _bad_value(number, _TOO_LONG)
         elif line := line.strip(_PADDING):
             yield Value(number, len(line), partial(_parse, line))
 
@@ -57,7 +57,7 @@ def _parse(line: str) -> Any:
     try:
         return orjson.loads(line.removesuffix(","))
     except orjson.JSONDecodeError as error:
-        if is_garbled(line):
+        if has_undecoded_bytes(line):
             raise ValueError(WRONG_ENCODING) from None
         if line.startswith("{") and error.pos >= len(line) - 1:
             raise ValueError("the record is cut off") from None
@@ -65,7 +65,7 @@ def _parse(line: str) -> Any:
 
 
 class _Document:
-    """Only a value at a time is in memory. After a bad one, reading goes on at the next that is indented as it was."""
+    """Holds one value at a time in memory. After a bad value, it goes on at the next `{` with the same indentation."""
 
     def __init__(self, text: Text) -> None:
         self._text, self._buffer, self._line, self._indent = text, "", 1, ""
@@ -76,11 +76,15 @@ class _Document:
             try:
                 value, end = decoder.raw_decode(self._buffer)
             except (json.JSONDecodeError, RecursionError) as error:
-                if not (_may_go_on(error) and len(self._buffer) < MAX_RECORD and self._read_more()):
-                    yield self._give_up(error)
+                if not (_is_incomplete(error) and len(self._buffer) < MAX_RECORD and self._read_more()):
+                    yield self._skip_bad_value(error)
                 continue
-            garbled = is_garbled(self._buffer[:end])
-            yield _bad(self._line, WRONG_ENCODING) if garbled else Value(self._line, end, partial(_same, value))
+            undecoded = has_undecoded_bytes(self._buffer[:end])
+            yield (
+                _bad_value(self._line, WRONG_ENCODING)
+                if undecoded
+                else Value(self._line, end, partial(_identity, value))
+            )
             self._drop(end)
 
     def _read_more(self) -> bool:
@@ -101,13 +105,15 @@ class _Document:
             self._drop(gap.end())
         return True
 
-    def _give_up(self, error: Exception) -> Value:
+    def _skip_bad_value(self, error: Exception) -> Value:
         if not isinstance(error, json.JSONDecodeError):
-            bad = _bad(self._line, "the JSON is nested too deep")
-        elif _may_go_on(error):
-            bad = _bad(self._line, _TOO_LONG if len(self._buffer) >= MAX_RECORD else "the record is cut off")
+            bad = _bad_value(self._line, "the JSON is nested too deep")
+        elif _is_incomplete(error):
+            bad = _bad_value(self._line, _TOO_LONG if len(self._buffer) >= MAX_RECORD else "the record is cut off")
         else:
-            bad = _bad(self._line + error.lineno - 1, f"this is not JSON ({error.msg}, at character {error.colno})")
+            bad = _bad_value(
+                self._line + error.lineno - 1, f"this is not JSON ({error.msg}, at character {error.colno})"
+            )
         start = f"\n{self._indent}{{"
         while (found := self._buffer.find(start)) < 0:
             self._drop(max(0, len(self._buffer) - len(start)))
@@ -118,11 +124,11 @@ class _Document:
         return bad
 
 
-def _may_go_on(error: Exception) -> bool:
+def _is_incomplete(error: Exception) -> bool:
     if not isinstance(error, json.JSONDecodeError):
         return False
     return error.msg.startswith("Unterminated") or len(error.doc) - error.pos <= len("\\u0000")
 
 
-def _same(value: Any) -> Any:
+def _identity(value: Any) -> Any:
     return value

@@ -15,18 +15,18 @@ from chancore.suppliers import check_board
 from crawler.importers.base import Complain, Item, Options, Source
 from crawler.importers.json_values import MAX_RECORD
 from crawler.importers.snapshots import SnapshotJob, is_plain_name
-from crawler.importers.streams import DAMAGE, WRONG_ENCODING, damaged, is_garbled, opened
+from crawler.importers.streams import COMPRESSED_SUFFIX, WRONG_ENCODING, ReadError, has_undecoded_bytes, open_text
 from spiders.decode import decode_json
 from spiders.fields import as_list, as_number, as_object, as_text
 from spiders.registry import spider_for
 from storage.media.store import Kind
 
-_JSON_FILE = re.compile(r"(?!\.).*\.json(\.[0-9]+|\.gz|\.xz|\.bz2)?|index\.html\?board=.*num=.*", re.IGNORECASE)
+_JSON_FILE = re.compile(rf"(?!\.).*\.json(\.[0-9]+|{COMPRESSED_SUFFIX})?|index\.html\?board=.*num=.*", re.IGNORECASE)
 _THREAD_FOLDERS = ("thread", "res")
-_FOLDERS = {"full": ("images", "src", "files", "media"), "thumb": ("thumbs", "thumb", "thumbnails")}
+_MEDIA_FOLDERS = {"full": ("images", "src", "files", "media"), "thumb": ("thumbs", "thumb", "thumbnails")}
 
 
-class _Shape(NamedTuple):
+class _Identity(NamedTuple):
     number: int
     board: str | None  # where the JSON itself says
     looks_like_4chan: bool = False
@@ -49,20 +49,22 @@ def source(path: Path, options: Options) -> Source:
 
 
 def _load(file: Path, root: Path, options: Options, complain: Complain) -> SnapshotJob | None:
-    expected = file == root or file.name[0].isdigit()  # catalogs and the like lie among the threads
+    is_thread_file = file == root or file.name[0].isdigit()  # catalogs and the like lie among the threads
     try:
         data = _read(file, options.encoding)
-        shape = _shape(data)
+        identity = _identify(data)
     except ValueError:
-        if expected:
+        if is_thread_file:
             raise
         return None
-    place = file.absolute()
-    site = _site(place, shape, options)
-    board = check_board(options.board or shape.board or _board(place, root.absolute(), shape.number, site, options))
-    if not (snapshot := spider_for(site).read_thread(board, shape.number, data)) or not snapshot.posts:
+    absolute = file.absolute()
+    site = _site(absolute, identity, options)
+    board = check_board(
+        options.board or identity.board or _board(absolute, root.absolute(), identity.number, site, options)
+    )
+    if not (snapshot := spider_for(site).read_thread(board, identity.number, data)) or not snapshot.posts:
         raise ValueError(f"none of its posts is as the {site.engine} engine of {site.id} writes them")
-    job = SnapshotJob(site, options, snapshot, partial(_locate, place, shape.number, options.media))
+    job = SnapshotJob(site, options, snapshot, partial(_locate, absolute, identity.number, options.media))
     if not job.wanted:
         return None
     if snapshot.unreadable:
@@ -71,12 +73,12 @@ def _load(file: Path, root: Path, options: Options, complain: Complain) -> Snaps
 
 
 def _read(file: Path, encoding: str | None) -> Any:
-    with opened(file, encoding) as text:
+    with open_text(file, encoding) as text:
         try:
             content = text.read(0) + text.read(MAX_RECORD)
-        except DAMAGE as error:
-            raise ValueError(f"the file {damaged(error)}") from None
-    if is_garbled(content):
+        except ReadError as error:
+            raise ValueError(f"the file {error}") from None
+    if has_undecoded_bytes(content):
         raise ValueError(WRONG_ENCODING)
     try:
         return decode_json(content.rstrip("\x1a").encode())
@@ -84,16 +86,16 @@ def _read(file: Path, encoding: str | None) -> Any:
         raise ValueError(str(error).replace("the body", "the file")) from None
 
 
-def _shape(data: Any) -> _Shape:
+def _identify(data: Any) -> _Identity:
     thread = as_object(data)
     if number := as_number(thread.get("threadId") or thread.get("postId")):
-        return _Shape(number, as_text(thread.get("boardUri") or thread.get("board")))
+        return _Identity(number, as_text(thread.get("boardUri") or thread.get("board")))
     first = as_object(next(iter(as_list(thread.get("posts"))), None))
     if number := as_number(first.get("resto")) or as_number(first.get("no")):
-        return _Shape(number, as_text(first.get("board")), "now" in first or "semantic_url" in first)
+        return _Identity(number, as_text(first.get("board")), "now" in first or "semantic_url" in first)
     if len(thread) == 1 and (number := as_number(next(iter(thread)))):
         opener = as_object(as_object(thread[str(number)]).get("op"))
-        return _Shape(number, as_text(as_object(opener.get("board")).get("shortname")))
+        return _Identity(number, as_text(as_object(opener.get("board")).get("shortname")))
     raise ValueError("the JSON is not a thread of any engine that chanvault reads")
 
 
@@ -105,12 +107,12 @@ def _site_named(folder: str, options: Options) -> Supplier | None:
     return supplier
 
 
-def _site(file: Path, shape: _Shape, options: Options) -> Supplier:
+def _site(file: Path, identity: _Identity, options: Options) -> Supplier:
     if options.supplier:
         return options.known(options.supplier)
     if named := next(filter(None, (_site_named(folder.name, options) for folder in file.parents)), None):
         return named
-    if shape.looks_like_4chan:
+    if identity.looks_like_4chan:
         return options.known("4chan")
     raise ValueError("its path names no known site: say which it is from with --supplier ID")
 
@@ -123,7 +125,7 @@ def _board_folder(file: Path, number: int) -> Path:
 
 
 def _board(file: Path, root: Path, number: int, site: Supplier, options: Options) -> str:
-    """Not just any folder is a board: a thread may lie in Downloads."""
+    """The board that the file's folder names. The path must confirm it, since a thread may also lie in Downloads."""
     folder = _board_folder(file, number)
     if (
         root in folder.parents
@@ -143,7 +145,7 @@ def _locate(thread: Path, number: int, media: Path | None, post: Post, file: Fil
         *folders, name = parts = [unquote(part) for part in address.path.split("/")[1:]] or [""]
         if not all(map(is_plain_name, parts)):
             continue
-        yield from (base / folder / name for base in near for folder in _FOLDERS[kind])
+        yield from (base / folder / name for base in near for folder in _MEDIA_FOLDERS[kind])
         if kind == "full" or not any(full.endswith(f"/{name}") for full in file.urls):
             yield from (base / name for base in near)
         for base in (*([media] if media else []), *board.parents[:2]):  # as wget mirrors a site

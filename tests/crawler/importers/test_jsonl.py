@@ -1,8 +1,8 @@
-import gzip
 import json
 import shutil
 
 import pytest
+from xopen import xopen
 
 from crawler.importers import batches, streams
 from crawler.importers import records as importer
@@ -82,9 +82,27 @@ def test_a_bad_indented_record_costs_no_other(vault, records, tmp_path):
     assert len(vault.records()) == len(records) - 1
 
 
-def test_a_cut_off_download_says_so(vault, records, tmp_path):
-    (tmp_path / "a.gz").write_bytes(gzip.compress(write_records(tmp_path / "a", records).read_bytes())[:-99])
-    assert "cut off" in vault.run("import", tmp_path / "a.gz", status=1).stderr
+@pytest.fixture(params=["gz", "xz", "bz2", "zst"])
+def compressed(request, records, tmp_path):
+    with xopen(tmp_path / "packed", "wb", threads=0, format=request.param) as file:
+        file.write(write_records(tmp_path / "plain", records).read_bytes())
+    return tmp_path / "packed"
+
+
+def test_compression_is_known_by_the_content_and_not_the_name(vault, records, compressed):
+    vault.run("import", compressed.rename(compressed.with_name("a.jsonl.gz")))
+    assert uris(vault.records()) == uris(records)
+
+
+def test_a_cut_off_download_says_so(vault, compressed):
+    compressed.write_bytes(compressed.read_bytes()[:-99])
+    assert "cut off" in vault.run("import", compressed, status=1).stderr
+
+
+def test_a_damaged_download_says_so(vault, compressed):
+    data = compressed.read_bytes()
+    compressed.write_bytes(data[:12] + b"\xff" * 200 + data[212:])
+    assert "cannot be read any further" in vault.run("import", compressed, status=1).stderr
 
 
 def test_a_record_that_cannot_be_stored_does_not_take_its_batch_with_it(vault, records, tmp_path, monkeypatch):
