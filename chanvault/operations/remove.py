@@ -28,7 +28,7 @@ Subject = list[str] | str  # hashes, or the name of a thread or a post
 
 PREVIEWED_POSTS = 10
 
-_FIELD_BREAK = re.compile(r"""[\s,;"']+""")
+_FIELD_BREAK = re.compile(r"""[\s;"']|,(?![0-9-]+:file/)""")  # not at the comma in a file's tag
 _HEADING = re.compile(r"md5|sha|hash", re.IGNORECASE)
 
 
