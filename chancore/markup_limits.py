@@ -1,4 +1,4 @@
-"""Bounds on a comment's HTML. An HTML parser's work grows with the square of the nesting, so it never sees much."""
+"""Bounds on a comment's HTML. A parser's work grows with the square of the nesting depth, so that is capped."""
 
 import re
 
@@ -24,12 +24,12 @@ def scrub(text: str) -> str:
 def within_limits(html: str) -> str:
     """The comment itself or, if it is past a limit, its words and line breaks without the markup."""
     html = scrub(html[:MAX_COMMENT_CHARS])
-    if _is_tangled(html):
+    if _is_too_complex(html):
         return _BRACKET_BUT_BREAK.sub("&lt;", _TAG_BUT_BREAK.sub("", html))
     return html
 
 
-def _is_tangled(html: str) -> bool:
+def _is_too_complex(html: str) -> bool:
     tags = html.count("<")
     if tags <= MAX_NESTING and len(html) <= MAX_TAG_CHARS:
         return False
@@ -38,7 +38,7 @@ def _is_tangled(html: str) -> bool:
     unclosed: list[tuple[str, int]] = []  # each tag's name and length
     unclosed_chars = repeated_chars = 0
     for tag in _TAG_OR_STRAY.finditer(html):
-        if not tag[2] or len(tag[0]) > MAX_TAG_CHARS:  # no telling how a parser would nest what follows
+        if not tag[2] or len(tag[0]) > MAX_TAG_CHARS:  # a stray '<' or a huge tag: the depth can't be counted
             return True
         name = tag[2].lower()
         if tag[1]:

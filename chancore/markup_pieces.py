@@ -52,7 +52,7 @@ class _Element(NamedTuple):
     href: str | None = None
     colour: str = ""
     hidden: bool = False
-    is_line: bool = False  # infinity wraps each line in a paragraph, the empty ones too
+    is_line: bool = False  # the infinity engine wraps each line in a paragraph, the empty ones too
 
 
 _CLASS_STYLES = {
@@ -86,7 +86,7 @@ _GAPS: dict[Style | None, str] = {Style.CODE: "\n", Style.TABLE: "\n", Style.ROW
 _CODE_STYLES = (Style.CODE, Style.MONO)
 _ENGINES_WHERE_S_IS_SPOILER = ("yotsuba", "foolfuuka")
 
-# Its output is well nested and in one spelling, which is what lets regular expressions read it.
+# The cleaner's output is well nested and uniformly written, so regular expressions can read it.
 _CLEANER = nh3.Cleaner(
     tags={"a", "br", "span", "tbody", *_TAG_STYLES, *_PARAGRAPHS},
     clean_content_tags={"script", "style", "iframe"},
@@ -146,7 +146,7 @@ def _element(tag: str, engine: str) -> _Element:
 
 
 def _quote(written: re.Match[str], href: str | None) -> Quote | None:
-    """A link's address is believed over its text: after a move, only the address still names the right board."""
+    """A link's address overrides its text: after a move, only the address still names the right board."""
     board, number = written["board"], written["number"]
     if href and (target := _POST_HREF.search(href)):
         board = unquote(target["board"]).replace("\0", "") if target["board"] else board
@@ -163,7 +163,7 @@ class _Reader:
         self._in_code = False
         self._href: str | None = None
         self._mid_line = False
-        self._owed: Piece | None = None  # white space that is due only if more text follows on this line
+        self._pending_space: Piece | None = None  # written only if more text follows on this line
 
     def open(self, element: _Element) -> None:
         if element.style and (self._hidden or (self._in_code and element.style in _CODE_STYLES)):
@@ -173,10 +173,10 @@ class _Reader:
         if element.href is not None:
             self._href = element.href
             return
-        self._separate(element)
+        self._note_boundary(element)
         if element.style:
-            if self._owed and self._owed.kind == "text":
-                self._settle()
+            if self._pending_space and self._pending_space.kind == "text":
+                self._flush_space()
             self._in_code |= element.style in _CODE_STYLES
             self.pieces.append(Piece("open", "", element.style, None, element.colour))
 
@@ -192,14 +192,14 @@ class _Reader:
         if element.is_line:
             self.write("\n")
         else:
-            self._separate(element)
+            self._note_boundary(element)
 
     def write(self, text: str) -> None:
         if self._hidden:
             return
-        if self._owed:
+        if self._pending_space:
             self._mid_line &= not text.startswith("\n")
-            self._settle()
+            self._flush_space()
         self._mid_line = not text.endswith("\n")
         if self._in_code and not (self._href and QUOTE.fullmatch(text)):  # jschan links quotes even in code
             twice = self._escapes_code_twice and not _ESCAPED_ONLY_ONCE.search(text)
@@ -223,15 +223,15 @@ class _Reader:
             self.pieces.append(Piece("text", text[done:]))
         return done > 0
 
-    def _separate(self, element: _Element) -> None:
+    def _note_boundary(self, element: _Element) -> None:
         if gap := _GAPS.get(element.style):
-            if not self._owed or gap == "\n":
-                self._owed = Piece("gap", gap)
+            if not self._pending_space or gap == "\n":
+                self._pending_space = Piece("gap", gap)
         elif element.name in _PARAGRAPHS:
-            self._owed = Piece("text", "\n")
+            self._pending_space = Piece("text", "\n")
 
-    def _settle(self) -> None:
-        if self._owed and self._mid_line:
-            self.pieces.append(self._owed)
+    def _flush_space(self) -> None:
+        if self._pending_space and self._mid_line:
+            self.pieces.append(self._pending_space)
             self._mid_line = False
-        self._owed = None
+        self._pending_space = None

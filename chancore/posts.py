@@ -46,7 +46,7 @@ class Post:
     time: int
     html: str | None = None  # as the source sent it: hostile until sanitised
     text: str | None = None
-    typed: str | None = None  # the comment before markup, where the source tells: the surest sign of an edit
+    typed: str | None = None  # the comment before markup, if the source gives it; used to detect edits
     quotes: tuple[Quote, ...] = ()
     name: str | None = None
     trip: str | None = None
@@ -56,7 +56,7 @@ class Post:
     subject: str | None = None
     sub_number: int = 0  # above 0 on a ghost post
     stable_id: str | None = None  # an id that survives moves, where the engine has one
-    deleted: bool = False  # an archive's word that the origin deleted it
+    deleted: bool = False  # a third-party archive says that the origin deleted it
     deleted_at: int | None = None
     files: tuple[File, ...] = ()
     extra: dict[str, Any] = field(default_factory=dict)
@@ -78,10 +78,10 @@ class Snapshot:
 
     board: str
     number: int
-    opener: Post | None  # None where the source lacks it or, in a tail, only hints at it
+    opener: Post | None  # None if the source lacks it, or sent only the newest replies
     replies: tuple[Post, ...] = ()  # in the source's order
     reply_count: int | None = None  # the source's own count, where `replies` are only the newest
-    unreadable: int = 0  # posts that were skipped: while there are any, an absence proves nothing
+    unreadable: int = 0  # posts that were skipped: if there are any, a missing post may still exist
     locked: bool = False
     archived: bool = False
     sticky: bool = False

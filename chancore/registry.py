@@ -1,4 +1,4 @@
-"""The supplier registry: which sites there are, and the way between their page URLs and chan URIs."""
+"""The supplier registry: which sites there are, and how their page URLs map to chan URIs."""
 
 from __future__ import annotations
 
@@ -67,14 +67,14 @@ class Registry:
 
     def archives_for(self, origin: str, board: str) -> list[Supplier]:
         """The archives that a lost thread may be fetched from, in the order to try them."""
-        return [archive for archive in self._holders(origin, board) if archive.readable]
+        return [archive for archive in self._archives_of(origin, board) if archive.readable]
 
     def urls_for(self, uri: ChanURI) -> list[str]:
         """The pages that may show a URI: the live one, then those of the archives it names, then other archives'."""
         origin, *chain = uri.suppliers
         board, number = uri.hops[-1]
         named = [self[key] for key in chain if key in self and self[key].archives]
-        sites = dict.fromkeys([self.get(origin), *named, *self._holders(origin, board)])
+        sites = dict.fromkeys([self.get(origin), *named, *self._archives_of(origin, board)])
         return [
             site.thread_url(board, number, uri.post, uri.ghost if site in named else None)
             for site in sites
@@ -106,9 +106,9 @@ class Registry:
         return self._locate(url)[0]
 
     def _locate(self, url: str) -> tuple[Supplier, str]:
-        """Whose URL this is, and its path below that supplier's own. Suppliers may share a host."""
+        """The supplier that a URL belongs to, and the path below that supplier's URL. Suppliers may share a host."""
         site, path = site_of(url), re.sub("//+", "/", split_url(url).path)
-        # An entry that was pointed elsewhere still answers to the URLs that it shipped with.
+        # A built-in entry whose URL the config changed is still recognised by its original URLs.
         shipped = [entry for entry in self.builtin() if entry.id in self]
         found = [
             (entry.id, prefix)
@@ -121,10 +121,10 @@ class Registry:
         supplier_id, prefix = max(found, key=lambda candidate: len(candidate[1]))
         return self[supplier_id], path.removeprefix(prefix)
 
-    def _holders(self, origin: str, board: str) -> list[Supplier]:
+    def _archives_of(self, origin: str, board: str) -> list[Supplier]:
         holders = [entry for entry in self if board in entry.archives.get(origin, ())]
         if origin in self and origin in self.builtin() and not _at_shipped_host(self[origin]):
-            # A stand-in has its own threads, which the real site's archives know nothing of.
+            # The origin was pointed at another host, whose threads the built-in archives don't have.
             holders = [entry for entry in holders if not _at_shipped_host(entry)]
         return sorted(holders, key=_is_builtin)
 

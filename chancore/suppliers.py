@@ -24,7 +24,7 @@ _PAGES = {
 }
 ENGINES = tuple(_PAGES)
 _LINKS_ONLY = ("fuuka",)
-_BY_ENGINE = cast(bool, None)
+_BY_ENGINE = cast(bool, None)  # a default that `__post_init__` replaces with the engine's
 
 Holdings = Mapping[str, tuple[str, ...]]
 

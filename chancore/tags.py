@@ -10,13 +10,15 @@ from urllib.parse import quote, unquote
 
 KINDS = ("post", "thread", "board", "file", "label")
 
-_LABEL = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?"
-_DOMAIN = re.compile(rf"(?:[A-Za-z0-9._-]+@)?{_LABEL}(?:\.{_LABEL})*")
+_DNS_LABEL = r"[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?"
+_DOMAIN = re.compile(rf"(?:[A-Za-z0-9._-]+@)?{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 _PATH = r"(?:[A-Za-z0-9._~!$&'()*+,;=:@/?-]+|%[0-9A-Fa-f]{2})*+"
 _SPECIFIC = re.compile(rf"{_PATH}(?:#{_PATH})?")
 _TAG = re.compile(r"(?i:tag):([^,:]*),([^:]*):(.*)", re.DOTALL)
-_CARRIER = re.compile(r"(https?)://([^/?#]+)(?:/[^?#]*?)??/(tag(:|%3A)[^,:/]*(?:,|%2C).*)", re.IGNORECASE | re.DOTALL)
+_URL_WITH_TAG = re.compile(
+    r"(https?)://([^/?#]+)(?:/[^?#]*?)??/(tag(:|%3A)[^,:/]*(?:,|%2C).*)", re.IGNORECASE | re.DOTALL
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,7 @@ class TagURI:
     @classmethod
     def from_url(cls, url: str) -> TagURI:
         """The tag in a canonical URL or a mirror's."""
-        if not (match := _CARRIER.fullmatch(url.strip())):
+        if not (match := _URL_WITH_TAG.fullmatch(url.strip())):
             raise ValueError(f"no tag URI in {url!r}: expected https://host/…/tag:domain,date:path")
         return cls.parse(match[3] if match[4] == ":" else unquote(match[3]))
 
@@ -78,7 +80,7 @@ class TagURI:
 
     def is_canonical(self, url: str) -> bool:
         """Whether `url` carries this tag, over HTTPS, on the tag's own domain."""
-        match = _CARRIER.fullmatch(url.strip())
+        match = _URL_WITH_TAG.fullmatch(url.strip())
         if not match or match[1].lower() != "https" or match[2].lower().removesuffix(":443") != self.domain.lower():
             return False
         try:

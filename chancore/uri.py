@@ -135,30 +135,30 @@ class _Span(NamedTuple):
     text: str
     start: int
 
-    def cut(self, separator: str) -> tuple[_Span, _Span | None]:
+    def partition(self, separator: str) -> tuple[_Span, _Span | None]:
         head, found, tail = self.text.partition(separator)
         return _Span(head, self.start), _Span(tail, self.start + len(head) + 1) if found else None
 
     def split(self, separator: str) -> Iterator[_Span]:
         rest: _Span | None = self
         while rest is not None:
-            head, rest = rest.cut(separator)
+            head, rest = rest.partition(separator)
             yield head
 
-    def fault(self, part: str, problem: str, offset: int = 0) -> ValueError:
+    def error(self, part: str, problem: str, offset: int = 0) -> ValueError:
         return ValueError(f"the {part} {problem} (position {self.start + offset + 1})")
 
     def matching(self, pattern: re.Pattern[str], part: str, allowed: str) -> str:
         if not self.text:
-            raise self.fault(part, "is missing")
+            raise self.error(part, "is missing")
         end = match.end() if (match := pattern.match(self.text)) else 0
         if end < len(self.text):
-            raise self.fault(part, f"takes {allowed}, not {self.text[end]!r}", end)
+            raise self.error(part, f"takes {allowed}, not {self.text[end]!r}", end)
         return self.text
 
     def number(self, part: str) -> int:
         if (number := int(self.matching(_DIGITS, part, "only digits"))) > MAX_NUMBER:
-            raise self.fault(part, "is larger than 2^63-1")
+            raise self.error(part, "is larger than 2^63-1")
         return number
 
     def board(self) -> str:
@@ -166,7 +166,7 @@ class _Span(NamedTuple):
         try:
             return _ESCAPE.sub(lambda match: _octets(match[1].decode()), written.encode()).decode()
         except UnicodeDecodeError:
-            raise self.fault("board name", "has an escape that is not UTF-8") from None
+            raise self.error("board name", "has an escape that is not UTF-8") from None
 
 
 def _octets(digits: str) -> bytes:
@@ -175,21 +175,21 @@ def _octets(digits: str) -> bytes:
 
 def _read(uri: _Span) -> ChanURI:
     if len(uri.text) > MAX_LENGTH:
-        raise uri.fault("URI", f"is longer than {MAX_LENGTH} characters", MAX_LENGTH)
+        raise uri.error("URI", f"is longer than {MAX_LENGTH} characters", MAX_LENGTH)
     if uri.text[: len(_SCHEME)].lower() != _SCHEME:
-        raise uri.fault("scheme", "must be 'chan:', as in chan:4chan/g/123")
-    rest, post = _Span(uri.text[len(_SCHEME) :], uri.start + len(_SCHEME)).cut("#")
-    path, query = rest.cut("?")
+        raise uri.error("scheme", "must be 'chan:', as in chan:4chan/g/123")
+    rest, post = _Span(uri.text[len(_SCHEME) :], uri.start + len(_SCHEME)).partition("#")
+    path, query = rest.partition("?")
     nothing = _Span("", path.start + len(path.text))
-    suppliers, after = path.cut("/")
-    boards, threads = (after or nothing).cut("/")
+    suppliers, after = path.partition("/")
+    boards, threads = (after or nothing).partition("/")
     threads = threads or nothing
 
     ids = tuple(span.matching(SUPPLIER_ID, "supplier id", "a-z, 0-9 and '.'") for span in suppliers.split("-"))
     names = tuple(span.board() for span in boards.split("-"))
     numbers = tuple(span.number("thread id") for span in threads.split("-"))
     if len(numbers) not in (1, len(names)):
-        raise threads.fault("thread ids", f"must be one, or one for each board, not {len(numbers)}")
+        raise threads.error("thread ids", f"must be one, or one for each board, not {len(numbers)}")
     pairs, known = _read_query(query) if query else ((), {})
     number = post.number("post number") if post else None
     return ChanURI(ids, names, numbers, known.get("ts"), number, known.get("ghost"), pairs)
@@ -199,10 +199,10 @@ def _read_query(query: _Span) -> tuple[Query, dict[str, int]]:
     pairs = []
     numbers: dict[str, int] = {}
     for pair in query.split(";"):
-        name, value = pair.cut("=")
+        name, value = pair.partition("=")
         key = name.matching(_KEY, "query key", "only a-z")
         if key in numbers:
-            raise name.fault("query key", f"{key} is given twice")
+            raise name.error("query key", f"{key} is given twice")
         if key in _NUMERIC_KEYS:
             numbers[key] = (value or _Span("", name.start + len(key))).number(f"value of {key}")
         pairs.append((key, value.matching(_VALUE, f"value of {key}", "a-z, 0-9 and '.'") if value else None))

@@ -24,13 +24,13 @@ def command(ctx: click.Context, seconds: int, serve: bool | None) -> None:
     your own config and archive are neither read nor written.
     """
     from chanvault.demo.daemon import DaemonError, unwinding_on_signals
-    from chanvault.demo.show import perform
+    from chanvault.demo.show import run_demo
 
     if ctx.obj.config_file or ctx.obj.archive_folder:
         click.echo("The demo has a config and an archive of its own, and leaves yours alone.", err=True)
     try:
         with unwinding_on_signals():
-            config_file = perform(Path(tempfile.mkdtemp(prefix="chanvault-demo-")), seconds)
+            config_file = run_demo(Path(tempfile.mkdtemp(prefix="chanvault-demo-")), seconds)
     except DaemonError as error:
         raise Failure(str(error)) from error
 

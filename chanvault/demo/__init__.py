@@ -1,6 +1,6 @@
 """An imageboard of our own, for the demo, the tests and the benchmarks.
 
-A `Site` holds boards and knows the truth about them, a `Crowd` posts on it, and an `Api` shows it as an engine would.
+A `Site` holds boards and records their history, a `Crowd` posts on it, and an `Api` shows it as an engine would.
 None of them does I/O or reads a clock; `chanvault.demo.server.Server` puts an `Api` on loopback.
 """
 

@@ -1,4 +1,4 @@
-"""Posters and moderators, at random but the same for the same seed."""
+"""Simulated posters and moderators. The same seed always gives the same history."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from chanvault.demo import words
 from chanvault.demo.model import Board, Post, Thread
 from chanvault.demo.site import Site
 
-_GALLERY = 100_000  # different pictures; few enough that some are posted twice
-_GLANCES = 2
+_DISTINCT_PICTURES = 100_000  # few enough that some are posted twice
+_THREADS_CONSIDERED = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Habits:
-    """Each is a share of posts, unless it says otherwise."""
+    """How often the crowd does each thing, as a share of posts unless a comment says otherwise."""
 
     new_threads: float = 0.03
     sage: float = 0.05
@@ -52,11 +52,11 @@ class Crowd:
         self._weights = list(accumulate(rank**-skew for rank in range(1, len(self._boards) + 1)))
         self._start = start
         self._next_post = start + self._random.expovariate(rate)
-        self._doomed: list[tuple[float, int, Post]] = []
+        self._pending_deletions: list[tuple[float, int, Post]] = []
         self._serial = count()
 
     def fill(self, threads: int | None = None, replies: int = 5) -> None:
-        """Give each board a past: `threads` threads (by default all it holds), with `replies` each on average."""
+        """Backdate `threads` threads on each board (by default its capacity), with `replies` each on average."""
         for board in self._boards:
             wanted = board.capacity if threads is None else threads
             for age in range(wanted, 0, -1):
@@ -69,8 +69,8 @@ class Crowd:
     def advance(self, now: float) -> None:
         """Do all that happens up to `now`. The outcome does not depend on the steps taken to get there."""
         while True:
-            if self._doomed and self._doomed[0][0] <= min(now, self._next_post):
-                due, _, post = heapq.heappop(self._doomed)
+            if self._pending_deletions and self._pending_deletions[0][0] <= min(now, self._next_post):
+                due, _, post = heapq.heappop(self._pending_deletions)
                 self._delete(post, due)
             elif self._next_post <= now:
                 self._post(self._next_post)
@@ -83,7 +83,7 @@ class Crowd:
 
     def _post(self, now: float) -> None:
         [board] = self._random.choices(self._boards, cum_weights=self._weights)
-        thread = None if self._chance(self.habits.new_threads) else self._browse(board)
+        thread = None if self._chance(self.habits.new_threads) else self._pick_thread(board)
         if thread is None:
             post, risk = self._start_thread(board, now).opener, self.habits.deleted_threads
         else:
@@ -91,18 +91,18 @@ class Crowd:
             post, risk = self._reply(thread, now), self.habits.deleted_replies
         if self._chance(risk):
             due = now + self._random.expovariate(1 / self.habits.deletion_delay)
-            heapq.heappush(self._doomed, (due, next(self._serial), post))
+            heapq.heappush(self._pending_deletions, (due, next(self._serial), post))
 
-    def _browse(self, board: Board) -> Thread | None:
-        """A poster glances at a few threads, mostly near the top, and tends to answer the most appealing."""
+    def _pick_thread(self, board: Board) -> Thread | None:
+        """Choose a thread to reply to: one of a few near the top of the board, weighted by popularity."""
         threads = [thread for thread in board.threads.values() if not thread.locked]
         if not threads:
             return None
-        seen = [threads[-1 - int(len(threads) * self._random.random() ** 4)] for _ in range(_GLANCES)]
-        return self._random.choices(seen, [_appeal(thread) for thread in seen])[0]
+        seen = [threads[-1 - int(len(threads) * self._random.random() ** 4)] for _ in range(_THREADS_CONSIDERED)]
+        return self._random.choices(seen, [_popularity(thread) for thread in seen])[0]
 
     def _pictures(self, share: float) -> list[int]:
-        return [self._random.randrange(_GALLERY)] if self._chance(share) else []
+        return [self._random.randrange(_DISTINCT_PICTURES)] if self._chance(share) else []
 
     def _start_thread(self, board: Board, now: float) -> Thread:
         text, subject = words.comment(self._random), words.subject(self._random)
@@ -139,7 +139,7 @@ class Crowd:
             self.site.delete_reply(post, now)
 
 
-def _appeal(thread: Thread) -> float:
+def _popularity(thread: Thread) -> float:
     """Fixed for each thread, and very unequal: most die young, and a few reach the bump limit."""
-    dullness = thread.route[0].number * 0.6180339887 % 1  # the golden ratio scatters any numbers evenly
-    return 1 / (0.01 + dullness)
+    unpopularity = thread.route[0].number * 0.6180339887 % 1  # the golden ratio scatters any numbers evenly
+    return 1 / (0.01 + unpopularity)

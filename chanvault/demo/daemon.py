@@ -22,7 +22,7 @@ from storage.read.selection import Selection, records
 
 SUPPLIER = "demo"
 CHANVAULT = (sys.executable, "-P", "-m", "chanvault")  # -P: a folder named `config` in the cwd must not shadow ours
-PATIENCE = 60  # seconds; only a fault or a very busy machine comes near it
+PATIENCE = 60  # seconds to wait for the daemon; only a bug or a very busy machine takes that long
 
 _CONFIG = """\
 [archive]
@@ -76,7 +76,7 @@ def held_posts(config_file: Path) -> dict[str, PostRecord]:
 
 @contextmanager
 def unwinding_on_signals() -> Iterator[None]:
-    """Make `kill` and a closed terminal leave through the `with` blocks, or a daemon would be left running."""
+    """Turn SIGTERM and SIGHUP into SystemExit, so that `with` blocks stop the daemon that they started."""
     numbers = (signal.SIGTERM, signal.SIGHUP)
     before = [signal.signal(number, lambda number, _: sys.exit(128 + number)) for number in numbers]
     try:
@@ -114,15 +114,15 @@ class Daemon:
         if (status := self.process.poll()) is not None:
             raise self._error(f"the daemon ended with status {status}")
 
-    def wait_for(self, outcome: Callable[[], object], patience: float = PATIENCE) -> None:
-        """Return once `outcome` is true."""
+    def wait_for(self, condition: Callable[[], object], patience: float = PATIENCE) -> None:
+        """Return once `condition` is true."""
         asked = time.monotonic()
         deadline = asked + patience
-        while not outcome():
+        while not condition():
             self.check()
             if (now := time.monotonic()) > deadline:
                 raise self._error(f"the daemon did not get there in {patience:g} s")
-            time.sleep(min(max(0.05, 2 * (now - asked)), 5))  # a costly question must leave time for the work
+            time.sleep(min(max(0.05, 2 * (now - asked)), 5))  # a slow check must leave CPU time for the daemon
             asked = time.monotonic()
 
     def _error(self, what: str) -> DaemonError:

@@ -1,4 +1,4 @@
-"""What the simulated site is made of. Only `Site` changes these; each remembers what became of it."""
+"""The simulated site's boards, threads and posts. Only `Site` changes them, and each records how it ended."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Post:
     name: str = "Anonymous"
     capcode: str | None = None
     files: tuple[Upload, ...] = ()
-    fate: Fate | None = None  # its own; the end of its thread is the thread's `state`
+    fate: Fate | None = None  # None if only its thread has ended: see the thread's `state`
     fate_at: float | None = None
     rendered: dict[str, bytes] = field(default_factory=dict, repr=False)  # an Api's cache, emptied by any change
 
@@ -40,7 +40,7 @@ class Thread:
     route: list[Place]  # everywhere it has stood, the present place last
     modified: float
     bumped: float
-    posts: list[Post] = field(default_factory=list, repr=False)  # those that stand, the opening one first
+    posts: list[Post] = field(default_factory=list, repr=False)  # those not deleted, the opening one first
     sticky: bool = False
     cap: int | None = None  # past this many replies, the oldest roll off
     locked: bool = False
@@ -73,7 +73,7 @@ class Board:
     last_number: int = 0
     modified: float = 0
     archive_modified: float = 0
-    threads: dict[int, Thread] = field(default_factory=dict, repr=False)  # the last bumped last
+    threads: dict[int, Thread] = field(default_factory=dict, repr=False)  # in order of their last bump
     archive: dict[int, Thread] = field(default_factory=dict, repr=False)  # the oldest first
     posts: dict[int, Post] = field(default_factory=dict, repr=False)  # all that can be read now
     uploads: dict[int, Upload] = field(default_factory=dict, repr=False)  # likewise, by `tim`

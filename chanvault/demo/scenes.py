@@ -1,4 +1,4 @@
-"""The mishaps that the demo stages, and how the archive tells of each."""
+"""The events that the demo shows (deletions, an edit, a move, a reset), and how to find each in the archive."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ HABITS = Habits(pictures=0.15, deleted_replies=0.06, deletion_delay=5, deleted_t
 
 
 class Outcome(NamedTuple):
-    words: str
+    description: str
     uris: list[str]
 
 
@@ -31,16 +31,16 @@ class Scene:
     outcome: Callable[[Sequence[ThreadRecord]], Outcome | None]  # None until the archive has noticed
 
 
-def gather(now: float) -> Crowd:
-    """The demo's site, with a past, and the crowd that goes on posting there."""
+def make_crowd(now: float) -> Crowd:
+    """The demo's site, with some old threads, and the crowd that goes on posting there."""
     site = Site(*(Board(name, words.BOARDS[name]) for name in (*BUSY_BOARDS, QUIET_BOARD)), keep_truth=False)
     crowd = Crowd(site, now, POSTS_PER_SECOND, habits=HABITS, boards=BUSY_BOARDS)
     crowd.fill(threads=4, replies=4)
     return crowd
 
 
-def stage(site: Site, now: float) -> list[Scene]:
-    """Post what the scenes need. They are to be acted once the archive holds it."""
+def prepare_scenes(site: Site, now: float) -> list[Scene]:
+    """Post what the scenes need. Call each scene's `act` only after the archive holds those posts."""
     cranes = _start(site, "craft", now, "A thousand cranes", "Folded number 612 today. Post your progress.", 5)
     advert = site.reply(cranes, now, "Buy my marvellous paper, only 3 acorns a sheet!", pictures=[11])
     site.reply(cranes, now, ">3 acorns\nIn this economy?", quotes=[advert])
@@ -71,13 +71,18 @@ def _start(site: Site, board: str, now: float, subject: str, text: str, picture:
     return site.start(board, now, text, subject=subject, pictures=[picture])
 
 
-def _at(thread: Thread, held: Sequence[ThreadRecord]) -> Iterator[ThreadRecord]:
+def _archived_threads(thread: Thread, held: Sequence[ThreadRecord]) -> Iterator[ThreadRecord]:
     """The archived threads that began where this one did."""
     return (record for record in held if (record["boards"][0], record["ids"][0]) == thread.route[0])
 
 
-def _copies(post: Post, held: Sequence[ThreadRecord]) -> Iterator[PostRecord]:
-    return (copy for record in _at(post.thread, held) for copy in record["posts"] if copy["number"] == post.number)
+def _archived_posts(post: Post, held: Sequence[ThreadRecord]) -> Iterator[PostRecord]:
+    return (
+        copy
+        for record in _archived_threads(post.thread, held)
+        for copy in record["posts"]
+        if copy["number"] == post.number
+    )
 
 
 def _last_line(text: str | None) -> str:
@@ -85,28 +90,28 @@ def _last_line(text: str | None) -> str:
 
 
 def _deleted_reply(post: Post, held: Sequence[ThreadRecord]) -> Outcome | None:
-    for copy in _copies(post, held):
+    for copy in _archived_posts(post, held):
         if copy["deleted"]:
             return Outcome(f"Kept, marked deleted: “{_last_line(copy['text'])}”", [copy["uri"]])
     return None
 
 
 def _edited(post: Post, held: Sequence[ThreadRecord]) -> Outcome | None:
-    for copy in _copies(post, held):
+    for copy in _archived_posts(post, held):
         for earlier in copy["revisions"]:
             return Outcome(f"Both versions kept; the first: “{_last_line(earlier['text'])}”", [copy["uri"]])
     return None
 
 
 def _deleted_thread(thread: Thread, held: Sequence[ThreadRecord]) -> Outcome | None:
-    for record in _at(thread, held):
+    for record in _archived_threads(thread, held):
         if record["state"] != "live":
             return Outcome(f"Kept, marked {record['state']}: “{record['subject']}”", [record["uri"]])
     return None
 
 
 def _moved(thread: Thread, held: Sequence[ThreadRecord]) -> Outcome | None:
-    for record in _at(thread, held):
+    for record in _archived_threads(thread, held):
         for move in record["moves"]:
             return Outcome(
                 f"Still one thread, with both places in its name (evidence: {move['evidence']})", [record["uri"]]
@@ -115,7 +120,7 @@ def _moved(thread: Thread, held: Sequence[ThreadRecord]) -> Outcome | None:
 
 
 def _reset(thread: Thread, held: Sequence[ThreadRecord]) -> Outcome | None:
-    holders = list(_at(thread, held))
+    holders = list(_archived_threads(thread, held))
     if len(holders) < 2:
         return None
     subjects = " and ".join(f"“{record['subject']}”" for record in holders)

@@ -20,7 +20,7 @@ LOG_LENGTH = 100_000
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
-    """A response, and what befalls it on the wire."""
+    """A response, and the network fault to simulate while sending it."""
 
     response: Response
     delay: float = 0  # seconds before the first byte
@@ -29,7 +29,7 @@ class Delivery:
     endless: bool = False  # repeat the body until the client hangs up
 
 
-class Visit(NamedTuple):
+class LoggedRequest(NamedTuple):
     time: float
     path: str
     headers: Mapping[str, str]
@@ -42,7 +42,7 @@ Override = Callable[[str, Response], Response | Delivery | None]
 class Server(ThreadingHTTPServer):
     """Serves in a thread of its own while used as a context manager. Hold `lock` to read or change the site.
 
-    `override` is given each request's path and honest response; what it returns, unless None, is sent instead.
+    `override` is given each request's path and normal response; what it returns, unless None, is sent instead.
     """
 
     request_queue_size = 128
@@ -61,7 +61,7 @@ class Server(ThreadingHTTPServer):
         self.api, self.crowd, self.clock = api, crowd, clock
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.override: Override | None = None
-        self.log: deque[Visit] = deque(maxlen=LOG_LENGTH)
+        self.log: deque[LoggedRequest] = deque(maxlen=LOG_LENGTH)
         self.answered = 0
         self.lock = threading.RLock()
         self.closing = threading.Event()
@@ -75,7 +75,7 @@ class Server(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def visits(self, part: str = "") -> list[Visit]:
+    def visits(self, part: str = "") -> list[LoggedRequest]:
         """The logged requests that have `part` in their path."""
         with self.lock:
             return [visit for visit in self.log if part in visit.path]
@@ -85,10 +85,10 @@ class Server(ThreadingHTTPServer):
             now = self.clock()
             if self.crowd:
                 self.crowd.advance(now)
-            honest = self.api.answer(path, headers, now)
-            chosen = (self.override(path, honest) if self.override else None) or honest
+            normal = self.api.answer(path, headers, now)
+            chosen = (self.override(path, normal) if self.override else None) or normal
             delivery = chosen if isinstance(chosen, Delivery) else Delivery(chosen)
-            self.log.append(Visit(now, path, headers, delivery.response.status))
+            self.log.append(LoggedRequest(now, path, headers, delivery.response.status))
             self.answered += 1
             return delivery
 

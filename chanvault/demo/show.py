@@ -1,4 +1,4 @@
-"""The demo itself: a lively site, the real daemon, and an account of what it archived."""
+"""The demo itself: runs the real daemon against a simulated site, and prints what it archived."""
 
 from __future__ import annotations
 
@@ -15,34 +15,34 @@ import click
 from chancore import ThreadRecord
 from chanvault.demo import Site, YotsubaApi
 from chanvault.demo.daemon import Daemon, held_threads, watch, write_config
-from chanvault.demo.scenes import Scene, gather, stage
+from chanvault.demo.scenes import Scene, make_crowd, prepare_scenes
 from chanvault.demo.server import Server
 from chanvault.output import counted
 
 
-def perform(folder: Path, seconds: float) -> Path:
-    """Archive the site into `folder` for about so long, and tell how it went. Returns the config file."""
+def run_demo(folder: Path, seconds: float) -> Path:
+    """Archive the site into `folder` for about `seconds`, and print a summary. Returns the config file."""
     now = time.time()
-    crowd = gather(now)
+    crowd = make_crowd(now)
     site = crowd.site
-    scenes = stage(site, now)
+    scenes = prepare_scenes(site, now)
 
     with Server(YotsubaApi(site), crowd) as server:
         config_file = write_config(folder, server, watch("*", media="full"))
         click.echo(f"A simulated imageboard is up at {server.url}, and `chanvault run` is archiving it.", err=True)
         with Daemon(config_file) as daemon:
             daemon.wait_for(lambda: _caught_up(server, held_threads(config_file), until=now))
-            _act(scenes, server, daemon, end=now + seconds)
+            _play_scenes(scenes, server, daemon, end=now + seconds)
             server.crowd = None
-            daemon.wait_for(lambda: _settled(scenes, server, held_threads(config_file)))
+            daemon.wait_for(lambda: _all_archived(scenes, server, held_threads(config_file)))
 
     held = held_threads(config_file)
-    _tell(site, scenes, held)
-    _suggest(config_file, held)
+    _print_summary(site, scenes, held)
+    _print_next_steps(config_file, held)
     return config_file
 
 
-def _act(scenes: Sequence[Scene], server: Server, daemon: Daemon, end: float) -> None:
+def _play_scenes(scenes: Sequence[Scene], server: Server, daemon: Daemon, end: float) -> None:
     pause = max(0, end - time.time()) / (len(scenes) + 1)
     for scene in scenes:
         time.sleep(pause)
@@ -70,11 +70,11 @@ def _caught_up(server: Server, held: Sequence[ThreadRecord], until: float = math
         )
 
 
-def _settled(scenes: Sequence[Scene], server: Server, held: Sequence[ThreadRecord]) -> bool:
+def _all_archived(scenes: Sequence[Scene], server: Server, held: Sequence[ThreadRecord]) -> bool:
     return _caught_up(server, held) and all(scene.outcome(held) for scene in scenes)
 
 
-def _tell(site: Site, scenes: Sequence[Scene], held: Sequence[ThreadRecord]) -> None:
+def _print_summary(site: Site, scenes: Sequence[Scene], held: Sequence[ThreadRecord]) -> None:
     posts = [post for thread in held for post in thread["posts"] if "left_behind_at" not in post]
     pictures = {file["sha256"] for post in posts for file in post["files"] if file["stored"]}
     kept = f"{len(posts):,} of the {counted(site.post_count, 'post')} made"
@@ -82,12 +82,12 @@ def _tell(site: Site, scenes: Sequence[Scene], held: Sequence[ThreadRecord]) -> 
     for scene in scenes:
         if outcome := scene.outcome(held):
             _heading(scene.title)
-            click.echo(f"  {outcome.words}")
+            click.echo(f"  {outcome.description}")
             for uri in outcome.uris:
                 click.secho(f"  {uri}", fg="cyan")
 
 
-def _suggest(config_file: Path, held: Sequence[ThreadRecord]) -> None:
+def _print_next_steps(config_file: Path, held: Sequence[ThreadRecord]) -> None:
     moved = next(thread for thread in held if thread["moves"])
     old_name = f"chan:{moved['suppliers'][0]}/{moved['boards'][0]}/{moved['ids'][0]}"
     ours = shlex.join([_program(), "--config", str(config_file)])

@@ -1,4 +1,4 @@
-"""All that posters and staff can do on the simulated site. Every operation is told the time."""
+"""All that posters and staff can do on the simulated site. Every operation takes the time as an argument."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Site:
         self.boards = {board.name: board for board in made}
         self.keep_truth = keep_truth
         self.posts: dict[str, Post] = {}  # by marker; a move's notice has none and is not here
-        self.threads: list[Thread] = []  # without shadows
+        self.threads: list[Thread] = []  # without the locked copies that moves leave
         self.post_count = 0
         self._uploads = count()
 
@@ -74,11 +74,11 @@ class Site:
 
     def edit(self, post: Post, now: float, text: str) -> None:
         post.text = _marked(text, post.marker)
-        _redraw(post.thread, now)
+        _invalidate_posts(post.thread, now)
 
     def delete_file(self, post: Post, now: float, index: int = 0) -> None:
         post.files[index].deleted = True
-        _redraw(post.thread, now)
+        _invalidate_posts(post.thread, now)
 
     def delete_reply(self, post: Post, now: float) -> None:
         self._drop(post, "deleted", now)
@@ -100,15 +100,15 @@ class Site:
         renumber_quotes: bool = True,
         keep_times: bool = True,
     ) -> Thread | None:
-        """Give every post a new number on `board`. With `notice`, a locked shadow stays behind, and is returned."""
+        """Give every post a new number on `board`. With `notice`, a locked copy stays behind, and is returned."""
         source, destination = thread.board, self.boards[board]
-        shadow = _shadow(thread) if notice else None
+        shadow = _locked_copy(thread) if notice else None
         if shadow:
             source.threads[shadow.number] = shadow
             for copy in shadow.posts:
                 source.show(copy)
         else:
-            _take_down(thread, now)
+            _unlist(thread, now)
         _renumber(thread.posts, destination, renumber_quotes)
         if not keep_times:
             for post in thread.posts:
@@ -116,7 +116,7 @@ class Site:
         thread.board, thread.bumped = destination, now
         thread.route.append(Place(board, thread.opener.number))
         destination.threads[thread.number] = thread
-        _redraw(thread, now)
+        _invalidate_posts(thread, now)
         if shadow:
             words = NOTICE.format(board=board, number=thread.number)
             _append(Post(shadow, source.next_number(), int(now), words, capcode="mod"), now)
@@ -129,17 +129,17 @@ class Site:
         thread.merged_into = into
         if thread.board is not into.board:
             _renumber(thread.posts, into.board, quotes=True)
-        _adopt(into, thread.posts, now)
+        _add_posts(into, thread.posts, now)
 
     def move_reply(self, post: Post, to: Thread | str, now: float) -> Thread:
         """Move one reply, under a new number, into a thread or onto a board as a thread of its own."""
         source = post.thread
         source.posts.remove(post)
         source.board.hide(post)
-        _redraw(source, now)
+        _invalidate_posts(source, now)
         target = self._open(self.boards[to], now) if isinstance(to, str) else to
         post.number = target.board.next_number() if target.posts else target.number
-        _adopt(target, [post], now)
+        _add_posts(target, [post], now)
         self._prune(target.board, now)
         return target
 
@@ -171,10 +171,10 @@ class Site:
         post.fate, post.fate_at = fate, now
         post.thread.posts.remove(post)
         post.thread.board.hide(post)
-        _redraw(post.thread, now)
+        _invalidate_posts(post.thread, now)
 
     def _end(self, thread: Thread, state: State, now: float) -> None:
-        _take_down(thread, now)
+        _unlist(thread, now)
         thread.state, thread.ended_at = state, now
 
     def _prune(self, board: Board, now: float) -> None:
@@ -190,7 +190,7 @@ class Site:
             board.archive[last.number] = board.threads.pop(last.number)
             board.archive_modified = now
             if len(board.archive) > board.archive_size:
-                _take_down(next(iter(board.archive.values())), now)
+                _unlist(next(iter(board.archive.values())), now)
 
 
 def _marked(text: str, word: str) -> str:
@@ -209,8 +209,8 @@ def _touch(thread: Thread, now: float) -> None:
         thread.board.modified = now
 
 
-def _redraw(thread: Thread, now: float) -> None:
-    """For changes that show in posts already made, such as a link going dead."""
+def _invalidate_posts(thread: Thread, now: float) -> None:
+    """Drop the cached JSON of a thread's posts, after a change that shows in them, such as a link going dead."""
     for post in thread.posts:
         post.rendered.clear()
     _touch(thread, now)
@@ -222,15 +222,15 @@ def _append(post: Post, now: float) -> None:
     _touch(post.thread, now)
 
 
-def _adopt(thread: Thread, posts: Sequence[Post], now: float) -> None:
+def _add_posts(thread: Thread, posts: Sequence[Post], now: float) -> None:
     for post in posts:
         post.thread = thread
         _append(post, now)
     thread.posts[1:] = sorted(thread.replies, key=lambda post: post.number)
-    _redraw(thread, now)
+    _invalidate_posts(thread, now)
 
 
-def _take_down(thread: Thread, now: float) -> None:
+def _unlist(thread: Thread, now: float) -> None:
     board = thread.board
     if board.threads.pop(thread.number, None):
         board.modified = now
@@ -242,7 +242,7 @@ def _take_down(thread: Thread, now: float) -> None:
         post.rendered.clear()
 
 
-def _shadow(thread: Thread) -> Thread:
+def _locked_copy(thread: Thread) -> Thread:
     shadow = replace(thread, route=thread.route[-1:], locked=True, shadow_of=thread, rendered={})
     shadow.posts = [replace(post, thread=shadow, rendered={}) for post in thread.posts]
     return shadow

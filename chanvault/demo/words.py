@@ -39,7 +39,7 @@ _SENTENCES = (
     "折り紙の鶴を{count}羽折りました。",
     "今日はいい天気ですね。お茶をどうぞ。",
 )
-_FLOURISHES = (
+_MARKED_UP_LINES = (
     ">be me\n>buy one {thing}\n>now own {count}",
     ">{quality} {thing}\nA person of taste, I see.",
     "Guess what was in the box: [spoiler]another {thing}[/spoiler]",
@@ -49,7 +49,7 @@ _NAMES = ("Teapot", "Stargazer", "Zoë", "名無しさん")
 
 
 def marker(serial: int) -> str:
-    """A word that is no other serial's and no language's."""
+    """A made-up word that is unique to this serial number."""
     base = len(_SYLLABLES)
     return "zq" + "".join(_SYLLABLES[serial // base**place % base] for place in (3, 2, 1, 0))
 
@@ -65,7 +65,7 @@ def subject(random: Random) -> str:
 
 def comment(random: Random) -> str:
     text = " ".join(_fill(random.choice(_SENTENCES), random) for _ in range(random.choice((1, 1, 2, 3))))
-    return f"{_fill(random.choice(_FLOURISHES), random)}\n{text}" if random.random() < 0.2 else text
+    return f"{_fill(random.choice(_MARKED_UP_LINES), random)}\n{text}" if random.random() < 0.2 else text
 
 
 def name(random: Random) -> str:

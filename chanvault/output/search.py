@@ -1,4 +1,4 @@
-"""A post that a search found, told for a terminal. click drops the colours where there is none."""
+"""A post that a search found, formatted for a terminal. click drops the colours where there is none."""
 
 from __future__ import annotations
 

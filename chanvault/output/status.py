@@ -1,4 +1,4 @@
-"""The archive's health, told for a terminal or as data."""
+"""The archive's health, formatted for a terminal or as data."""
 
 from __future__ import annotations
 

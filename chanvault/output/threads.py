@@ -1,4 +1,4 @@
-"""A thread or a post, told for a terminal."""
+"""A thread or a post, formatted for a terminal."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def _names(record: dict[str, Any]) -> Facts:
 
 
 def _other_facts(record: dict[str, Any]) -> Facts:
-    """Of a board, a file, a label or a tombstone."""
+    """The fields of a record of a board, a file, a label or a tombstone."""
     for key, value in record.items():
         for item in () if key in ("tag", "canonical_url") else value if isinstance(value, list) else [value]:
             yield key, " ".join(map(str, item.values())) if isinstance(item, dict) else item and str(item)

@@ -2,7 +2,7 @@ import pytest
 
 from chanvault.demo import YotsubaApi
 from chanvault.demo.daemon import watch
-from chanvault.demo.scenes import gather, stage
+from chanvault.demo.scenes import make_crowd, prepare_scenes
 from chanvault.demo.virtual import VirtualCrawl
 from config import load
 from storage.database import Archive
@@ -22,8 +22,8 @@ min_thread_interval = 0.2
 
 @pytest.mark.parametrize(("start_up", "pause"), [(0.2, 0), (15, 0.5)])
 def test_every_scene_is_noticed_however_far_the_crowd_has_got(tmp_path, start_up, pause):
-    crowd = gather(START)
-    scenes, api, end = stage(crowd.site, START), YotsubaApi(crowd.site), START + start_up + 1 + 5 * pause
+    crowd = make_crowd(START)
+    scenes, api, end = prepare_scenes(crowd.site, START), YotsubaApi(crowd.site), START + start_up + 1 + 5 * pause
 
     def answer(url, headers, now):
         crowd.advance(min(now, end))
