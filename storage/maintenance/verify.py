@@ -31,7 +31,7 @@ from storage.media import (
     record_blob,
     unrecorded_blobs,
 )
-from storage.queue import media_jobs
+from storage.queue import MediaJobs
 from storage.search import index as search_index
 from storage.write import attach_blob, touch_thread
 
@@ -112,7 +112,7 @@ class Verifier:
                     queued = True
                 elif use["url"] and not use["banned"]:
                     fetched_from = use["archives"].rpartition("-")[2] or use["supplier"]
-                    media_jobs.queue(self.archive, use["id"], use["kind"], fetched_from, [use["url"]], self.now)
+                    MediaJobs(self.archive).add(use["id"], use["kind"], fetched_from, [use["url"]], self.now)
                     queued = True
         return queued
 
