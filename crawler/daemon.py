@@ -18,8 +18,8 @@ from config import Config, ConfigError, Mirror, Watch, parse_target
 from config.cron import cron_trigger
 from crawler import scrape, systemd, watches
 from crawler.driver import Driver, in_thread
-from crawler.http import client
 from crawler.http.client import Network
+from crawler.http.session import Session
 from crawler.lanes import Lanes
 from crawler.schedule.scope import Scope
 from storage.database import Archive
@@ -37,7 +37,7 @@ def run(load: Callable[[], Settings]) -> int:
     """Run until SIGTERM or SIGINT. `load` reads the settings, at the start and at each SIGHUP."""
     config, wanted = load()
     with scrape.crawling(config, "chanvault run") as archive:
-        return client.run(_Daemon(archive, wanted, load).main)
+        return Session.without_items().run(_Daemon(archive, wanted, load).main)
 
 
 class _Daemon:

@@ -6,8 +6,8 @@ import asyncio
 from contextlib import suppress
 
 from config import Config
-from crawler.http import client
 from crawler.http.client import Network
+from crawler.http.session import Session
 from spiders import detect
 from spiders.base import BadResponse
 from spiders.decode import decode_json
@@ -36,7 +36,7 @@ def describe_site(url: str, config: Config) -> str | None:
                 break
         return 0
 
-    client.run(probe)
+    Session.without_items().run(probe)
     if not found:
         return None
     place, entry = config.file or "chanvault.toml", detect.config_entry(found[0])

@@ -62,6 +62,12 @@ class Lanes:
                 lane.add_supplier(registry[id])
         return list(self._lanes.values())
 
+    def count_requests_left(self, now: float) -> int:
+        """How many requests for threads and files a single pass is known to have before it."""
+        crawl = self.crawl
+        threads = sum(tracks.count_owed(crawl.archive, crawl.scope.reach(s.supplier)) for s in crawl.sites.values())
+        return threads + media_jobs.count_due(crawl.archive, now)
+
     def is_only_failover(self, lane: Lane) -> bool:
         sites = lane.queue.sites if isinstance(lane.queue, Pages) else []
         return bool(sites) and all(s.supplier.archives and s.supplier.id not in s.scope.suppliers for s in sites)

@@ -11,20 +11,22 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 
-from chancore import ChanURI
+from chancore import ChanURI, ThreadRecord
 from config import Config, ConfigError, Mirror, Target, Watch
 from crawler import watches
 from crawler.driver import CLOCK_JUMP, Driver, in_thread
-from crawler.http import client
 from crawler.http.client import Network
+from crawler.http.session import Session
+from crawler.items import Items
 from crawler.lanes import Lanes
 from crawler.schedule.scope import Scope
 from storage import lock
 from storage.database import Archive
 from storage.maintenance import shift_plan
-from storage.queue import list_jobs, media_jobs, tracks
+from storage.queue import list_jobs
 from storage.read import lookup
 from storage.takedowns import erase
 
@@ -33,6 +35,7 @@ log = logging.getLogger(__name__)
 Progress = Callable[[Counter[str], int], None]  # what has been done, and how many requests are known to be left
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 STOP_DEADLINE = 2.5  # seconds
+ITEM_INTERVAL = 0.1  # seconds between looks for threads to hand to Scrapy
 MAX_PROBLEMS = 20  # lines
 
 
@@ -99,18 +102,29 @@ async def pull(config: Config, mirror: Mirror) -> list[str]:
 
 
 def scrape(
-    config: Config, targets: Sequence[Target], full: bool = False, progress: Progress | None = None, **options: object
+    config: Config,
+    targets: Sequence[Target],
+    full: bool = False,
+    progress: Progress | None = None,
+    session: Session | None = None,
+    **options: object,
 ) -> int:
-    """One pass over the targets, or the config's watches and mirrors. Returns the exit status. Once per process."""
+    """One pass over the targets, or the config's watches and mirrors. Returns the exit status. Once per process.
+
+    `session` is that of `scrapy crawl`, whose spider is then handed the threads.
+    """
     found = wanted(config, targets, **options)
     try:
         with crawling(config, "chanvault scrape") as archive:
             lanes = Lanes(archive, Scope(one_pass=True, thorough=full, all_by_hand=not targets), found, time.time())
-            status = client.run(partial(_pass, lanes, () if targets else config.mirrors, found, progress))
+            items = Items(archive, targets, lanes.began) if session else None
+            session = session or Session.without_items()
+            status = session.run(_Pass(lanes, () if targets else config.mirrors, found, progress, session, items).main)
             erase.scrub(archive)  # a removed thread may have turned up again under another number
             return status
     except lock.Busy as busy:
-        if not targets or not busy.holder.startswith("chanvault run"):
+        wants_items = session and any(session.crawler.settings.getdict(name) for name in ("FEEDS", "ITEM_PIPELINES"))
+        if not targets or wants_items or not busy.holder.startswith("chanvault run"):
             raise
         with Archive.write(config) as archive, archive.transaction():
             for target in targets:
@@ -119,34 +133,77 @@ def scrape(
         return 0
 
 
-async def _pass(
-    lanes: Lanes, mirrors: Sequence[Mirror], found: list[Watch], progress: Progress | None, network: Network
-) -> int:
-    crawl, driver = lanes.crawl, Driver(lanes, network)
-    errors: list[str] = []
-    network.contact = crawl.archive.config.contact
+@dataclass
+class _Pass:
+    lanes: Lanes
+    mirrors: Sequence[Mirror]
+    watches: list[Watch]
+    progress: Progress | None
+    session: Session
+    items: Items | None
+    errors: list[str] = field(default_factory=list)
 
-    async def report() -> None:
-        while progress:
-            threads = sum(tracks.count_owed(crawl.archive, crawl.scope.reach(s.supplier)) for s in crawl.sites.values())
-            progress(crawl.tally, threads + media_jobs.count_due(crawl.archive, time.time()))
+    async def main(self, network: Network) -> int:
+        crawl, driver, errors = self.lanes.crawl, Driver(self.lanes, network), self.errors
+        network.contact = crawl.archive.config.contact
+        if not await until_signalled(self._until_closed(driver), status=1):
+            errors.append("stopped early; the next scrape goes on from here")
+        for error in errors[:MAX_PROBLEMS]:
+            log.error("%s", error)
+        if len(errors) > MAX_PROBLEMS:
+            log.error("and %d more: see `chanvault status`", len(errors) - MAX_PROBLEMS)
+        if (tally := crawl.tally)["posts"] or tally["files"] or (self.watches and not errors):
+            log.info("%d new posts and %d files, in %d requests", tally["posts"], tally["files"], tally["requests"])
+        return int(bool(errors or driver.shortage))
+
+    async def _until_closed(self, driver: Driver) -> None:
+        """Do the work, unless Scrapy closes the spider first, as it does at a CLOSESPIDER limit."""
+        steps = (self._work(driver), self.session.closed.wait(), self._report())
+        tasks = [asyncio.ensure_future(step) for step in steps]
+        try:
+            for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+                task.result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            self._update_stats()
+        if self.session.crawler.stats.get_value("finish_reason") == "start_error":
+            self.errors.append("the spider failed; the next scrape goes on from here")
+
+    async def _work(self, driver: Driver) -> None:
+        fetching = asyncio.create_task(self._fetch(driver))
+        try:
+            while self.items and not fetching.done():
+                await self._hand_over(self.items.complete(time.time()))
+                await asyncio.wait([fetching], timeout=ITEM_INTERVAL)
+            await fetching
+        finally:
+            fetching.cancel()
+        if self.items:
+            await self._hand_over(self.items.remaining())
+        self.session.finish_reason = "finished"
+
+    async def _fetch(self, driver: Driver) -> None:
+        config = self.lanes.crawl.archive.config
+        _, *pulled = await asyncio.gather(driver.run(), *(pull(config, mirror) for mirror in self.mirrors))
+        self.errors += [error for each in pulled for error in each or ()]
+        self.errors += problems(self.lanes, self.watches, time.time())
+
+    async def _hand_over(self, records: Iterator[ThreadRecord]) -> None:
+        for record in records:
+            self._update_stats()
+            await self.session.hand_over(record)
+
+    def _update_stats(self) -> None:
+        for name in ("posts", "files"):
+            self.session.crawler.stats.set_value(f"chanvault/new_{name}", self.lanes.crawl.tally[name])
+
+    async def _report(self) -> None:
+        while True:
+            self._update_stats()
+            if self.progress:
+                self.progress(self.lanes.crawl.tally, self.lanes.count_requests_left(time.time()))
             await asyncio.sleep(0.5)
-
-    async def work() -> None:
-        _, *pulled = await asyncio.gather(driver.run(), *(pull(crawl.archive.config, mirror) for mirror in mirrors))
-        errors.extend(error for each in pulled for error in each or ())
-
-    reporting = asyncio.create_task(report())
-    finished = await until_signalled(work(), status=1)
-    reporting.cancel()
-    errors += problems(lanes, found, time.time()) if finished else ["stopped early; the next scrape goes on from here"]
-    for error in errors[:MAX_PROBLEMS]:
-        log.error("%s", error)
-    if len(errors) > MAX_PROBLEMS:
-        log.error("and %d more: see `chanvault status`", len(errors) - MAX_PROBLEMS)
-    if (tally := crawl.tally)["posts"] or tally["files"] or (found and not errors):
-        log.info("%d new posts and %d files, in %d requests", tally["posts"], tally["files"], tally["requests"])
-    return int(bool(errors or driver.shortage))
 
 
 def problems(lanes: Lanes, found: list[Watch], now: float) -> list[str]:

@@ -1,16 +1,21 @@
-"""What every engine's spider offers the crawler. Spiders do no I/O: URLs out, decoded JSON in, records out."""
+"""What every engine's spider offers. Spiders do no I/O: they build URLs, read decoded JSON, and yield items."""
 
 from __future__ import annotations
 
+import asyncio
+import inspect
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import unquote
 
 import scrapy
+from scrapy.exceptions import CloseSpider
+from scrapy.utils.asyncgen import as_async_generator
+from scrapy.utils.misc import arg_to_iter
 
-from chancore import Place, Snapshot, Supplier
+from chancore import Place, Snapshot, Supplier, ThreadRecord
 
 _THREAD_URL = re.compile(r"[^?#]*/([^/?#]+)/(?:res|thread)/([1-9][0-9]{0,17})(?![0-9])")
 
@@ -51,7 +56,7 @@ class Board(NamedTuple):
 
 
 class LoggedMove(NamedTuple):
-    """A public log's word that the post or thread `number` went to `board`."""
+    """An entry of a public moderation log: the post or thread `number` went to `board`."""
 
     number: int
     board: str
@@ -66,10 +71,39 @@ class Page(NamedTuple):
 
 
 class EngineSpider(scrapy.Spider):
-    """One instance serves one imageboard. A `read_*` method raises BadResponse and nothing else."""
+    """The base of each engine's spider.
+
+    The crawler makes one instance for each supplier, and calls its `*_url` and `read_*` methods. A `read_*` method
+    raises BadResponse and nothing else. The instance that `scrapy crawl` runs turns the stored threads into items.
+    """
 
     traits: ClassVar[Traits]
     supplier: Supplier
+    records: asyncio.Queue[ThreadRecord]  # threads that the crawler has committed
+
+    async def start(self) -> AsyncIterator[Any]:
+        """Yield the items of each committed thread. It yields no requests, since the planner chooses those."""
+        if not hasattr(self, "records"):
+            raise RuntimeError('run this spider by `scrapy crawl`, with COMMANDS_MODULE = "crawler.scrapy_commands"')
+        while True:
+            record = await self.records.get()
+            try:
+                output = self.parse_thread(record)
+                if inspect.iscoroutine(output):
+                    output = await output
+                items = output if isinstance(output, AsyncIterator) else as_async_generator(arg_to_iter(output))
+                async for item in items:
+                    yield item
+            except CloseSpider:
+                raise
+            except Exception:  # as with any Scrapy callback, the crawl goes on
+                self.logger.exception("parse_thread failed on %s", record["uri"])
+                self.crawler.stats.inc_value("spider_exceptions/count")
+            self.records.task_done()
+
+    def parse_thread(self, record: ThreadRecord) -> Any:
+        """The callback for a stored thread. Override it to yield other items, such as one for each post."""
+        yield record
 
     def catalog_url(self, board: str) -> str:
         raise NotImplementedError

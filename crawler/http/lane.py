@@ -176,7 +176,7 @@ class Lane:
     def _record_outcome(self, failure: Failure | None, now: float) -> None:
         """Update the host's back-off. The daemon also logs when a pause begins or is long, and when it ends."""
         host, was_down = self.host, self.host.failures > TOLERATED_FAILURES
-        rate_limit.record_outcome(host, failure, now)
+        rate_limit.record_outcome(host, failure, now, skip_back_off=self.one_pass)
         self.failures_in_crawl = self.failures_in_crawl + failure.affects_host if failure else 0
         if self.one_pass:
             return

@@ -57,7 +57,7 @@ def record_request(host: Host, sent: float, answered: float, interval: float) ->
     host.last_request = max(sent, answered - SERVING_ALLOWANCE * interval)
 
 
-def record_outcome(host: Host, failure: Failure | None, now: float) -> None:
+def record_outcome(host: Host, failure: Failure | None, now: float, skip_back_off: bool = False) -> None:
     """A success ends the host's pause. Past the tolerated failures, each one doubles it."""
     if failure is None:
         host.failures, host.paused_until, host.told_to_wait, host.error, host.error_at = 0, 0, False, None, None
@@ -66,8 +66,8 @@ def record_outcome(host: Host, failure: Failure | None, now: float) -> None:
         host.error, host.error_at = failure.reason, now
         our_pause = back_off(host.failures - TOLERATED_FAILURES, first=2, longest=LONGEST_PAUSE)
         their_pause = failure.retry_after or 0
-        host.paused_until = now + max(our_pause, their_pause)
-        host.told_to_wait = their_pause > 0 and their_pause >= our_pause
+        host.paused_until = now + (their_pause if skip_back_off and their_pause else max(our_pause, their_pause))
+        host.told_to_wait = their_pause > 0
 
 
 def back_off(failures: int, first: float, longest: float) -> float:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from chancore import ThreadRecord
+from chancore.printable import spreadsheet_text
 from publish.exports.output import new_stream
 from publish.exports.post_rows import post_rows
 from storage.database import Archive
@@ -21,8 +22,6 @@ COLUMNS = (
     "canonical_url",
 )  # fmt: skip
 MAX_CELL = 32_000  # UTF-16 units; Excel spills a cell of 32,768 into the rows below
-
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def export(archive: Archive, records: Iterable[ThreadRecord], output: Path | None) -> None:
@@ -53,4 +52,4 @@ def _cell(value: object) -> object:
 def _as_text(text: str) -> str:
     if len(text) > MAX_CELL // 2 and len(units := text.encode("utf-16-le")) > 2 * MAX_CELL:
         text = units[: 2 * MAX_CELL].decode("utf-16-le", "ignore") + "…"
-    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS) else text
+    return spreadsheet_text(text)
