@@ -20,12 +20,13 @@ from crawler import scrape, systemd, watches
 from crawler.driver import Driver, in_thread
 from crawler.http.client import Network
 from crawler.http.session import Session
+from crawler.jobs.boards import BOARD_LIST_LIFETIME, list_boards_later
 from crawler.lanes import Lanes
 from crawler.schedule.scope import Scope
 from storage.database import Archive
 from storage.errors import ArchiveError, TemporaryError
-from storage.queue import list_jobs, media_jobs
-from storage.takedowns import erase
+from storage.queue import Handovers, MediaJobs
+from storage.takedowns import scrub
 
 log = logging.getLogger(__name__)
 
@@ -116,14 +117,14 @@ class _Daemon:
             scheduler.add_job(self._run_watch, trigger, [watch], next_run_time=first)  # a missed run starts at once
         for mirror in self.archive.config.mirrors:
             scheduler.add_job(self._pull, "interval", [mirror], seconds=mirror.every, next_run_time=datetime.now(UTC))
-        scheduler.add_job(self._list_boards, "interval", seconds=watches.BOARDS_KEEP)
+        scheduler.add_job(self._list_boards, "interval", seconds=BOARD_LIST_LIFETIME)
         scheduler.add_job(self._scrub, "interval", seconds=SCRUB_EVERY)
         scheduler.start()
         return scheduler
 
     async def _run_watch(self, watch: Watch) -> None:
         with self.archive.transaction():
-            watches.call(self.lanes.crawl, watch, False, time.time())
+            watches.start_pass(self.lanes.crawl, watch, False, time.time())
             self.archive.state.last_run(_key(watch)).set(time.time())
 
     async def _pull(self, mirror: Mirror) -> None:
@@ -134,18 +135,18 @@ class _Daemon:
     async def _scrub(self) -> None:
         """A removed thread may have turned up again under another number, and been erased again."""
 
-        def scrub() -> None:
+        def work() -> None:
             with Archive.write(self.archive.config) as archive:
-                erase.scrub(archive)
+                scrub(archive)
 
         with suppress(asyncio.CancelledError, TemporaryError):
-            await in_thread(scrub)
+            await in_thread(work)
 
     async def _list_boards(self) -> None:
         crawl = self.lanes.crawl
         with self.archive.transaction():
             for supplier in crawl.scope.sites:
-                watches.list_boards_later(crawl.sites[supplier], time.time())
+                list_boards_later(crawl.sites[supplier], time.time())
 
     async def _housekeeping(self, driver: Driver) -> None:
         """Take handovers and report health. Returns if the clock jumps, since the scheduler must then start again."""
@@ -164,22 +165,22 @@ class _Daemon:
 
     def _take_handovers(self) -> None:
         config, crawl = self.archive.config, self.lanes.crawl
-        for handover in list_jobs.handovers(self.archive):
+        for handover in Handovers(self.archive).all():
             try:
                 with self.archive.transaction():
                     target, now = parse_target(handover.target, config.registry), time.time()
-                    found = watches.for_targets(config, [target], **watches.read_options(handover.options))
+                    found = watches.for_targets(config, [target], **handover.options)
                     watches.check(config, found)
-                    for watch in map(partial(watches.once, target), found):
+                    for watch in map(partial(watches.for_handover, target), found):
                         watches.add(crawl, watch, now)
                         watches.prepare(crawl, now)
-                        watches.call(crawl, watch, handover.full, now)
+                        watches.start_pass(crawl, watch, handover.full, now)
                     if handover.full:
-                        media_jobs.retry_all(self.archive, now)
-                    list_jobs.drop_handover(self.archive, handover)
+                        MediaJobs(self.archive).retry_all(now)
+                    Handovers(self.archive).drop(handover)
                 log.info("scraping %s, as asked", target)
             except ConfigError as error:
-                list_jobs.drop_handover(self.archive, handover)
+                Handovers(self.archive).drop(handover)
                 log.error("cannot scrape %s: %s", handover.target, error)
 
 

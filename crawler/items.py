@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from chancore import ChanURI, ThreadRecord
 from config import Target
 from storage.database import Archive
-from storage.queue.progress import ChangedThreads
-from storage.read.records import Reader
-from storage.read.selection import Selection, thread_ids
+from storage.queue import ChangedThreads
+from storage.read import Reader, Selection, selected_records
 
 
 class Items:
@@ -18,7 +17,7 @@ class Items:
     def __init__(self, archive: Archive, targets: Sequence[Target], began: float) -> None:
         self._archive, self._targets, self._began = archive, tuple(targets), began
         self._changed = ChangedThreads(archive)
-        self._yielded: set[int] = set()
+        self._yielded: set[str] = set()  # URIs
 
     def complete(self, now: float) -> Iterator[ThreadRecord]:
         """During the pass: the changed threads that need no further request."""
@@ -34,11 +33,14 @@ class Items:
                 yield record
 
     def _not_yet_yielded(self, selection: Selection) -> Iterator[ThreadRecord]:
-        return self._records(id for id in thread_ids(self._archive, selection) if id not in self._yielded)
+        for record in selected_records(self._archive, selection):
+            if record["uri"] not in self._yielded:
+                self._yielded.add(record["uri"])
+                yield record
 
     def _records(self, ids: Iterable[int]) -> Iterator[ThreadRecord]:
         reader = Reader(self._archive)
         for id in ids:
-            self._yielded.add(id)
             if record := reader.thread(id):
+                self._yielded.add(record["uri"])
                 yield record

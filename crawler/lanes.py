@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from config import Watch
 from crawler import watches
 from crawler.http.lane import Lane
+from crawler.jobs.boards import start_track_pass
 from crawler.jobs.context import Crawl
 from crawler.jobs.queues import Files, Pages
 from crawler.schedule.scope import Scope
 from storage.database import Archive
-from storage.media.store import media_store
-from storage.queue import hosts, list_jobs, media_jobs, tracks
-from storage.queue.hosts import Budget, host_of
+from storage.media import media_store
+from storage.queue import Budget, Hosts, ListJobs, MediaJobs, Tracks, host_of
 
 
 class Lanes:
@@ -26,7 +26,7 @@ class Lanes:
         self._sites_with_lanes: set[str] = set()
         registry, wanted = archive.config.registry, list(wanted)
         with archive.transaction():
-            for id in tracks.suppliers(archive):
+            for id in Tracks(archive).suppliers():
                 if id in registry and registry[id].readable:
                     self.crawl.site(registry[id])
             for watch in wanted:
@@ -38,12 +38,12 @@ class Lanes:
     def _schedule_pass(self, wanted: list[Watch], now: float) -> None:
         crawl, scope = self.crawl, self.crawl.scope
         for watch in wanted:
-            watches.call(crawl, watch, scope.thorough, now)
+            watches.start_pass(crawl, watch, scope.thorough, now)
         for site in crawl.sites.values():
-            watches.call_tracks(site, scope.reach(site.supplier), scope.thorough, now)
-        list_jobs.retry_all(crawl.archive)
+            start_track_pass(site, scope.tracks(site.supplier), scope.thorough, now)
+        ListJobs(crawl.archive).retry_all()
         if scope.thorough:
-            media_jobs.retry_all(crawl.archive, now - 1)
+            MediaJobs(crawl.archive).retry_all(now - 1)
 
     def all(self) -> list[Lane]:
         registry = self.crawl.archive.config.registry
@@ -54,7 +54,7 @@ class Lanes:
             lane.queue.sites.append(site)
             lane.add_supplier(site.supplier)
             self._sites_with_lanes.add(id)
-        for host, id in media_jobs.hosts(self.crawl.archive).items():
+        for host, id in MediaJobs(self.crawl.archive).hosts().items():
             if (host, "media") not in self._lanes and id in registry:
                 lane = self._lane(host, "media")
                 for supplier in (each for each in registry if each.owns(host)):
@@ -65,8 +65,8 @@ class Lanes:
     def count_requests_left(self, now: float) -> int:
         """How many requests for threads and files a single pass is known to have before it."""
         crawl = self.crawl
-        threads = sum(tracks.count_owed(crawl.archive, crawl.scope.reach(s.supplier)) for s in crawl.sites.values())
-        return threads + media_jobs.count_due(crawl.archive, now)
+        threads = sum(Tracks(crawl.archive).count_pending(crawl.scope.tracks(s.supplier)) for s in crawl.sites.values())
+        return threads + MediaJobs(crawl.archive).count_due(now)
 
     def is_only_failover(self, lane: Lane) -> bool:
         sites = lane.queue.sites if isinstance(lane.queue, Pages) else []
@@ -76,7 +76,7 @@ class Lanes:
         if (host, budget) not in self._lanes:
             crawl = self.crawl
             queue = Pages() if budget == "pages" else Files(crawl, self._store, host, self.began)
-            known = hosts.get(crawl.archive, host, budget)
+            known = Hosts(crawl.archive).get(host, budget)
             self._lanes[host, budget] = Lane(
                 crawl.archive, known, queue, crawl.scope.one_pass, crawl.tally, self._lane_for
             )

@@ -26,9 +26,9 @@ from crawler.schedule.scope import Scope
 from storage import lock
 from storage.database import Archive
 from storage.maintenance import shift_plan
-from storage.queue import list_jobs
-from storage.read import lookup
-from storage.takedowns import erase
+from storage.queue import Handovers
+from storage.read import find_uri
+from storage.takedowns import scrub
 
 log = logging.getLogger(__name__)
 
@@ -120,7 +120,7 @@ def scrape(
             items = Items(archive, targets, lanes.began) if session else None
             session = session or Session.without_items()
             status = session.run(_Pass(lanes, () if targets else config.mirrors, found, progress, session, items).main)
-            erase.scrub(archive)  # a removed thread may have turned up again under another number
+            scrub(archive)  # a removed thread may have turned up again under another number
             return status
     except lock.Busy as busy:
         wants_items = session and any(session.crawler.settings.getdict(name) for name in ("FEEDS", "ITEM_PIPELINES"))
@@ -128,7 +128,7 @@ def scrape(
             raise
         with Archive.write(config) as archive, archive.transaction():
             for target in targets:
-                list_jobs.hand_over(archive, str(target), full, watches.write_options(options))
+                Handovers(archive).add(str(target), full, options)
         log.info("handed to %s; `chanvault status` shows how it goes", busy.holder)
         return 0
 
@@ -209,7 +209,7 @@ class _Pass:
 def problems(lanes: Lanes, found: list[Watch], now: float) -> list[str]:
     """What a pass could not do. A fail-over archive that is down is no failure, if the thread came from elsewhere."""
     named = [target for watch in found for target in watch.targets if isinstance(target, ChanURI)]
-    lacking = [uri for uri in named if not lookup.find_uri(lanes.crawl.archive, uri)]
+    lacking = [uri for uri in named if not find_uri(lanes.crawl.archive, uri)]
     lines = []
     for lane in lanes.all():
         if lanes.is_only_failover(lane) and not lacking:

@@ -15,8 +15,7 @@ from crawler.http.rate_limit import TOLERATED_FAILURES, Failure
 from crawler.http.robots import Robots
 from storage.database import Archive
 from storage.errors import ConstraintError
-from storage.queue import hosts
-from storage.queue.hosts import Budget, Host
+from storage.queue import Budget, Host, Hosts
 
 log = logging.getLogger(__name__)
 
@@ -144,7 +143,7 @@ class Lane:
         if not failure:
             try:
                 with archive.transaction():
-                    hosts.save(archive, self.host)
+                    Hosts(archive).save(self.host)
                     job.finish(response, now)
             except OSError:
                 raise
@@ -155,7 +154,7 @@ class Lane:
                 failure = Failure(f"internal error: {error!r}", affects_host=False)
         if failure:
             with archive.transaction():
-                hosts.save(archive, self.host)
+                Hosts(archive).save(self.host)
                 self._fail(job, failure.reason, now)
         else:
             self.problems.pop(job.what, None)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from crawler.http.messages import NOT_FOUND, Response, parse_date
-from storage.queue.hosts import Host
+from storage.queue import Host
 
 TOLERATED_FAILURES = 3  # in a row: so few may be chance, and cause no pause
 SERVING_ALLOWANCE = 0.09  # the share of the interval that the host is assumed to spend on its answer

@@ -4,6 +4,7 @@ from storage.queue.catalogs import Catalog, Catalogs, CatalogStatus
 from storage.queue.hosts import Budget, Host, Hosts, host_of
 from storage.queue.list_jobs import Handover, Handovers, ListJobs, ListKind, QueuedList
 from storage.queue.media_jobs import MediaFilter, MediaJob, MediaJobs
+from storage.queue.progress import ChangedThreads
 from storage.queue.track import FINAL_CHECK_WEIGHT, CaptureOptions, NextVisit, Presence, Reason, Track
 from storage.queue.tracks import TrackFilter, Tracks
 
@@ -14,6 +15,7 @@ __all__ = [
     "Catalog",
     "CatalogStatus",
     "Catalogs",
+    "ChangedThreads",
     "Handover",
     "Handovers",
     "Host",

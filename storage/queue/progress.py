@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from storage.database import Archive, to_json
-from storage.queue.tracks import Tier
+from storage.queue.tracks import _SWEEP
 
 
 class ChangedThreads:
@@ -19,7 +19,7 @@ class ChangedThreads:
         self._collect()
         complete = self._archive.column(
             f"""SELECT value FROM json_each(?)
-            WHERE NOT EXISTS (SELECT 1 FROM tracks WHERE thread_id = value AND tier < {Tier.SWEEP})
+            WHERE NOT EXISTS (SELECT 1 FROM tracks WHERE thread_id = value AND tier < {_SWEEP})
             AND NOT EXISTS (
                 SELECT 1 FROM posts p JOIN files f ON f.post_id = p.id JOIN media_jobs j ON j.file_id = f.id
                 WHERE p.thread_id = value AND j.due <= ?
