@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import math
 from typing import Any
@@ -19,17 +18,17 @@ _LONGEST_TOKEN = len("\\u0000")  # an error this near the end means that the res
 
 def decode_json(body: bytes) -> Any:
     """Invalid UTF-8, lone surrogates and NULs become U+FFFD; NaN and infinities None; ints past 64 bits floats."""
-    body = body.removeprefix(codecs.BOM_UTF8)
+    text = body.decode("utf-8-sig", "replace").strip()
     try:
-        data, clean = orjson.loads(body), b"\\u0000" not in body
+        data, clean = orjson.loads(text), "\\u0000" not in text
     except orjson.JSONDecodeError:
-        data, clean = _decode_leniently(body), False
+        data, clean = _parse_flawed(text), False
     _check_depth(data)
     return data if clean else _scrubbed(data)
 
 
-def _decode_leniently(body: bytes) -> Any:
-    text = body.decode(errors="replace").strip()
+def _parse_flawed(text: str) -> Any:
+    """Accept what the fast, strict parser refuses but sites do send, or say what the body is instead."""
     if not text:
         raise BadResponse("the body is empty")
     if text.startswith("<"):
@@ -41,7 +40,7 @@ def _decode_leniently(body: bytes) -> Any:
     except json.JSONDecodeError as error:
         at_end = error.msg != "Extra data" and len(text) - error.pos <= _LONGEST_TOKEN
         if text[0] in "[{" and (at_end or error.msg.startswith("Unterminated")):
-            raise BadResponse(f"the JSON is cut off after {len(body):,} bytes") from None
+            raise BadResponse(f"the JSON is cut off after {len(text):,} characters") from None
         raise BadResponse(f"the body is not JSON ({error.msg} at character {error.pos})") from None
 
 

@@ -109,7 +109,7 @@ class Fields:
         return files
 
     def split(self, keys: Iterable[str]) -> Fields:
-        """Take these out as a group of their own."""
+        """Move these keys to a new `Fields`."""
         return Fields({key: self.rest.pop(key) for key in keys if key in self.rest})
 
     def drop(self, *keys: str) -> None:

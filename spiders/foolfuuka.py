@@ -77,7 +77,7 @@ class FoolfuukaSpider(EngineSpider):
         )
 
     def _entry(self, board: str, number: int, raw: Json) -> Entry:
-        """With no snapshot: the index's counts take in ghost posts and deleted ones, so they prove nothing."""
+        """The entry has no snapshot, because the index's counts include ghost posts and deleted ones."""
         opener, replies = as_object(raw.get("op")), raw.get("posts")
         shown = list(replies.values()) if type(replies) is dict else as_list(replies)
         signs = [values([opener, *shown], key) for key in ("num", "subnum", "timestamp", "deleted", "locked")]
@@ -94,7 +94,8 @@ class FoolfuukaSpider(EngineSpider):
         fields = _source_fields(raw)
         number, time = fields.integer("num"), fields.time("timestamp")
         sub_number = fields.integer("subnum") or 0
-        if not number or time is None or fields.rest.get("subnum"):  # a ghost must not pass for the real post
+        # A subnum that is left over was unreadable, and the ghost post would look like the real one.
+        if not number or time is None or fields.rest.get("subnum"):
             return None
         fields.drop("thread_num", "op", "board", "formatted")
         html = asagi_to_html(fields.text("comment") or "") or None
@@ -149,7 +150,7 @@ def _members(collection: Any, what: str = "a thread") -> list[Any]:
 
 
 def _source_fields(raw: Any) -> Fields:
-    """Without the archive's own renderings, and without what it should never have sent."""
+    """A post's fields, without the archive's own renderings and without private ones, such as IP addresses."""
     fields = Fields(raw)
     fields.drop(*_PRIVATE, *(key for key in fields.rest if key.endswith(_DERIVED_ENDINGS)))
     return fields

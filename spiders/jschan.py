@@ -149,7 +149,7 @@ def _time(fields: Fields) -> int | None:
 
 
 def _logged_move(board: str, link: Json) -> LoggedMove | None:
-    """A link has the post's old number with its new board and thread; the destination's log names only its own."""
+    """Read a log link, which has the post's old number and its new board and thread. None if it did not move."""
     number, thread = as_number(link.get("postId")), as_number(link.get("thread"))
     destination = as_text(link.get("board"))
     if not number or not destination or (destination == board and thread in (number, None)):

@@ -1,4 +1,4 @@
-"""Replies that read like "this thread was moved"."""
+"""Finds replies that say "this thread was moved"."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What reading a catalog or a thread takes on every engine."""
+"""Helpers for reading catalogs and threads, shared by every engine."""
 
 from __future__ import annotations
 

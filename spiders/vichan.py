@@ -152,7 +152,7 @@ class VichanSpider(EngineSpider):
     def _thumb_exts(self, ext: str) -> list[str]:
         """The JSON never says which extension a thumbnail has: it is a setting, or the upload's own."""
         setting = self.supplier.thumb_ext
-        if ext.lower() in _VIDEOS:  # frames are cut by another program, whatever the setting
+        if ext.lower() in _VIDEOS:  # another program makes a video's thumbnail, whatever the setting
             return list(dict.fromkeys([".jpg", f".{setting or 'png'}"]))
         if ext.lower() not in _IMAGES:
             return []

@@ -1,4 +1,7 @@
-"""Requests to another archive: paced, bounded in size and time, and kept to its host."""
+"""Requests to a peer, under capture's rules for pace, back-off, redirects and size.
+
+They go through httpx and not Scrapy, because pulls run in threads, and `resolve` has no reactor.
+"""
 
 from __future__ import annotations
 
@@ -6,20 +9,20 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import httpx
 import orjson
 
 from config import Config
-from crawler.http.messages import user_agent
-from crawler.http.rate_limit import retry_after
+from crawler.http import rate_limit
+from crawler.http.messages import MAX_REDIRECTS, Response, may_follow, too_large, user_agent
+from storage.queue import Host, host_of
 
-PAUSE = 0.25  # seconds between requests to a peer on another machine
+INTERVAL = 0.25  # seconds between requests to a peer on another machine
 TIMEOUT = httpx.Timeout(20, connect=5)
-GRACE_SECONDS, SLOWEST_RATE = 30, 20_000  # a body must arrive at this many bytes a second, after a start
-REDIRECTS = 4
-JSON_BYTES = 128 * 1024**2
+GRACE_SECONDS, SLOWEST_RATE = 30, 20_000  # after the grace, a body must arrive at this many bytes a second
+MAX_JSON_SIZE = 128 * 1024**2  # a page of the feed holds many whole threads
 
 _trusted_roots = cache(httpx.create_ssl_context)  # slow to load
 
@@ -33,7 +36,7 @@ class PeerError(Exception):
 
 
 class Unavailable(PeerError):
-    """It is down or wants a pause, so there is no use in asking it anything else."""
+    """The peer is down or wants a pause, so there is no use in asking it anything else."""
 
 
 class TooLarge(PeerError):
@@ -41,22 +44,16 @@ class TooLarge(PeerError):
 
 
 class Stopped(Exception):
-    pass
+    """The crawler is stopping."""
 
 
-class Answer(NamedTuple):
-    url: str
-    status: int
-    body: bytes
-
-    @property
-    def data(self) -> dict[str, Any]:
-        """The body as a JSON object, which is empty if the body is anything else."""
-        try:
-            data = orjson.loads(self.body)
-        except orjson.JSONDecodeError:
-            return {}
-        return data if isinstance(data, dict) else {}
+def json_object(response: Response) -> dict[str, Any]:
+    """The body as a JSON object, which is empty if the body is anything else."""
+    try:
+        data = orjson.loads(response.body)
+    except orjson.JSONDecodeError:
+        return {}
+    return data if isinstance(data, dict) else {}
 
 
 class Client:
@@ -70,66 +67,74 @@ class Client:
         may_forward: Callable[[str], bool] = lambda url: False,
     ) -> None:
         self.base, self._stop, self._may_forward = base, stop or threading.Event(), may_forward
-        self._local = base.startswith("http://")  # the config allows plain HTTP only on loopback
         self.root = "/".join(base.split("/")[:3])  # without any path
-        self._next_request = 0.0
-        agent = user_agent(config.contact)
-        self._http = httpx.Client(
-            headers={"User-Agent": agent}, timeout=TIMEOUT, verify=_trusted_roots(), trust_env=not self._local
-        )
+        is_local = base.startswith("http://")  # the config allows plain HTTP only on loopback
+        self._host, self._interval = Host(self.root, "pages"), 0 if is_local else INTERVAL
+        headers = {"User-Agent": user_agent(config.contact)}
+        self._http = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_trusted_roots(), trust_env=not is_local)
 
     def get(
         self,
         url: str,
         query: Mapping[str, str] | None = None,
         accept: str = "application/json",
-        limit: int = JSON_BYTES,
-    ) -> Answer:
+        limit: int = MAX_JSON_SIZE,
+    ) -> Response:
         """`url` is a path below the base, or starts with `root`."""
-        url = self.base + url if url.startswith("/") else url
         try:
-            request = self._http.build_request("GET", url, params=query, headers={"Accept": accept})
-            for _ in range(REDIRECTS):
-                response = self._send(request)
-                try:
-                    if not response.next_request:
-                        return Answer(str(request.url), response.status_code, self._read(response, limit))
-                finally:
-                    response.close()
-                self._check_redirect(request.url, response.next_request.url)
-                request = response.next_request
+            response = self._send(self.base + url if url.startswith("/") else url, query, accept, limit)
+            redirects = 0
+            while target := response.location:
+                if not may_follow(response, redirects, self._may_visit):
+                    raise self._refused_redirect(target)
+                response, redirects = self._send(target, None, accept, limit), redirects + 1
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             failure = Unavailable if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else PeerError
             raise failure(f"cannot reach {self.base}: {str(error) or type(error).__name__}") from error
-        raise PeerError(f"{self.base} redirects without end")
+        return response
 
-    def _send(self, request: httpx.Request) -> httpx.Response:
-        if self._stop.wait(max(0, self._next_request - time.monotonic())):
+    def _may_visit(self, url: str) -> bool:
+        return host_of(url) == host_of(self.root) or self._may_forward(url)
+
+    def _refused_redirect(self, target: str) -> PeerError:
+        if self._may_visit(target):
+            return PeerError(f"{self.base} redirects more than {MAX_REDIRECTS} times, or out of HTTPS")
+        return PeerError(
+            f"{self.base} redirects to another host, {host_of(target):.200}: if it has "
+            "moved there, make that the url of its [[mirror]], and keep the old domain"
+        )
+
+    def _send(self, url: str, query: Mapping[str, str] | None, accept: str, limit: int) -> Response:
+        host = self._host
+        if host.paused_until > time.monotonic():
+            raise Unavailable(f"{self.base} keeps failing: {host.error}")
+        if self._stop.wait(max(0, rate_limit.next_request_at(host, self._interval) - time.monotonic())):
             raise Stopped
-        self._next_request = time.monotonic() + (0 if self._local else PAUSE)
-        return self._http.send(request, stream=True)
+        host.last_request = sent = time.monotonic()  # this stands if no answer comes
+        with self._http.stream("GET", url, params=query, headers={"Accept": accept}) as stream:
+            rate_limit.record_request(host, sent, time.monotonic(), self._interval)
+            response = self._read(stream, limit)
+        failure = rate_limit.find_failure(response, wants_json=False, now=time.time())
+        rate_limit.record_outcome(host, failure, time.monotonic())
+        if response.too_large:
+            raise TooLarge(f"{response.url}: {response.error}")
+        if failure and failure.affects_host and failure.retry_after:
+            raise Unavailable(f"{self.base} is busy ({response.status})", failure.retry_after)
+        if response.status in (429, 503):
+            raise PeerError(f"{self.base} is busy ({response.status})")
+        return response
 
-    def _read(self, response: httpx.Response, limit: int) -> bytes:
-        if response.status_code in (429, 503):
-            wait = retry_after(response.headers, time.time()) or 0
-            raise (Unavailable if wait else PeerError)(f"{self.base} is busy ({response.status_code})", wait)
-        body, started = bytearray(), time.monotonic()
-        for piece in response.iter_bytes():
+    def _read(self, stream: httpx.Response, limit: int) -> Response:
+        url, body, started = str(stream.url), bytearray(), time.monotonic()
+        for piece in stream.iter_bytes() if stream.is_success or stream.status_code == 410 else ():
             body += piece
             if self._stop.is_set():
                 raise Stopped
             if len(body) > limit:
-                raise TooLarge(f"{response.url} is larger than {limit:,} bytes")
+                return too_large(url, limit)
             if time.monotonic() - started > GRACE_SECONDS + len(body) / SLOWEST_RATE:
-                raise PeerError(f"{response.url} arrives too slowly")
-        return bytes(body)
-
-    def _check_redirect(self, source: httpx.URL, target: httpx.URL) -> None:
-        if (source.scheme, source.netloc) != (target.scheme, target.netloc) and not self._may_forward(str(target)):
-            raise PeerError(
-                f"{self.base} redirects to another host, {target.scheme}://{target.netloc.decode()}: if it has "
-                "moved there, make that the url of its [[mirror]], and keep the old domain"
-            )
+                raise PeerError(f"{url} arrives too slowly")
+        return Response(url, stream.status_code, bytes(body), dict(stream.headers))
 
     def __enter__(self) -> Self:
         return self

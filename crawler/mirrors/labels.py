@@ -19,12 +19,12 @@ log = logging.getLogger(__name__)
 
 
 def check_match(archive: Archive, label: str, theirs: TagURI, unattended: threading.Event | None = None) -> Relation:
-    """A match is exact only on the word of the other label's own domain, never on a mirror's."""
+    """Ask the other label's own domain, never a mirror. The match is exact if that label names ours in return."""
     if not archive.authority:
         return "closeMatch"  # a label without a tag cannot be named in return
     try:
-        word = ask_origin(archive.config, theirs, "application/ld+json", unattended)
-        returned = not word.removed and str(TagURI.mint(archive.authority, "label", label)) in _matched(word.data)
+        answer = ask_origin(archive.config, theirs, "application/ld+json", unattended)
+        returned = not answer.removed and str(TagURI.mint(archive.authority, "label", label)) in _matched(answer.data)
     except PeerError as error:
         log.warning("the match of %r with %s is unconfirmed: %s", label, theirs, error)
         returned = False

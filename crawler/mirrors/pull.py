@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator
@@ -18,15 +17,16 @@ from chancore.hosts import domain_of
 from config import Config, Mirror
 from crawler.ingest.validate import validate_record
 from crawler.mirrors import files
-from crawler.mirrors.client import Client, PeerError, Stopped
+from crawler.mirrors.client import Client, PeerError, Stopped, json_object
 from crawler.mirrors.labels import check_match
-from crawler.mirrors.lookup import confirmed_url, finger
+from crawler.mirrors.lookup import ask_webfinger, confirmed_url
 from crawler.mirrors.trust import Peer
 from storage.database import Archive
+from storage.errors import ConstraintError
 from storage.federation import Labels, PeerState
-from storage.takedowns import erase
+from storage.takedowns import scrub_or_warn
 
-MOST_ERRORS = 20  # told in one pull
+MAX_ERRORS = 20  # reported in one pull
 
 log = logging.getLogger(__name__)
 
@@ -70,14 +70,14 @@ class _Pull:
     stop: threading.Event
     threads: int = 0
     problems: list[str] = field(default_factory=list)
-    confirmed: bool = False  # its WebFinger has been asked
+    asked_webfinger: bool = False
 
     def run(self) -> None:
         archive, domain = self.archive, self.mirror.domain
         if (wait := PeerState(archive, domain).progress().retry_at - time.time()) > 0:
-            self._complain(f"it asked us to wait, and {wait:.0f} s remain")
+            self._report(f"it asked us to wait, and {wait:.0f} s remain")
             return
-        with self._noting_failure():
+        with self._reporting_failure():
             self._catch_up()
         for label, tag in Labels(archive).all_matches():
             if (theirs := TagURI.parse(tag)).domain.lower() == domain:
@@ -85,32 +85,32 @@ class _Pull:
         archive.state.mirror_error(domain).set(next(iter(self.problems), None))
 
     def _catch_up(self) -> None:
-        """A long backlog of files gives way to the feed now and then, since that may bring takedowns."""
+        """Read the feed, then fetch files. During a long backlog the feed is read again, as it may bring takedowns."""
         started, next_reading = time.time(), 0.0
         while True:
             if time.time() >= next_reading:
                 try:
                     self._read_feed()
                 finally:
-                    erase.scrub_or_warn(self.archive)
+                    scrub_or_warn(self.archive)
                 next_reading = time.time() + self.mirror.every
             if not (due := PeerState(self.archive, self.mirror.domain).due_files(started)):
                 return
             for problem in files.fetch(self.archive, self.client, self.mirror.domain, due):
-                self._complain(problem)
+                self._report(problem)
 
     @contextmanager
-    def _noting_failure(self) -> Iterator[None]:
+    def _reporting_failure(self) -> Iterator[None]:
         try:
             yield
         except PeerError as error:
             PeerState(self.archive, self.mirror.domain).set_retry_at(time.time() + error.wait)
-            self._complain(str(error))
+            self._report(str(error))
         except OSError as error:
-            self._complain(f"cannot store or erase a file: {error}")
+            self._report(f"cannot store or erase a file: {error}")
 
-    def _complain(self, problem: str) -> None:
-        if len(self.problems) < MOST_ERRORS:
+    def _report(self, problem: str) -> None:
+        if len(self.problems) < MAX_ERRORS:
             self.problems.append(problem)
 
     def _read_feed(self) -> None:
@@ -118,24 +118,24 @@ class _Pull:
         cursor, media, _ = PeerState(self.archive, self.mirror.domain).progress()
         if media != self.mirror.media:  # the threads behind the cursor may have files that are wanted now
             cursor = None
-        passed = {cursor}
+        seen_cursors = {cursor}
         while True:
             page = self._page(cursor)
             if not cursor and not page.offer:
                 log.warning("mirror %s offers nothing: its config needs offer, domain and founded", self.mirror.domain)
             peer = Peer(self.archive, self.mirror.domain, time.time())
             for tombstone in page.tombstones:  # first, so that a flood of threads cannot delay a takedown
-                with self._refusing(tombstone.tag), self.archive.transaction():
+                with self._skipping_if_invalid(tombstone.tag), self.archive.transaction():
                     peer.take_tombstone(TagURI.parse(tombstone.tag), tombstone.file)
             for data in page.threads:
-                with self._refusing(data.get("uri") if isinstance(data, dict) else data):
-                    self._take(peer, validate_record(data))
+                with self._skipping_if_invalid(data.get("uri") if isinstance(data, dict) else data):
+                    self._store_thread(peer, validate_record(data))
             PeerState(self.archive, self.mirror.domain).save_cursor(page.cursor, self.mirror.media)
             if not page.more:
                 break
-            if page.cursor in passed:
+            if page.cursor in seen_cursors:
                 raise PeerError("its feed promises more, but does not advance")
-            passed.add(cursor := page.cursor)
+            seen_cursors.add(cursor := page.cursor)
         if page.moved_to and page.moved_to != domain_of(self.mirror.url):
             log.warning(
                 'mirror %s has moved: to follow it, set url = "https://%s" and domain = "%s" in its [[mirror]]',
@@ -143,13 +143,13 @@ class _Pull:
             )
 
     @contextmanager
-    def _refusing(self, name: object) -> Iterator[None]:
+    def _skipping_if_invalid(self, name: object) -> Iterator[None]:
         if self.stop.is_set():
             raise Stopped
         try:
             yield
-        except (ValueError, sqlite3.IntegrityError) as error:
-            self._complain(f"refused {name!r:.200}: {error}")
+        except (ValueError, ConstraintError) as error:
+            self._report(f"refused {name!r:.200}: {error}")
 
     def _page(self, cursor: str | None) -> _Page:
         answer = self.client.get("/mirror/feed", {"cursor": cursor} if cursor else None)
@@ -158,7 +158,7 @@ class _Pull:
         if answer.status != 200:
             raise PeerError(f"{self.mirror.url}/mirror/feed answers {answer.status}: is that a `chanvault serve`?")
         try:
-            page = _Page.model_validate(answer.data)
+            page = _Page.model_validate(json_object(answer))
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
@@ -172,18 +172,18 @@ class _Pull:
             raise PeerError("refused, since it says that it is this archive")
         return page
 
-    def _take(self, peer: Peer, record: ThreadRecord) -> None:
+    def _store_thread(self, peer: Peer, record: ThreadRecord) -> None:
         with self.archive.transaction():
             if not peer.take_thread(record):
                 return
             PeerState(self.archive, peer.domain).queue_files(files.wanted(record, self.mirror.media))
         self.threads += 1
-        if not self.confirmed and peer.issued(tag := TagURI.parse(record["tag"])):
-            self.confirmed = True
-            self._confirm(tag)
+        if not self.asked_webfinger and peer.issued(tag := TagURI.parse(record["tag"])):
+            self.asked_webfinger = True
+            self._learn_canonical_base(tag)
 
-    def _confirm(self, tag: TagURI) -> None:
+    def _learn_canonical_base(self, tag: TagURI) -> None:
         """Learn where the peer's canonical URLs lie. Without WebFinger, they are taken to be in the usual place."""
         with suppress(PeerError):
-            if (url := confirmed_url(finger(self.client, tag), tag)) and url.endswith(str(tag)):
+            if (url := confirmed_url(ask_webfinger(self.client, tag), tag)) and url.endswith(str(tag)):
                 PeerState(self.archive, self.mirror.domain).set_canonical_base(url.removesuffix(str(tag)))
