@@ -140,12 +140,6 @@ class Archive:
     def state(self) -> State:
         return State(self)
 
-    def meta(self, key: str) -> Any:
-        return self.value("SELECT value FROM meta WHERE key = ?", key)
-
-    def set_meta(self, key: str, value: str | float | None) -> None:
-        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
-
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Inside another transaction, it is part of that one."""
@@ -210,7 +204,7 @@ class Archive:
         self.run(f"UPDATE {table} SET {' = ?, '.join(columns)} = ? WHERE id = ?", *columns.values(), id)
 
     def empty_log(self, wait: float = 0) -> bool:
-        """Move the write-ahead log into the database. False if a reader holds it: to wait would stop every writer."""
+        """Move the write-ahead log into the database. False if a reader holds it. Waiting stops every writer."""
         self.run(f"PRAGMA busy_timeout = {int(wait * 1000)}")
         try:
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -16,7 +16,7 @@ from crawler.importers.base import Clock, Complain, Item, Options, Source, Unrea
 from crawler.importers.snapshots import SnapshotJob, is_plain_name
 from storage.asagi import AsagiReader, AsagiRow, media_path
 from storage.errors import DatabaseError
-from storage.media.store import Kind
+from storage.media import Kind
 
 NEW_YORK_LAGS = (4 * 3600, 5 * 3600)
 DEFAULT_SUPPLIER = "4chan"

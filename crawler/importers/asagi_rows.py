@@ -18,8 +18,7 @@ from chancore.uri import MAX_NUMBER
 from chancore.values import md5_from_base64
 from crawler.importers.base import Clock
 from crawler.ingest.record_schema import LAST_POST_TIME
-from storage.asagi.reader import Row
-from storage.asagi.schema import CAPCODES
+from storage.asagi import CAPCODES, AsagiRow
 
 UPLOAD_SLACK = 600  # seconds between a post's time and that in its file's name
 MAX_EXIF_NESTING = 8
@@ -31,7 +30,7 @@ _EXPONENT = re.compile(r"[0-9](\.[0-9]{1,17})?e\+[0-9]{2}")
 _FLAGS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0, "": 0}
 
 
-def integer(row: Row, column: str, most: int = MAX_NUMBER) -> int:
+def integer(row: AsagiRow, column: str, most: int = MAX_NUMBER) -> int:
     """0 where the cell is empty."""
     value = row[column] or 0
     number = value if type(value) is int else spelled_number(str(value))
@@ -52,23 +51,23 @@ def spelled_number(text: str) -> int | None:
     return int(whole[1]) if (whole := _WHOLE.fullmatch(text)) else _FLAGS.get(text)
 
 
-def _text(row: Row, column: str) -> str | None:
+def _text(row: AsagiRow, column: str) -> str | None:
     if (value := row[column]) is None:
         return None
     return scrub(value.decode(errors="replace") if isinstance(value, bytes) else str(value)) or None
 
 
-def _word(row: Row, column: str) -> str | None:
+def _trimmed(row: AsagiRow, column: str) -> str | None:
     return (_text(row, column) or "").strip() or None
 
 
 def from_new_york(wall_clock: int) -> tuple[int, int]:
-    """The two Unix times that a reading may stand for. They differ only in the hour that autumn repeats."""
+    """The two Unix times that a New York time may stand for. They differ only in the hour when summer time ends."""
     moment = datetime.fromtimestamp(wall_clock, UTC).replace(tzinfo=ZoneInfo("America/New_York"))
     return int(moment.timestamp()), int(moment.replace(fold=1).timestamp())
 
 
-def _time(row: Row, clock: Clock, previous: int) -> int:
+def _time(row: AsagiRow, clock: Clock, previous: int) -> int:
     if exact := integer(row, "unix_timestamp", LAST_POST_TIME):
         return exact
     if not (stated := integer(row, "timestamp", LAST_POST_TIME - 86400)):
@@ -78,13 +77,13 @@ def _time(row: Row, clock: Clock, previous: int) -> int:
     first, second = from_new_york(stated)
     if second <= first:
         return first
-    uploaded = (_word(row, "media_orig") or "")[:10]
+    uploaded = (_trimmed(row, "media_orig") or "")[:10]
     if uploaded.isdecimal():
         return second if abs(int(uploaded) - second) < UPLOAD_SLACK else first
     return second if first < previous - UPLOAD_SLACK else first
 
 
-def post_of(row: Row, clock: Clock, previous: int) -> Post:
+def post_of(row: AsagiRow, clock: Clock, previous: int) -> Post:
     """`previous` is the time of the post before it in its thread."""
     if not (number := integer(row, "num")):
         raise ValueError("num is empty")
@@ -94,7 +93,7 @@ def post_of(row: Row, clock: Clock, previous: int) -> Post:
     html = asagi_to_html(comment) if (comment := _text(row, "comment")) else None
     text, quotes = read_comment(html, "foolfuuka") if html else (None, ())
     deleted, expired = bool(integer(row, "deleted")), integer(row, "timestamp_expired", LAST_POST_TIME - 86400)
-    capcode, country = _word(row, "capcode"), _word(row, "poster_country")
+    capcode, country = _trimmed(row, "capcode"), _trimmed(row, "poster_country")
     is_code = len(country or "") == 2  # Ritual writes the country's name
     extra = {"email": _text(row, "email"), "country_name": None if is_code else country, "exif": _exif(row)}
     return Post(
@@ -104,22 +103,22 @@ def post_of(row: Row, clock: Clock, previous: int) -> Post:
         text=text or None,
         quotes=quotes,
         name=_text(row, "name"),
-        trip=_word(row, "trip"),
+        trip=_trimmed(row, "trip"),
         capcode=None if capcode in (None, "N", "n") else CAPCODES.get(str(capcode).upper(), capcode),
-        poster_id=_word(row, "poster_hash"),
+        poster_id=_trimmed(row, "poster_hash"),
         country=country if is_code else None,
         subject=_text(row, "title"),
         sub_number=sub_number,
         deleted=deleted,
         # Archivers that keep UTC put the time of the thread's archiving here, not that of the deletion.
         deleted_at=from_new_york(expired)[0] if deleted and expired and clock == "new-york" else None,
-        files=(_file(row),) if _word(row, "media_hash") or _word(row, "media_orig") else (),
+        files=(_file(row),) if _trimmed(row, "media_hash") or _trimmed(row, "media_orig") else (),
         extra={key: value for key, value in extra.items() if value},
     )
 
 
-def _exif(row: Row) -> Any:
-    if not (text := _word(row, "exif")) or text.count("[") + text.count("{") > MAX_EXIF_NESTING:
+def _exif(row: AsagiRow) -> Any:
+    if not (text := _trimmed(row, "exif")) or text.count("[") + text.count("{") > MAX_EXIF_NESTING:
         return text
     try:
         return orjson.loads(text)
@@ -127,11 +126,11 @@ def _exif(row: Row) -> Any:
         return text
 
 
-def _file(row: Row) -> File:
-    md5 = md5_from_base64(_word(row, "media_hash") or "")
+def _file(row: AsagiRow) -> File:
+    md5 = md5_from_base64(_trimmed(row, "media_hash") or "")
     extra = {
-        "media_orig": _word(row, "media_orig"),
-        "preview_orig": _word(row, "preview_orig"),
+        "media_orig": _trimmed(row, "media_orig"),
+        "preview_orig": _trimmed(row, "preview_orig"),
         "tn_w": integer(row, "preview_w"),
         "tn_h": integer(row, "preview_h"),
     }

@@ -19,7 +19,7 @@ from crawler.importers.streams import COMPRESSED_SUFFIX, WRONG_ENCODING, ReadErr
 from spiders.decode import decode_json
 from spiders.fields import as_list, as_number, as_object, as_text
 from spiders.registry import spider_for
-from storage.media.store import Kind
+from storage.media import Kind
 
 _JSON_FILE = re.compile(rf"(?!\.).*\.json(\.[0-9]+|{COMPRESSED_SUFFIX})?|index\.html\?board=.*num=.*", re.IGNORECASE)
 _THREAD_FOLDERS = ("thread", "res")

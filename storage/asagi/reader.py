@@ -12,7 +12,6 @@ from storage.errors import translating_errors
 
 AsagiRow = dict[str, Any]  # by the names of Asagi's columns; a cell may hold any type
 
-Row = AsagiRow
 READ_COLUMNS = (*PUBLIC_COLUMNS, "doc_id", "unix_timestamp")
 IMAGE_DETAILS = ("media", "preview_op", "preview_reply", "banned")
 CLOCK_SAMPLE = 1000

@@ -271,7 +271,7 @@ def test_every_list_is_paged_without_gaps(tmp_path, monkeypatch):
 def test_home_draws_activity_and_coverage(tmp_path, monkeypatch):
     with exhibit.new_archive(tmp_path) as archive:
         add_thread(archive, "lain/a", *(wrote(number) for number in (1, 2, 4)), last_seen=START)
-        archive.set_meta("watched", "[1]")
+        archive.state.watched_boards.set([1])
     monkeypatch.setattr("time.time", lambda: START + 600)
     html = read(TestClient(create_app(archive.config)), "")
     assert html.css(".chart title::text").getall() == ["2023-11-14 22:00: 3 posts"]
