@@ -136,7 +136,7 @@ class Archive:
         known = self.config.registry
         return known.with_suppliers(Supplier.from_dict(entry) for entry in stored if entry["id"] not in known)
 
-    @property
+    @cached_property
     def state(self) -> State:
         return State(self)
 
