@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from chancore import Registry, Supplier
 from config.targets import unknown_supplier
-from crawler.importers.local_files import Pickup
+from crawler.importers.local_files import LocalFile
 from storage.database import Archive
 from storage.errors import ArchiveError
 from storage.read.selection import Selection, ThreadSummary
@@ -46,7 +46,7 @@ class Options:
 
 class Outcome(NamedTuple):
     added: int  # posts
-    pickups: Sequence[Pickup] = ()
+    local_files: Sequence[LocalFile] = ()
 
 
 class Job(Protocol):

@@ -16,7 +16,8 @@ from storage import lock
 from storage.database import Archive
 from storage.errors import ConstraintError
 from storage.media import media_store
-from storage.search import index as search_index
+from storage.search import batched_indexing
+from storage.takedowns import scrub_or_warn
 from storage.write import tuned_for_import
 
 BATCH_POSTS = 5000
@@ -73,6 +74,7 @@ class Import:
                 self._committed_at = time.monotonic()
         if bookmark:
             bookmark.clear()
+        scrub_or_warn(self.archive)  # it may have brought something that was removed or blocked
 
     def _fingerprint(self, source: Source) -> str | None:
         # The candidates for a named thread wait in memory, so a run that resumed would miss them.
@@ -108,7 +110,7 @@ class Import:
         if lock.holder(self.archive.folder):
             time.sleep(max(0, self._committed_at + PAUSE_FOR_DAEMON - time.monotonic()))
         try:
-            with search_index.batched(self.archive):
+            with batched_indexing(self.archive):
                 now = time.time()
                 outcomes = [job.store(self.archive, now) for _, job in batch]
         except (ValueError, ConstraintError) as error:
@@ -122,7 +124,7 @@ class Import:
         return outcomes
 
     def _store_files(self, outcomes: list[Outcome]) -> None:
-        if not (waiting := [local for outcome in outcomes for local in outcome.pickups]):
+        if not (waiting := [local for outcome in outcomes for local in outcome.local_files]):
             return
         store = media_store(self.archive)
         for local in waiting:

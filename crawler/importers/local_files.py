@@ -36,6 +36,3 @@ def store_local_file(archive: Archive, store: MediaStore, local: LocalFile, now:
     if is_new := incoming.needs_writing():
         incoming.write()
     return incoming.keep(now) and is_new
-
-
-Pickup = LocalFile

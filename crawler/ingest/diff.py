@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from chancore import Post, Quote, Snapshot
-from crawler.ingest.pairing import Likeness as Likeness
 from crawler.ingest.pairing import aligned, pair_files
 from storage.rows import read_quotes
 from storage.write import Attachment, Changes, HeldPost, IncomingPost, Relocation, Stop, text_digest

@@ -9,7 +9,7 @@ from crawler.ingest import move_evidence
 from crawler.ingest.move_evidence import Side
 from crawler.ingest.pairing import Likeness, pair_files, pair_posts
 from storage.database import Archive
-from storage.queue import tracks
+from storage.queue import Tracks
 from storage.rows import Thread, find_board, hops_at, load_thread
 from storage.takedowns import erase_post, erase_thread
 from storage.write import (
@@ -31,7 +31,7 @@ NUMBERING_SLACK = 5  # seconds by which a busy board's post times may disagree w
 
 
 def side(archive: Archive, thread: Thread) -> Side:
-    track = tracks.find(archive, thread.here.board_id, thread.here.number)
+    track = Tracks(archive).find(thread.here.board_id, thread.here.number)
     track = track if track and track.thread_id == thread.id else None
     return Side(
         thread,

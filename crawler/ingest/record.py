@@ -12,7 +12,7 @@ from crawler.ingest.posts import store_posts, trust_in_copy
 from crawler.ingest.record_route import RecordLocator, route_of
 from crawler.ingest.validate import bare_post, parse_id, parse_uri, supplier_of, validate_record
 from storage.database import Archive
-from storage.federation.copies import erase_withdrawn
+from storage.federation import erase_withdrawn
 from storage.rows import Hop, Thread, get_board, load_thread
 from storage.takedowns import delete_unused_blobs, discard_posts, enforce_removals, erase_thread
 from storage.write import (
@@ -57,7 +57,7 @@ def restore(
     """Store a record that has passed `validate_record`. Storing it again changes nothing.
 
     With an `authority` it is a mirrored copy and, unless `only_add` is set, the newer truth: its edits and tombstones
-    are applied. Otherwise it only adds. For many records, call this inside `search_index.batched`.
+    are applied. Otherwise it only adds. For many records, call this inside `batched_indexing`.
     """
     with archive.transaction():
         locator = RecordLocator(archive, record["suppliers"][0], authority)

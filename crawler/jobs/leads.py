@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from chancore import Place, Snapshot
 from crawler.ingest import move_evidence, moved_replies, moves
-from crawler.ingest.diff import Likeness
 from crawler.ingest.match import VANISHED
+from crawler.ingest.pairing import Likeness
 from crawler.jobs.context import Site
 from crawler.schedule.track_state import LeadFound
 from spiders.base import Entry, LoggedMove

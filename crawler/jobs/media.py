@@ -11,9 +11,8 @@ from crawler.http.messages import NOT_FOUND, Job, Response, Unusable
 from crawler.ingest.files import IncomingFile, held_files, takes_bytes
 from crawler.jobs import failover
 from crawler.jobs.context import Crawl, Site
-from crawler.schedule.scope import Terms
 from storage.media import Kind, MediaStore
-from storage.queue import MediaJob, MediaJobs, Track
+from storage.queue import CaptureOptions, MediaJob, MediaJobs, Track
 from storage.rows import get_thread
 from storage.write import attach_blob, get_file
 
@@ -102,7 +101,7 @@ class FileJob(Job):
     def _ask_archives(self, now: float) -> None:
         thread = get_thread(self.crawl.archive, self.job.thread_id)
         if self.job.failover and thread and thread.state != "live":  # a live one asks when it ends
-            terms = Terms("full" if self.job.kind == "full" else "thumbs", True, [])
+            terms = CaptureOptions("full" if self.job.kind == "full" else "thumbs", True, [])
             failover.ask(self.crawl, self.supplier, thread.here.place, terms, None, now, thread.here.ts)
 
     def fail(self, reason: str, now: float) -> int:

@@ -14,6 +14,7 @@ from crawler.mirrors.client import Client, PeerError, TooLarge
 from storage.database import Archive
 from storage.federation import PeerState
 from storage.media import MediaStore, is_stored, media_store
+from storage.takedowns import scrub_or_warn
 from storage.write import files_with_blob
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ def fetch(archive: Archive, client: Client, domain: str, hashes: Iterable[str]) 
             yield str(error)
         else:
             peer.dequeue_file(sha256)
+    scrub_or_warn(archive)  # a file may have turned out to be blocked
 
 
 def _fetch_blob(archive: Archive, store: MediaStore, client: Client, sha256: str) -> None:

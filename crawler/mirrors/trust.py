@@ -12,8 +12,8 @@ from chancore import ChanURI, MessageId, TagURI, ThreadRecord, supplier_id_for
 from crawler.ingest.record import restore
 from crawler.ingest.record_route import RecordLocator, route_of
 from storage.database import Archive
-from storage.federation import copies, tags
-from storage.read.lookup import find_message
+from storage.federation import copy_sources, discard_copy, erase_copy, withdraw
+from storage.read import authority_of, find_message, find_tag
 from storage.rows import hops_at
 from storage.takedowns import delete_unused_blobs
 from storage.write import label_thread, threads_of_posts
@@ -30,12 +30,12 @@ class Peer:
     def take_thread(self, record: ThreadRecord) -> bool:
         """Store a validated record, unless this peer has no say in it."""
         tag = self._checked_tag(record)
-        if not (authority := tags.authority_of(self.archive, tag)) or self._came_through_us(record):
+        if not (authority := authority_of(self.archive, tag)) or self._came_through_us(record):
             return False
         others = [id for id, source in self._touched(record, tag).items() if source != self.domain]
         if others and not self.issued(tag):
             return False
-        dropped = [copies.discard_copy(self.archive, id) for id in others]  # the original replaces a relay's account
+        dropped = [discard_copy(self.archive, id) for id in others]  # the original replaces a relay's account
 
         copy = _passed_on(record, supplier_id_for(self.domain))
         id = restore(self.archive, copy, self.now, authority=authority, mirrored_from=self.domain).thread_id
@@ -46,14 +46,14 @@ class Peer:
 
     def take_tombstone(self, tag: TagURI, file: str | None) -> None:
         """With `file`, only that attachment of the post is removed."""
-        if not tags.authority_of(self.archive, tag):
+        if not authority_of(self.archive, tag):
             return
         if self.issued(tag):
-            tags.withdraw(self.archive, str(tag), file)  # a relay may offer it yet
-        if not (found := tags.find_tag(self.archive, tag)):
+            withdraw(self.archive, str(tag), file)  # a relay may offer it yet
+        if not (found := find_tag(self.archive, tag)):
             return
-        if self.issued(tag) or copies.copy_sources(self.archive, [found.thread_id])[found.thread_id] == self.domain:
-            copies.erase_copy(self.archive, found, file, self.now)
+        if self.issued(tag) or copy_sources(self.archive, [found.thread_id])[found.thread_id] == self.domain:
+            erase_copy(self.archive, found, file, self.now)
 
     def issued(self, tag: TagURI) -> bool:
         return tag.domain == self.domain
@@ -78,7 +78,7 @@ class Peer:
         return domain is not None and supplier_id_for(domain) in record["suppliers"][1:]
 
     def _touched(self, record: ThreadRecord, tag: TagURI) -> dict[int, str | None]:
-        """The held threads that storing this record would change, with the peer that each came through."""
+        """Return the held threads that storing this record would change, with the peer that each came through."""
         locator, posts = RecordLocator(self.archive, record["suppliers"][0], tag.authority), record["posts"]
         held = locator.held_posts(posts, [MessageId.parse(post["message_id"]) for post in posts])
         ids = threads_of_posts(self.archive, held.values())
@@ -89,11 +89,11 @@ class Peer:
             stops = {(stop["board"], stop["thread"]) for post in posts for stop in post.get("stops", ())}
             for board, number in stops - set(zip(record["boards"], record["ids"], strict=True)):
                 ids.update(hop.thread_id for hop in hops_at(self.archive, locator.held_board_id(board) or 0, number))
-        return copies.copy_sources(self.archive, ids)
+        return copy_sources(self.archive, ids)
 
 
 def _passed_on(record: ThreadRecord, supplier: str) -> ThreadRecord:
-    """The record as our copy has it: through one more archive, and with nothing that would reach beyond the copy."""
+    """Return the record as our copy has it: through one more archive, and with nothing that reaches beyond it."""
 
     def extended(uri: str, suppliers: list[str]) -> str:
         return str(replace(ChanURI.parse(uri), suppliers=(*suppliers, supplier)))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from chancore import TagURI, ThreadRecord
 from storage.database import Archive, to_json
 from storage.federation import tags
-from storage.read.lookup import Found
+from storage.read.lookup import Found, find_tag
 from storage.takedowns import discard_posts, erase_files, erase_posts, erase_thread
 from storage.takedowns.erase import note_erasure
 
@@ -38,7 +38,7 @@ def erase_withdrawn(archive: Archive, record: ThreadRecord, authority: str, now:
     parts = {tags.withdrawal(tag, file): (tag, file) for tag, file in _parts(record, authority)}
     for name in tags.withdrawn(archive, parts):
         tag, file = parts[name]
-        if found := tags.find_tag(archive, tag):
+        if found := find_tag(archive, tag):
             erase_copy(archive, found, file, now)
 
 

@@ -54,16 +54,6 @@ class PeerState:
             "SELECT sha256 FROM peer_files WHERE domain = ? AND due <= ? LIMIT ?", self._domain, now, limit
         )
 
-    def is_wanted(self, sha256: str) -> bool:
-        """Whether a post still has this file or thumbnail, under no hash that is blocked."""
-        return bool(
-            self._archive.value(
-                """SELECT 1 FROM files f WHERE (sha256 = ?1 OR thumb_sha256 = ?1) AND NOT removed AND NOT banned
-                AND NOT EXISTS (SELECT 1 FROM blocked_hashes WHERE hash IN (?1, f.sha256, f.md5, f.key))""",
-                sha256,
-            )
-        )
-
     def dequeue_file(self, sha256: str) -> None:
         self._archive.run("DELETE FROM peer_files WHERE (domain, sha256) = (?, ?)", self._domain, sha256)
 

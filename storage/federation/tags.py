@@ -7,9 +7,6 @@ from collections.abc import Iterable
 from chancore import TagURI
 from chancore.tags import KINDS
 from storage.database import Archive, to_json
-from storage.read.lookup import authority_of as authority_of
-from storage.read.lookup import find_name as find_name
-from storage.read.lookup import find_tag as find_tag
 from storage.read.visibility import affected_threads, open_withdrawals, withheld_by
 from storage.write import touch_thread
 

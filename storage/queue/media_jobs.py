@@ -122,10 +122,6 @@ class MediaJobs:
         )
         return sha256
 
-    def is_banned(self, job: MediaJob) -> bool:
-        """Whether a third-party archive's staff have banned this file, on whichever post."""
-        return bool(self.archive.value("SELECT 1 FROM files WHERE md5 = ? AND banned", job.md5))
-
     def any_failed(self, thread_id: int) -> bool:
         """Whether a wanted file of the thread could not be fetched."""
         return bool(
@@ -134,12 +130,6 @@ class MediaJobs:
                 WHERE p.thread_id = ? AND j.failures""",
                 thread_id,
             )
-        )
-
-    def note_mismatch(self, file_id: int, md5: str) -> None:
-        """CDNs recompress pictures, so a sound file may differ from what its post says."""
-        self.archive.run(
-            "UPDATE files SET extra = json_set(coalesce(extra, '{}'), '$.fetched_md5', ?) WHERE id = ?", md5, file_id
         )
 
 
@@ -160,5 +150,3 @@ postpone = _old(MediaJobs.postpone)
 drop = _old(MediaJobs.drop)
 retry_all = _old(MediaJobs.retry_all)
 held_copy = _old(MediaJobs.held_copy)
-is_banned = _old(MediaJobs.is_banned)
-note_mismatch = _old(MediaJobs.note_mismatch)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from storage.database import Archive, to_json
 from storage.media import blob_path, media_store
+from storage.queue import Tracks
 from storage.search import index as search_index
 from storage.write import set_thread_state, touch_thread
 from storage.write.files import get_file, update_file
@@ -25,7 +26,7 @@ def erase_thread(archive: Archive, thread_id: int, now: float) -> None:
     """Like every erasure, this leaves traces in the index and the log until `scrub` is called."""
     with archive.transaction():
         erase_posts(archive, archive.column("SELECT id FROM posts WHERE thread_id = ?", thread_id), now)
-        archive.run("UPDATE tracks SET tier = NULL WHERE ? IN (thread_id, expects)", thread_id)
+        Tracks(archive).ignore_thread(thread_id)
         archive.run("UPDATE threads SET subject = NULL, lead = NULL WHERE id = ?", thread_id)
         for table in ("thread_labels", "mirrored_labels"):
             archive.run(f"DELETE FROM {table} WHERE thread_id = ?", thread_id)
