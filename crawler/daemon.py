@@ -47,7 +47,7 @@ class _Daemon:
         self._configure(wanted)
 
     def _configure(self, wanted: list[Watch]) -> None:
-        self.lanes = Lanes(self.archive, Scope(one_pass=False, all_by_hand=True), wanted, time.time())
+        self.lanes = Lanes(self.archive, Scope(one_pass=False, all_named=True), wanted, time.time())
         self.wanted = wanted
 
     async def main(self, network: Network) -> int:

@@ -9,7 +9,7 @@ from crawler import watches
 from crawler.http.lane import Lane
 from crawler.jobs.boards import start_track_pass
 from crawler.jobs.context import Crawl
-from crawler.jobs.queues import Files, Pages
+from crawler.jobs.queues import FileQueue, PageQueue
 from crawler.schedule.scope import Scope
 from storage.database import Archive
 from storage.media import media_store
@@ -50,7 +50,7 @@ class Lanes:
         for id in self.crawl.sites.keys() - self._sites_with_lanes:
             site = self.crawl.sites[id]
             lane = self._lane(host_of(site.supplier.api_url), "pages")
-            assert isinstance(lane.queue, Pages)
+            assert isinstance(lane.queue, PageQueue)
             lane.queue.sites.append(site)
             lane.add_supplier(site.supplier)
             self._sites_with_lanes.add(id)
@@ -69,13 +69,13 @@ class Lanes:
         return threads + MediaJobs(crawl.archive).count_due(now)
 
     def is_only_failover(self, lane: Lane) -> bool:
-        sites = lane.queue.sites if isinstance(lane.queue, Pages) else []
+        sites = lane.queue.sites if isinstance(lane.queue, PageQueue) else []
         return bool(sites) and all(s.supplier.archives and s.supplier.id not in s.scope.suppliers for s in sites)
 
     def _lane(self, host: str, budget: Budget) -> Lane:
         if (host, budget) not in self._lanes:
             crawl = self.crawl
-            queue = Pages() if budget == "pages" else Files(crawl, self._store, host, self.began)
+            queue = PageQueue() if budget == "pages" else FileQueue(crawl, self._store, host, self.began)
             known = Hosts(crawl.archive).get(host, budget)
             self._lanes[host, budget] = Lane(
                 crawl.archive, known, queue, crawl.scope.one_pass, crawl.tally, self._lane_for

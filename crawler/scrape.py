@@ -116,7 +116,7 @@ def scrape(
     found = wanted(config, targets, **options)
     try:
         with crawling(config, "chanvault scrape") as archive:
-            lanes = Lanes(archive, Scope(one_pass=True, thorough=full, all_by_hand=not targets), found, time.time())
+            lanes = Lanes(archive, Scope(one_pass=True, thorough=full, all_named=not targets), found, time.time())
             items = Items(archive, targets, lanes.began) if session else None
             session = session or Session.without_items()
             status = session.run(_Pass(lanes, () if targets else config.mirrors, found, progress, session, items).main)

@@ -10,9 +10,11 @@ from typing import Any
 from chancore import ChanURI, Place
 from config import BoardTarget, Config, ConfigError, Target, Watch
 from crawler.jobs import failover
-from crawler.jobs.boards import BOARD_LIST_LIFETIME, prepare_board, start_board_pass
-from crawler.jobs.boards import list_boards_later as list_boards_later
-from crawler.jobs.boards import start_track_pass as start_track_pass
+from crawler.jobs.boards import (
+    list_boards_later,
+    prepare_board,
+    start_board_pass,
+)
 from crawler.jobs.context import Crawl, Site
 from crawler.schedule.scope import capture_options
 from crawler.schedule.track_state import Named
@@ -136,15 +138,3 @@ def _follow_named(crawl: Crawl, uri: ChanURI, watch: Watch, now: float) -> None:
     crawl.scope.suppliers.add(site.supplier.id)
     thread_id = thread.id if thread and site.is_origin else None
     site.schedule_now(site.follow(*place, options, None), now, Named(ts, thread_id))
-
-
-# Old forms, until their callers have moved.
-call, call_tracks, once = start_pass, start_track_pass, for_handover
-BOARDS_KEEP = BOARD_LIST_LIFETIME
-
-
-def write_options(options: Any) -> Any:
-    return options
-
-
-read_options = write_options

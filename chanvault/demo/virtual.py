@@ -36,7 +36,7 @@ class VirtualCrawl:
         """One pass. Returns the problems that `chanvault scrape` would print."""
         targets = list(targets)
         wanted = session.wanted(self.archive.config, targets, **options)
-        lanes = Lanes(self.archive, Scope(one_pass=True, thorough=full, all_by_hand=not targets), wanted, self.now)
+        lanes = Lanes(self.archive, Scope(one_pass=True, thorough=full, all_named=not targets), wanted, self.now)
         while able := [lane for lane in lanes.all() if not lane.given_up(self.now) and lane.has_work(self.now)]:
             self._step(able, math.inf)
         return session.problems(lanes, wanted, self.now)
@@ -44,7 +44,7 @@ class VirtualCrawl:
     def start(self, watches: Iterable[Watch] | None = None) -> Lanes:
         """Start the daemon, or start it again."""
         wanted = self.archive.config.watches if watches is None else watches
-        self._daemon = Lanes(self.archive, Scope(one_pass=False, all_by_hand=True), wanted, self.now)
+        self._daemon = Lanes(self.archive, Scope(one_pass=False, all_named=True), wanted, self.now)
         return self._daemon
 
     def run(self, seconds: float) -> None:

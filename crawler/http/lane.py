@@ -30,10 +30,10 @@ class Queue(Protocol):
 
     def next(self, now: float) -> Job | None: ...
 
-    def likeliest(self, now: float) -> Job | None:
+    def health_check(self, now: float) -> Job | None:
         """The job most likely to succeed. After a run of failures, it shows whether the whole host is down."""
 
-    def waiting(self, now: float) -> bool:
+    def has_work(self, now: float) -> bool:
         """Whether a single pass has more to do here, now or shortly."""
 
 
@@ -99,7 +99,7 @@ class Lane:
         return [f"{what}: {reason}" for what, reason in self.problems.items()]
 
     def has_work(self, now: float) -> bool:
-        return bool(self.redirected) or (not self.awaiting_redirect and self.queue.waiting(now))
+        return bool(self.redirected) or (not self.awaiting_redirect and self.queue.has_work(now))
 
     def next(self, now: float) -> Request | None:
         """The request to send now. If robots.txt is due, that comes first, and the job is chosen again later."""
@@ -124,7 +124,7 @@ class Lane:
 
     def _choose(self, now: float) -> Job | None:
         may_be_down = self.host.failures > TOLERATED_FAILURES and not self.one_pass
-        return self.queue.likeliest(now) if may_be_down else self.queue.next(now)
+        return self.queue.health_check(now) if may_be_down else self.queue.next(now)
 
     def record_request(self, sent: float, answered: float) -> None:
         """Count a request against the rate limit. `answered` is when the response's headers came."""

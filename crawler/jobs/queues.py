@@ -30,7 +30,7 @@ SKIPPED_AT_ONCE = 50  # media jobs that need no request; after this many, other 
 
 
 @dataclass(slots=True)
-class Pages:
+class PageQueue:
     """A host's requests for catalogs, threads and lists. The sites that share a host take turns."""
 
     sites: list[Site] = field(default_factory=list)
@@ -42,18 +42,18 @@ class Pages:
                 return job
         return None
 
-    def likeliest(self, now: float) -> Job | None:
+    def health_check(self, now: float) -> Job | None:
         due = [(site, catalog) for site in self.sites for catalog in _catalogs(site) if catalog.retry_at <= now]
         if not due:
             return self.next(now)
         return _job_for(*min(due, key=lambda each: (each[1].failures, each[1].listed_at or now)))
 
-    def waiting(self, now: float) -> bool:
+    def has_work(self, now: float) -> bool:
         return any(_next_in_pass(site, float("inf")) for site in self.sites)
 
 
 def _first_list(site: Site, now: float, attempts: int | None = None) -> QueuedList | None:
-    in_scope = site.scope.all_by_hand or site.supplier.id in site.scope.suppliers
+    in_scope = site.scope.all_named or site.supplier.id in site.scope.suppliers
     return ListJobs(site.archive).first_due(site.supplier.id, now, attempts) if in_scope else None
 
 
@@ -94,7 +94,7 @@ def _next_in_pass(site: Site, now: float) -> Job | None:
 
 
 @dataclass(slots=True)
-class Files:
+class FileQueue:
     """A host's requests for files and thumbnails."""
 
     crawl: Crawl
@@ -104,11 +104,11 @@ class Files:
 
     def _first(self, now: float, newest: bool = False) -> MediaJob | None:
         jobs, scope = MediaJobs(self.crawl.archive), self.crawl.scope
-        if scope.all_by_hand:
+        if scope.all_named:
             return jobs.first_due(self.host, now, newest=newest)
         return jobs.first_due(self.host, now, MediaFilter(self.began, scope.boards, scope.named))
 
-    def likeliest(self, now: float) -> Job | None:
+    def health_check(self, now: float) -> Job | None:
         return self.next(now, newest=True) or self.next(now)
 
     def next(self, now: float, newest: bool = False) -> Job | None:
@@ -123,5 +123,5 @@ class Files:
                     return media.FileJob(self.crawl, self.store, job)
         return None
 
-    def waiting(self, now: float) -> bool:
+    def has_work(self, now: float) -> bool:
         return self._first(now) is not None

@@ -26,7 +26,7 @@ def capture_options(watch: Watch, named: bool = False) -> CaptureOptions:
 class Scope:
     one_pass: bool
     thorough: bool = False  # recheck every thread, whatever its catalog says
-    all_by_hand: bool = False  # also follow the threads that were named to earlier crawls
+    all_named: bool = False  # also follow the threads that were named to earlier crawls
     boards: dict[int, list[Watch]] = field(default_factory=dict)
     sites: dict[str, list[Watch]] = field(default_factory=dict)  # watched whole
     suppliers: set[str] = field(default_factory=set)
@@ -61,10 +61,8 @@ class Scope:
 
     def tracks(self, supplier: Supplier) -> TrackFilter:
         """The tracks whose urgent visits and back-fill this crawl takes."""
-        named = () if self.all_by_hand else self.named
-        return TrackFilter(supplier.id, _boards_of(supplier, self._watched), self.all_by_hand, named)
-
-    reach = tracks  # the old name, until its callers have moved
+        named = () if self.all_named else self.named
+        return TrackFilter(supplier.id, _boards_of(supplier, self._watched), self.all_named, named)
 
     def continuous_tracks(self, supplier: Supplier) -> TrackFilter:
         """The tracks that are also polled and swept. A watch with a schedule has that done only in its passes."""

@@ -42,12 +42,3 @@ class Hosts:
 
     def save(self, host: Host) -> None:
         self.archive.run("INSERT OR REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(host))
-
-
-# Old forms, until their callers have moved.
-def get(archive: Archive, host: str, budget: Budget) -> Host:
-    return Hosts(archive).get(host, budget)
-
-
-def save(archive: Archive, host: Host) -> None:
-    Hosts(archive).save(host)

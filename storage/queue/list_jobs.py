@@ -91,20 +91,3 @@ def _read_options(text: str) -> dict[str, Any]:
         key: tuple(re.compile(each, re.IGNORECASE) for each in value) if isinstance(value, list) else value
         for key, value in orjson.loads(text).items()
     }
-
-
-# Old forms, until their callers have moved.
-def retry_all(archive: Archive) -> None:
-    ListJobs(archive).retry_all()
-
-
-def hand_over(archive: Archive, target: str, full: bool, options: Mapping[str, object]) -> None:
-    Handovers(archive).add(target, full, options)
-
-
-def handovers(archive: Archive) -> list[Handover]:
-    return Handovers(archive).all()
-
-
-def drop_handover(archive: Archive, handover: Handover) -> None:
-    Handovers(archive).drop(handover)

@@ -160,11 +160,3 @@ __all__ = ["Track", "TrackFilter", "Tracks"]
 
 def find(archive: Archive, board_id: int, number: int) -> Track | None:
     return Tracks(archive).find(board_id, number)
-
-
-def suppliers(archive: Archive) -> list[str]:
-    return Tracks(archive).suppliers()
-
-
-def count_owed(archive: Archive, among: TrackFilter) -> int:
-    return Tracks(archive).count_pending(among)
