@@ -23,7 +23,7 @@ from config import load
 from crawler.http.messages import Response
 from crawler.lanes import Lanes
 from storage.database import Archive
-from storage.read import selection
+from storage.read import Selection, selected_records
 
 START = 1_700_000_000
 LATENCY = 0.02
@@ -77,7 +77,7 @@ def run_planner(simulation: Simulation, seconds: float, folder: Path) -> Holding
             crawl.run(seconds / 4)
             cost = statistics.median(choosing_costs(lanes, crawl.now))
             click.echo(f"  at {lanes.crawl.tally['posts']:>9,} posts, choosing a request takes {cost * 1000:.2f} ms")
-        for record in selection.records(archive, selection.Selection()):
+        for record in selected_records(archive, Selection()):
             for post in record["posts"]:
                 if marker := marker_in(post["text"] or ""):
                     held.captured_at.setdefault(marker, post["captured_at"] or 0)

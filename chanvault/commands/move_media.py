@@ -20,7 +20,7 @@ def command(context: Context) -> None:
     """
     from rich.filesize import decimal
 
-    from storage.media.migrate import move_to_bucket
+    from storage.media import move_to_bucket
 
     with context.write(create=False) as archive, progress_bar("Moving files") as progress:
         moved = move_to_bucket(archive, progress)

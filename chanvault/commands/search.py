@@ -54,7 +54,7 @@ def command(
     from chancore.printable import printable
     from chanvault.operations.search import pages
     from chanvault.output.search import describe_hit
-    from storage.search.query import quote_filter
+    from storage.search import quote_filter
 
     typed = [quote_filter(key, value) for key, values in filters.items() for value in values]
     query = " ".join([*typed, *["is:deleted"] * deleted, *["is:op"] * op, *words])  # an open quote takes all after it

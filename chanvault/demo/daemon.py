@@ -18,7 +18,7 @@ from chanvault.demo.words import marker_in
 from config import load
 from storage.database import Archive
 from storage.errors import ArchiveError
-from storage.read.selection import Selection, records
+from storage.read import Selection, selected_records
 
 SUPPLIER = "demo"
 CHANVAULT = (sys.executable, "-P", "-m", "chanvault")  # -P: a folder named `config` in the cwd must not shadow ours
@@ -65,7 +65,7 @@ def held_threads(config_file: Path) -> list[ThreadRecord]:
     except ArchiveError:
         return []
     with archive, archive.snapshot():
-        return list(records(archive, Selection()))
+        return list(selected_records(archive, Selection()))
 
 
 def held_posts(config_file: Path) -> dict[str, PostRecord]:

@@ -12,8 +12,7 @@ from chancore import ThreadRecord
 from chancore.names import Name
 from chanvault.errors import BadUsage, Failure
 from storage.database import DATABASE, Archive
-from storage.read import selection as selections
-from storage.read.selection import Selection
+from storage.read import Selection, count_selected, not_held, selected_records
 
 
 class Exported(NamedTuple):
@@ -27,13 +26,13 @@ def export(
     """Without `output`, a format that is one file goes to standard output. Fails if no target at all is held."""
     if output:
         _check_outside(archive, output)
-    missing = selections.not_held(archive, selection)
+    missing = not_held(archive, selection)
     if missing and len(missing) == len(selection.targets):
         raise nothing_held(missing)
-    total, done = selections.count(archive, selection), count(1)
+    total, done = count_selected(archive, selection), count(1)
 
     def records() -> Iterator[ThreadRecord]:
-        for record in selections.records(archive, selection):
+        for record in selected_records(archive, selection):
             yield record
             progress(next(done), total)
 

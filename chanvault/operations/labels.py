@@ -11,7 +11,7 @@ from chanvault.operations.names import any_name, existing_label, thread_or_post_
 from config.hints import did_you_mean
 from storage.database import Archive
 from storage.federation import Labels
-from storage.read.lookup import authority_of, find_name
+from storage.read import authority_of, find_name
 from storage.write import label_thread
 
 

@@ -8,7 +8,7 @@ from chanvault.errors import BadUsage, parsing_input
 from config import Config
 from storage.database import DATABASE, Archive
 from storage.federation import Labels
-from storage.read.lookup import read_name
+from storage.read import read_name
 
 
 def has_archive(config: Config) -> bool:

@@ -12,8 +12,7 @@ from chancore.values import looks_like_hex_hash, parse_hash, read_hash
 from chanvault.errors import BadUsage, Failure, parsing_input
 from chanvault.operations.names import thread_or_post_name
 from storage.database import Archive
-from storage.read.lookup import find_name
-from storage.read.records import Reader
+from storage.read import Reader, find_name
 from storage.rows import load_thread
 from storage.takedowns import (
     RemovalPlan,

@@ -10,7 +10,7 @@ from chanvault.errors import BadUsage
 from chanvault.operations.names import any_name, existing_label
 from config import Config
 from storage.database import Archive
-from storage.read.selection import Selection
+from storage.read import Selection
 
 
 def select(

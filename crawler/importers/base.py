@@ -12,7 +12,7 @@ from config.targets import unknown_supplier
 from crawler.importers.local_files import LocalFile
 from storage.database import Archive
 from storage.errors import ArchiveError
-from storage.read.selection import Selection, ThreadSummary
+from storage.read import OfferedThread, Selection
 
 Clock = Literal["utc", "new-york"]
 
@@ -57,7 +57,7 @@ class Job(Protocol):
         """Its posts."""
 
     @property
-    def summary(self) -> ThreadSummary: ...
+    def summary(self) -> OfferedThread: ...
 
     def store(self, archive: Archive, now: float) -> Outcome: ...
 

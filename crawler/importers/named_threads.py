@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from crawler.importers.base import Complain, Item, Job, Source
-from storage.read.selection import Selection
+from storage.read import Selection
 
 
 def with_named_threads_last(sources: Iterable[Source], selection: Selection) -> Iterator[Source]:

@@ -18,7 +18,7 @@ from crawler.ingest.record import restore, validate_record
 from crawler.ingest.validate import parse_uri
 from storage.database import Archive
 from storage.media import Kind, is_stored
-from storage.read.selection import ThreadSummary
+from storage.read import OfferedThread
 
 
 def source(text: Text, options: Options) -> Source:
@@ -64,9 +64,9 @@ class RecordJob:
         return len(self.record["posts"])
 
     @property
-    def summary(self) -> ThreadSummary:
+    def summary(self) -> OfferedThread:
         record, posts = self.record, self.record["posts"]
-        return ThreadSummary(
+        return OfferedThread(
             parse_uri(record["uri"]),
             record["ts"],
             max(record["ts"], record["last_seen"] or max((post["time"] for post in posts), default=0)),

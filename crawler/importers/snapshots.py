@@ -14,7 +14,7 @@ from crawler.ingest import snapshot as ingest
 from crawler.ingest.files import held_files
 from storage.database import Archive
 from storage.media import Kind, is_stored
-from storage.read.selection import ThreadSummary
+from storage.read import OfferedThread
 from storage.rows import load_thread
 from storage.takedowns import erase_posts, erase_thread
 from storage.write import remember_supplier, set_thread_state
@@ -55,7 +55,7 @@ class SnapshotJob:
         return self.options.wants(self)
 
     @property
-    def summary(self) -> ThreadSummary:
+    def summary(self) -> OfferedThread:
         snapshot, chain = self.snapshot, self._chain
         times = [post.time for post in snapshot.posts]
         ghost_site = chain[1] if chain[1:] else UNNAMED_ARCHIVE
@@ -64,7 +64,7 @@ class SnapshotJob:
             for p in snapshot.posts
         ]
         uri, ts = ChanURI(chain, (snapshot.board,), (snapshot.number,)), times[0] if snapshot.opener else min(times)
-        return ThreadSummary(uri, ts, max(times), self._state, message_ids=ids)
+        return OfferedThread(uri, ts, max(times), self._state, message_ids=ids)
 
     def store(self, archive: Archive, now: float) -> Outcome:
         origin, archives = self.options.known(self._chain[0]), "-".join(self._chain[1:])

@@ -18,8 +18,8 @@ _LISTED = "(SELECT value FROM json_each(?))"
 _SUPPLIERS = "substr(t.uri, 1, instr(t.uri, '/') - 1)"  # as in chan:4chan-desuarchive.org
 
 
-class ThreadSummary(NamedTuple):
-    """What a selection needs to know of a thread that is not in the archive."""
+class OfferedThread(NamedTuple):
+    """What a selection needs to know of a thread that an import offers."""
 
     uri: ChanURI
     ts: int
@@ -35,7 +35,7 @@ class ThreadSummary(NamedTuple):
 class Selection:
     """Empty parts narrow nothing. A board takes every thread that has stood on it, and any other name one thread.
 
-    Each part is applied twice: to a summary by the methods here, and to the archive by `_condition`.
+    Each part is applied twice: to an offered thread by the methods here, and to the archive by `_condition`.
     """
 
     targets: tuple[Name, ...] = ()
@@ -64,7 +64,7 @@ class Selection:
 
         return not self.targets or any(map(may_be_on_board, self.targets))
 
-    def passes_filters(self, thread: ThreadSummary) -> bool:
+    def passes_filters(self, thread: OfferedThread) -> bool:
         return (
             (self.since is None or thread.ts >= self.since)
             and (self.until is None or thread.ts < self.until)
@@ -72,27 +72,27 @@ class Selection:
             and (not self.labels or not set(self.labels).isdisjoint(thread.labels))
         )
 
-    def takes_outright(self, thread: ThreadSummary) -> bool:
+    def takes_outright(self, thread: OfferedThread) -> bool:
         """Whether the thread is taken whichever threads the `thread_names` turn out to mean."""
         in_targets = not self.targets or any(_stood_on(name, thread) for name in self.board_names)
         return in_targets and self.passes_filters(thread)
 
-    def ranks(self, thread: ThreadSummary) -> dict[Name, tuple[float, ...]]:
+    def ranks(self, thread: OfferedThread) -> dict[Name, tuple[float, ...]]:
         """The `thread_names` that may mean this thread. Each means the thread to which it gives the lowest rank."""
         return {name: found for name in self.thread_names if (found := _rank(name, thread))}
 
 
-def _same_authority(name: Name, thread: ThreadSummary) -> bool:
+def _same_authority(name: Name, thread: OfferedThread) -> bool:
     return not isinstance(name, TagURI) or name.authority.lower() == thread.authority
 
 
-def _stood_on(name: Name, thread: ThreadSummary) -> bool:
+def _stood_on(name: Name, thread: OfferedThread) -> bool:
     target, uri = board_named(name), thread.uri
     on_board = target is not None and target.supplier in uri.suppliers and target.board in (None, *uri.boards)
     return on_board and _same_authority(name, thread)
 
 
-def _rank(name: Name, thread: ThreadSummary) -> tuple[float, ...] | None:
+def _rank(name: Name, thread: OfferedThread) -> tuple[float, ...] | None:
     """Orders threads as `find_name` does."""
     if isinstance(name, ChanURI):
         shared_hops = [index for index, hop in enumerate(name.hops) if hop in thread.uri.hops]
@@ -141,7 +141,7 @@ def _condition(archive: Archive, selection: Selection) -> tuple[str, list[object
     return " AND ".join(sql for sql, _ in parts), [value for _, values in parts for value in values]
 
 
-def count(archive: Archive, selection: Selection) -> int:
+def count_selected(archive: Archive, selection: Selection) -> int:
     where, parameters = _condition(archive, selection)
     total: int = archive.value(f"SELECT count(*) FROM threads t WHERE {where}", *parameters)
     return total
@@ -156,6 +156,6 @@ def thread_ids(archive: Archive, selection: Selection) -> Iterator[int]:
         last = ids[-1]
 
 
-def records(archive: Archive, selection: Selection) -> Iterator[ThreadRecord]:
+def selected_records(archive: Archive, selection: Selection) -> Iterator[ThreadRecord]:
     reader = Reader(archive)
     return (record for id in thread_ids(archive, selection) if (record := reader.thread(id)))

@@ -22,6 +22,7 @@ _PART = re.compile(
     (?:"(?P<quoted>(?:[^"]|"")*)"?(?P<star>\*)?|(?P<bare>[^\s"]+)|(?<=:))""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+_BOARD_BREAK = re.compile(r",(?![0-9-]+:board/)")  # not at the comma in a board's tag
 _KINDS = {"deleted": "deleted", "op": "op", "opener": "op"}
 
 
@@ -93,7 +94,7 @@ def _add_filter(query: Query, criteria: Criteria, key: str, value: str) -> None:
         raise QueryError(f'Give {key}: a value, with no space before it, or write "{key}" to search for the word.')
     match key:
         case "board":
-            criteria.boards += filter(None, value.split(","))
+            criteria.boards += filter(None, _BOARD_BREAK.split(value))
         case "name":
             if not words(value):
                 raise QueryError("A name to search for needs a letter or a digit.")

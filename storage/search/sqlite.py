@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import NamedTuple
 
+from chancore.names import board_named, parse_name
 from storage.database import Archive, to_json
 from storage.errors import QueryInterrupted, translating_errors
 from storage.rows import all_boards
@@ -142,7 +143,9 @@ def _groups(archive: Archive, criteria: Criteria) -> Iterator[list[str]]:
 
 
 def _board_ids(archive: Archive, name: str) -> list[int]:
-    """Find the boards for a `board:` filter: `4chan/g`, a whole site as `4chan/*`, or `g` and `/g/` on any site."""
+    """Find the boards for a `board:` filter: any name of a board or a site, or `g` and `/g/` on any site."""
+    with suppress(ValueError):  # the short forms are no names, since they leave the site out
+        name = str(board_named(parse_name(name, archive.config.registry, archive.registry)) or name)
     supplier, _, board = name.strip("/").rpartition("/")
     held = [each for each in all_boards(archive) if supplier.lower() in ("", each.supplier)]
     ids = (

@@ -86,6 +86,7 @@ def test_a_name_means_the_same_at_every_entrance(held, empty, name):
 @pytest.mark.parametrize("name", ["lain/b", "<lain/b>", "https://lain.example/b/catalog.html", tag("board", "lain/b")])
 def test_a_board_means_the_same_at_every_entrance(held, empty, name):
     assert lines(held.run("export", name)) == imported(held, empty, name) == [OTHER]
+    assert lines(held.run("search", "--json", "--board", name), "number") == [5]
     assert finger(held, name).json()["subject"] == tag("board", "lain/b")
     page = boxed(held, name).text
     assert "words of post 5" in page and "words of post 1" not in page

@@ -91,7 +91,7 @@ class World:
         return [request for request in self.crawl.requests if part in request.url]
 
     def records(self):
-        return list(selection.records(self.archive, selection.Selection()))
+        return list(selection.selected_records(self.archive, selection.Selection()))
 
     def uris(self):
         return sorted(record["uri"].partition("?")[0] for record in self.records())

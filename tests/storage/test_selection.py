@@ -38,8 +38,8 @@ def archive(tmp_path_factory):
 )
 def test_narrowing(archive, monkeypatch, chosen, expected):
     monkeypatch.setattr(selection, "BATCH", 2)
-    assert [record["ids"][0] for record in selection.records(archive, chosen)] == expected
-    assert selection.count(archive, chosen) == len(expected)
+    assert [record["ids"][0] for record in selection.selected_records(archive, chosen)] == expected
+    assert selection.count_selected(archive, chosen) == len(expected)
 
 
 def test_names_the_targets_that_are_not_held(archive):

@@ -6,7 +6,7 @@ from chanvault.demo.scenes import make_crowd, prepare_scenes
 from chanvault.demo.virtual import VirtualCrawl
 from config import load
 from storage.database import Archive
-from storage.read.selection import Selection, records
+from storage.read.selection import Selection, selected_records
 from tests.chanvault.demo.answers import answers_of
 
 START = 1_700_000_000.5
@@ -37,5 +37,5 @@ def test_every_scene_is_noticed_however_far_the_crowd_has_got(tmp_path, start_up
             crawl.run(pause)
             scene.act(crawl.now)
         crawl.run(3)
-        held = list(records(archive, Selection()))
+        held = list(selected_records(archive, Selection()))
     assert [scene.title for scene in scenes if not scene.outcome(held)] == []

@@ -171,7 +171,7 @@ class Site:
 
     def threads(self):
         with self.open() as archive:
-            return {record["uri"]: record for record in selection.records(archive, selection.Selection())}
+            return {record["uri"]: record for record in selection.selected_records(archive, selection.Selection())}
 
     def texts(self):
         return {uri: [post["text"] for post in record["posts"]] for uri, record in self.threads().items()}

@@ -52,8 +52,8 @@ def test_a_failed_export_leaves_everything_as_it_was(origin, tmp_path, monkeypat
         yield next(real(archive, chosen))
         raise OSError(28, "No space left on device")
 
-    real = selection.records
-    monkeypatch.setattr(selection, "records", failing)
+    real = selection.selected_records
+    monkeypatch.setattr("chanvault.operations.export.selected_records", failing)
     if format in FORMATS[:3]:
         (tmp_path / "out").write_text("yesterday's")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
