@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import tempfile
 from contextlib import chdir
 from itertools import groupby, takewhile
@@ -90,6 +91,13 @@ def _invoke(arguments):
     return result.output
 
 
+def check_scrapy(words, folder):
+    env = os.environ | {"SCRAPY_SETTINGS_MODULE": "crawler.settings"}
+    result = subprocess.run([sys.executable, "-m", *words], env=env, capture_output=True, text=True, timeout=PATIENCE)
+    assert result.returncode == 0, result.stderr
+    assert "Paper cranes" in (folder / "items.jsonl").read_text(encoding="utf-8")
+
+
 def check_make(words):
     outside = {"PATH": os.environ["PATH"]}  # `make test ARGS=…` passes its own variables down
     recipe = subprocess.run([*words, "--dry-run"], cwd=ROOT, env=outside, capture_output=True, text=True, check=True)
@@ -113,6 +121,8 @@ def check_commands(text, folder):
                 parse(arguments)
             case ["chanvault", *arguments]:
                 run(arguments, folder)
+            case ["scrapy", *_]:
+                check_scrapy(words, folder)
             case ["make", *_]:
                 check_make(words)
             case ["python", "-m", module, *arguments]:
