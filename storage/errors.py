@@ -11,11 +11,11 @@ class ArchiveError(ValueError):
     """The archive can't be opened or used as asked. The message says why, and what to do."""
 
 
-class DatabaseError(sqlite3.DatabaseError):
+class DatabaseError(Exception):
     """SQLite failed. This is not a ValueError, so that code which skips bad input never skips a failed write."""
 
 
-class TemporaryError(DatabaseError, sqlite3.OperationalError):
+class TemporaryError(DatabaseError):
     """The same operation may succeed later."""
 
 
@@ -31,7 +31,7 @@ class DatabaseDamaged(DatabaseError):
     """The file is corrupt, or is not a database."""
 
 
-class ConstraintError(DatabaseError, sqlite3.IntegrityError):
+class ConstraintError(DatabaseError):
     """A write would have broken a constraint of the schema."""
 
 
@@ -53,9 +53,7 @@ _BY_CODE: dict[int, type[DatabaseError]] = {
 
 def from_sqlite(error: sqlite3.Error) -> DatabaseError:
     code = getattr(error, "sqlite_errorcode", 0)  # missing where Python, not SQLite, raised the error
-    translated = _BY_CODE.get(code & 0xFF, DatabaseError)(str(error))  # the low byte is the primary result code
-    translated.sqlite_errorcode = code
-    return translated
+    return _BY_CODE.get(code & 0xFF, DatabaseError)(str(error))  # the low byte is the primary result code
 
 
 @contextmanager
@@ -63,7 +61,5 @@ def translating_errors() -> Iterator[None]:
     """Raise the errors of `sqlite3` as storage's own. It also works as a decorator."""
     try:
         yield
-    except DatabaseError:
-        raise
     except sqlite3.Error as error:
         raise from_sqlite(error) from error

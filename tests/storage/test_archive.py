@@ -99,7 +99,7 @@ def test_failures_of_sqlite_are_raised_as_storage_errors(config):
         rows = archive.run("SELECT json(value) FROM json_each(?)", '["1", "2", "3", "not JSON"]')
         with pytest.raises(DatabaseError, match="malformed JSON") as caught:
             list(rows)
-        assert not isinstance(caught.value, ValueError)
+        assert not isinstance(caught.value, ValueError | sqlite3.Error)
 
 
 def test_a_damaged_table_is_reported_as_damage(config):
