@@ -196,7 +196,7 @@ class _Pass:
 
     def _update_stats(self) -> None:
         for name in ("posts", "files"):
-            self.session.crawler.stats.set_value(f"chanvault/new_{name}", self.lanes.crawl.tally[name])
+            self.session.crawler.stats.set_value(f"archive/new_{name}", self.lanes.crawl.tally[name])
 
     async def _report(self) -> None:
         while True:

@@ -72,7 +72,7 @@ def test_pipelines_get_committed_threads_and_the_stats_add_up(tmp_path, server, 
     assert (item["uri"].partition("?")[0], item["committed"]) == ("chan:demo/a/1", 9)
     stats = read_stats(tmp_path)
     assert (stats["item_scraped_count"], stats["item_dropped_count"], stats["finish_reason"]) == (1, 1, "finished")
-    assert (stats["downloader/request_count"], stats["chanvault/new_posts"]) == (len(server.visits()), 18)
+    assert (stats["downloader/request_count"], stats["archive/new_posts"]) == (len(server.visits()), 18)
     assert "18 new posts" in (tmp_path / "log").read_text()
 
 
