@@ -69,6 +69,7 @@ class Lanes:
         return threads + MediaJobs(crawl.archive).count_due(now)
 
     def is_only_failover(self, lane: Lane) -> bool:
+        """Whether the lane serves only third-party archives that no target names."""
         sites = lane.queue.sites if isinstance(lane.queue, PageQueue) else []
         return bool(sites) and all(s.supplier.archives and s.supplier.id not in s.scope.suppliers for s in sites)
 
