@@ -15,32 +15,23 @@ from chanvault.context import Context
 from chanvault.errors import BadUsage, Failure
 
 
-def _exit_status(error: Exception) -> int | None:
-    """The status for an error that a user can act on. Any other is a bug, and keeps its traceback."""
-    from config import ConfigError
-    from storage.errors import ArchiveError, DatabaseError
-
-    if isinstance(error, Failure):
-        return error.exit_status
-    if isinstance(error, ConfigError):
-        return BadUsage.exit_status
-    return Failure.exit_status if isinstance(error, OSError | ArchiveError | DatabaseError) else None
-
-
 @contextmanager
 def _reporting_errors() -> Iterator[None]:
+    """Turn the errors that a user can act on into messages. Any other is a bug, and keeps its traceback."""
     try:
         yield
     except (BrokenPipeError, click.ClickException, click.exceptions.Exit):
         raise  # click handles these; a broken pipe ends it quietly, as `| head` expects
     except Exception as error:
-        from storage.errors import DatabaseError
+        from config import ConfigError
+        from storage.errors import ArchiveError, DatabaseError
 
-        if (status := _exit_status(error)) is None:
+        if not isinstance(error, Failure | ConfigError | ArchiveError | DatabaseError | OSError):
             raise
         prefix = "the archive's database: " if isinstance(error, DatabaseError) else ""
         click.echo(f"Error: {prefix}{error}", err=True)
-        raise click.exceptions.Exit(status) from error
+        kind = error if isinstance(error, Failure) else BadUsage if isinstance(error, ConfigError) else Failure
+        raise click.exceptions.Exit(kind.exit_status) from error
 
 
 class Commands(click.Group):
