@@ -9,7 +9,7 @@ import click
 
 from chancore import PostRecord
 from chancore.printable import printable
-from storage.search import Term, highlight
+from storage.search import Term, highlighted_pieces
 
 INDENT = "    "
 
@@ -29,7 +29,7 @@ def describe_hit(post: PostRecord, terms: Sequence[Term]) -> str:
 
 def _highlighted(text: str, terms: Sequence[Term]) -> str:
     pieces = []
-    for piece, matches in highlight(text.replace("\r\n", "\n").expandtabs(4), terms):
+    for piece, matches in highlighted_pieces(text.replace("\r\n", "\n").expandtabs(4), terms):
         safe = f"\n{INDENT}".join(map(printable, piece.split("\n")))
         pieces.append(click.style(safe, fg="yellow", bold=True) if matches else safe)
     return INDENT + "".join(pieces)

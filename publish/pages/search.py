@@ -13,14 +13,14 @@ from publish.pages.posts import PostView, view_post
 from publish.pages.render import Page, render
 from publish.pages.site import Pages
 from storage.read import ThreadSummary
-from storage.search import Results, highlight
+from storage.search import Results, highlighted_pieces
 
 
 def search_page(pages: Pages, asked: Mapping[str, str], results: Results) -> Page:
     """`asked` is the query as `q` and, on a later page, where it starts as `before`."""
 
     def marked(text: str) -> Markup:
-        pieces = highlight(text, results.terms)
+        pieces = highlighted_pieces(text, results.terms)
         return Markup().join(Markup("<mark>{}</mark>").format(piece) if found else piece for piece, found in pieces)
 
     summaries = {summary.id: summary for summary in pages.lists.summaries([hit.thread_id for hit in results.hits])}

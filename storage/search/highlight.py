@@ -9,7 +9,7 @@ from storage.search.query import Term
 from storage.search.words import LocatedWord, located_words
 
 
-def highlight(text: str | None, terms: Iterable[Term]) -> list[tuple[str, bool]]:
+def highlighted_pieces(text: str | None, terms: Iterable[Term]) -> list[tuple[str, bool]]:
     """The whole text in pieces, each with whether it matches. The pieces are plain text: escape them."""
     if not text:
         return []

@@ -39,7 +39,7 @@ class Results(NamedTuple):
     hits: list[Hit]
     next: str | None = None  # pass it as `before` for the following page
     hint: str | None = None  # why the query was not run, or not to its end
-    terms: tuple[Term, ...] = ()  # for `highlight`
+    terms: tuple[Term, ...] = ()  # for `highlighted_pieces`
 
 
 def run_query(archive: Archive, query: str, shown: str, limit: int, before: str | None, deadline: float) -> Results:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storage.search.highlight import highlight
+from storage.search.highlight import highlighted_pieces
 from storage.search.query import parse
 from storage.search.words import RULE, fold, located_words, name_words, trip_word, words
 
@@ -25,7 +25,7 @@ def test_highlighting_sees_the_words_that_were_indexed(text):
 
 @given(AWKWARD)
 def test_highlighting_keeps_the_text_whole(text):
-    assert "".join(piece for piece, _ in highlight(text, terms("a c++ ガ 株 s*"))) == text
+    assert "".join(piece for piece, _ in highlighted_pieces(text, terms("a c++ ガ 株 s*"))) == text
 
 
 def terms(query):
@@ -47,5 +47,5 @@ def terms(query):
     ],
 )
 def test_highlights(query, marked):
-    pieces = highlight(marked.replace("[", "").replace("]", ""), terms(query))
+    pieces = highlighted_pieces(marked.replace("[", "").replace("]", ""), terms(query))
     assert "".join(f"[{piece}]" if matches else piece for piece, matches in pieces) == marked
