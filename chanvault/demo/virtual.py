@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from config import Target, Watch
-from crawler import scrape as session
+from crawler import scrape
 from crawler.http.lane import Lane
 from crawler.http.messages import Response
 from crawler.lanes import Lanes
@@ -35,11 +35,11 @@ class VirtualCrawl:
     def scrape(self, targets: Iterable[Target] = (), full: bool = False, **options: Any) -> list[str]:
         """One pass. Returns the problems that `chanvault scrape` would print."""
         targets = list(targets)
-        wanted = session.wanted(self.archive.config, targets, **options)
+        wanted = scrape.wanted(self.archive.config, targets, **options)
         lanes = Lanes(self.archive, Scope(one_pass=True, thorough=full, all_named=not targets), wanted, self.now)
-        while able := [lane for lane in lanes.all() if not lane.given_up(self.now) and lane.has_work(self.now)]:
-            self._step(able, math.inf)
-        return session.problems(lanes, wanted, self.now)
+        while ready := [lane for lane in lanes.all() if not lane.given_up(self.now) and lane.has_work(self.now)]:
+            self._step(ready, math.inf)
+        return scrape.problems(lanes, wanted, self.now)
 
     def start(self, watches: Iterable[Watch] | None = None) -> Lanes:
         """Start the daemon, or start it again."""
@@ -53,7 +53,7 @@ class VirtualCrawl:
             self._step(lanes.all(), end)
 
     def _step(self, lanes: list[Lane], end: float) -> None:
-        """Give each lane whose time has come its turn; if none takes it, wait."""
+        """Let each lane that is free make one request. If none has one to make, move the clock on."""
         before = self.now
         for lane in lanes:
             if lane.free_at() <= self.now and (turn := lane.next(self.now)):
@@ -65,6 +65,5 @@ class VirtualCrawl:
                     work()
                 lane.finish(turn, response, self.now)
         if self.now == before:
-            self.now = min(
-                end, *(free if (free := lane.free_at()) > self.now else self.now + IDLE for lane in lanes), end
-            )
+            wake_ups = [free if (free := lane.free_at()) > self.now else self.now + IDLE for lane in lanes]
+            self.now = min([end, *wake_ups])
