@@ -45,15 +45,9 @@ def is_incomplete(crawl: Crawl, track: Track, snapshot: Snapshot) -> bool:
     held = [post for post in posts_of_thread(crawl.archive, track.thread_id or 0) if not post.sub_number]
     if len(held) <= (track.reply_count or 0) or not any(post.number == track.number for post in held):
         return True
-    offered = {
-        file.key
-        for post in snapshot.posts
-        for file in post.files
-        if (file.urls if track.media == "full" else file.thumb_urls)
-    }
-    return track.media != "none" and any(
-        file.key and file.key not in offered and not (file.banned or file.removed)
-        for post in held
-        for file in post.files
-        if not (file.sha256 if track.media == "full" else file.thumb_sha256)
-    )
+    if track.options.media == "none":
+        return False
+    full = track.options.media == "full"
+    offered = {file.key for post in snapshot.posts for file in post.files if (file.urls if full else file.thumb_urls)}
+    lacking = (file for post in held for file in post.files if not (file.sha256 if full else file.thumb_sha256))
+    return any(file.key and file.key not in offered and not (file.banned or file.removed) for file in lacking)

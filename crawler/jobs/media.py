@@ -23,7 +23,7 @@ SECOND_TRY = 300  # seconds; a file can lag behind its post
 
 def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence[int | None], now: float) -> None:
     with_files = {id: post.files for id, post in zip(post_ids, snapshot.posts, strict=True) if id and post.files}
-    if track.media == "none" or not with_files:
+    if track.options.media == "none" or not with_files:
         return
     keys = {id: [file.key for file in files] for id, files in with_files.items()}
     for post_id, index, held in held_files(site.archive, keys):
@@ -32,11 +32,11 @@ def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence
             continue
         wanted: dict[Kind, Sequence[str]] = {
             "thumb": shown.thumb_urls,
-            "full": shown.urls if track.media == "full" else (),
+            "full": shown.urls if track.options.media == "full" else (),
         }
         for kind, urls in wanted.items():
             if not held.blob(kind) and (urls := [url for url in urls if site.supplier.owns(url)]):
-                MediaJobs(site.archive).add(held.id, kind, site.supplier.id, urls, now, track.failover)
+                MediaJobs(site.archive).add(held.id, kind, site.supplier.id, urls, now, track.options.failover)
 
 
 def needs_no_request(crawl: Crawl, job: MediaJob) -> bool:

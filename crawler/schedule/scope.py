@@ -12,7 +12,6 @@ from crawler.schedule.track_state import widest
 from storage.queue import CaptureOptions, Reason, Track, TrackFilter
 
 UNDECIDED = CaptureOptions("none", False, [])  # until the filters have seen the opening post
-Terms = CaptureOptions  # the old name, until its callers have moved
 
 
 def capture_options(watch: Watch, named: bool = False) -> CaptureOptions:

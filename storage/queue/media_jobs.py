@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple
 
 import orjson
 
@@ -131,22 +131,3 @@ class MediaJobs:
                 thread_id,
             )
         )
-
-
-# Old forms, until their callers have moved.
-P = ParamSpec("P")
-R = TypeVar("R")
-
-
-def _old(method: Callable[Concatenate[MediaJobs, P], R]) -> Callable[Concatenate[Archive, P], R]:
-    return lambda archive, /, *args, **kwargs: method(MediaJobs(archive), *args, **kwargs)
-
-
-queue = _old(MediaJobs.add)
-is_queued = _old(MediaJobs.is_queued)
-count_due = _old(MediaJobs.count_due)
-hosts = _old(MediaJobs.hosts)
-postpone = _old(MediaJobs.postpone)
-drop = _old(MediaJobs.drop)
-retry_all = _old(MediaJobs.retry_all)
-held_copy = _old(MediaJobs.held_copy)

@@ -96,11 +96,3 @@ class Track:
     @property
     def ignored(self) -> bool:
         return self.next_visit is NextVisit.NEVER
-
-    @property
-    def media(self) -> Media:
-        return self.options.media
-
-    @property
-    def failover(self) -> bool:
-        return self.options.failover

@@ -152,11 +152,3 @@ class Tracks:
     def ignore_thread(self, thread_id: int) -> None:
         """Apply the `Ignored` event for a takedown, which runs below the crawler and so can't call its machine."""
         self.archive.run("UPDATE tracks SET tier = NULL WHERE ? IN (thread_id, expects)", thread_id)
-
-
-# Old forms, until their callers have moved.
-__all__ = ["Track", "TrackFilter", "Tracks"]
-
-
-def find(archive: Archive, board_id: int, number: int) -> Track | None:
-    return Tracks(archive).find(board_id, number)
