@@ -15,12 +15,12 @@ from storage.database import Archive
 
 
 def import_path(config: Config, path: Path, options: Options, progress: Callable[[int, int | None], None]) -> Tally:
-    """`options.tell` is given a line for each assumption, and for each thing that is skipped."""
+    """`options.report` is given a line for each assumption, and for each thing that is skipped."""
     tally = Tally()
 
     def skip(place: str, fault: str) -> None:
         tally.skipped += 1
-        options.tell(f"Skipped {place}: {fault}")
+        options.report(f"Skipped {place}: {fault}")
 
     found = with_named_threads_last(sources(path, options, skip), options.selection)
     # The archive is opened only for a source that can be read, so that a bad path leaves no empty archive behind.

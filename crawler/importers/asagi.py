@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from chancore import File, Post, Snapshot, Supplier
 from chancore.suppliers import check_board
 from crawler.importers.asagi_rows import UPLOAD_SLACK, integer, post_of
-from crawler.importers.base import Clock, Complain, Item, Options, Source, Unreadable
+from crawler.importers.base import Clock, Item, Options, ReportFault, Source, Unreadable
 from crawler.importers.snapshots import SnapshotJob, is_plain_name
 from storage.asagi import AsagiReader, AsagiRow, media_path
 from storage.errors import DatabaseError
@@ -38,7 +38,7 @@ def database_source(path: Path, database: AsagiReader, options: Options) -> Sour
 
 
 def site_of(options: Options) -> Supplier:
-    return options.known(options.supplier or DEFAULT_SUPPLIER)
+    return options.require_supplier(options.supplier or DEFAULT_SUPPLIER)
 
 
 def _tables_to_read(path: Path, database: AsagiReader, options: Options) -> dict[str, str]:
@@ -65,7 +65,7 @@ def _items(path: Path, boards: Sequence[Board]) -> Iterator[Item]:
             yield Item(f"{path}, {board.table}", done, partial(_refuse, f"the rest cannot be read: {error}"))
 
 
-def _refuse(fault: str, complain: Complain) -> None:
+def _refuse(fault: str, report_fault: ReportFault) -> None:
     raise ValueError(fault)
 
 
@@ -97,7 +97,7 @@ class Board:
             if utc or new_york:
                 return "new-york" if new_york > utc else "utc"
         if self.database.count(self.table):
-            self.options.tell(
+            self.options.report(
                 f"No upload shows which clock /{self.name}/ keeps, so --clock {self.usual_clock} is assumed."
             )
         return self.usual_clock
@@ -109,7 +109,7 @@ class Board:
         return [root for root in roots if any((root / folder).is_dir() for folder in folders)]
 
     def _load(
-        self, site: Supplier, clock: Clock, roots: list[Path], rows: list[AsagiRow], complain: Complain
+        self, site: Supplier, clock: Clock, roots: list[Path], rows: list[AsagiRow], report_fault: ReportFault
     ) -> SnapshotJob | None:
         board, number = check_board(self.name), integer(rows[0], "thread_num") or integer(rows[0], "num")
         posts: dict[tuple[int, int], Post] = {}
@@ -119,7 +119,7 @@ class Board:
             try:
                 post = post_of(row, clock, previous)
             except ValueError as error:
-                complain(self.place(row), str(error))
+                report_fault(self.place(row), str(error))
                 continue
             posts[post.number, post.sub_number], sources[post.number, post.sub_number] = post, row
             previous = previous if post.sub_number else post.time

@@ -12,7 +12,7 @@ from chancore.suppliers import check_board
 from crawler.importers import csv_dumps
 from crawler.importers.asagi import Board, site_of
 from crawler.importers.asagi_rows import spelled_number
-from crawler.importers.base import Complain, Item, Options, Source, Unreadable
+from crawler.importers.base import Item, Options, ReportFault, Source, Unreadable
 from crawler.importers.csv_dumps import Layout
 from crawler.importers.streams import Text, open_text
 from storage.asagi import (
@@ -39,7 +39,7 @@ def table_name(path: Path) -> str:
     return path.name.partition(".")[0]
 
 
-def source(text: Text, layout: Layout, options: Options, complain: Complain) -> Source:
+def source(text: Text, layout: Layout, options: Options, report_fault: ReportFault) -> Source:
     if table_name(text.path).endswith(SIDE_TABLES):
         raise Unreadable(f"{text.path} is a side table: import its board's own dump, and this one is read with it")
     try:
@@ -47,22 +47,22 @@ def source(text: Text, layout: Layout, options: Options, complain: Complain) -> 
     except ValueError:
         raise Unreadable(f"the name of {text.path} is not that of a board: give --board NAME") from None
     site_of(options)  # before the long wait for the rows
-    return Source(text.path, None, _items(text, layout, board, options, complain))
+    return Source(text.path, None, _items(text, layout, board, options, report_fault))
 
 
-def _items(text: Text, layout: Layout, board: str, options: Options, complain: Complain) -> Iterator[Item]:
+def _items(text: Text, layout: Layout, board: str, options: Options, report_fault: ReportFault) -> Iterator[Item]:
     with closing(AsagiReader.temporary()) as database:
-        _load(database, _TABLE, text, layout, READ_COLUMNS, complain)
+        _load(database, _TABLE, text, layout, READ_COLUMNS, report_fault)
         if takedowns := _side_table_file(text.path, "_deleted"):
             with open_text(takedowns, options.encoding) as side:
                 if found := post_layout(side):
-                    _load(database, f"{_TABLE}_deleted", side, found, READ_COLUMNS, complain)
+                    _load(database, f"{_TABLE}_deleted", side, found, READ_COLUMNS, report_fault)
                 elif side.head.strip():
                     raise Unreadable(f"{takedowns} lacks Asagi's columns, so its takedowns could not be honoured")
         if images := _side_table_file(text.path, "_images"):
             with open_text(images, options.encoding) as side:
                 if found := csv_dumps.layout_of(side, ["media_hash"], [IMAGE_COLUMNS]):
-                    _load(database, f"{_TABLE}_images", side, found, ("media_hash", *IMAGE_DETAILS), complain)
+                    _load(database, f"{_TABLE}_images", side, found, ("media_hash", *IMAGE_DETAILS), report_fault)
         place = partial(_place, text.path, takedowns)
         yield from Board(text.path, database, _TABLE, board, options, "new-york", place).items()
 
@@ -76,14 +76,14 @@ def _side_table_file(path: Path, suffix: str) -> Path | None:
 
 
 def _load(
-    database: AsagiReader, table: str, text: Text, layout: Layout, wanted: Collection[str], complain: Complain
+    database: AsagiReader, table: str, text: Text, layout: Layout, wanted: Collection[str], report_fault: ReportFault
 ) -> None:
     """The number of a row's line takes the place of `doc_id`."""
     kept = {name: layout.columns.index(name) for name in wanted if name in layout.columns and name != "doc_id"}
     readers = [(at, str if name in TEXT_COLUMNS else _number) for name, at in kept.items()]
     rows = (
         (line, *[(cell := cells[at]) and read(cell) for at, read in readers])
-        for line, cells in csv_dumps.rows(text, layout, complain)
+        for line, cells in csv_dumps.rows(text, layout, report_fault)
     )
     database.load(table, ("doc_id", *kept), rows)
 

@@ -30,9 +30,9 @@ class Options:
     media: Path | None = None
     clock: Clock | None = None
     encoding: str | None = None
-    tell: Callable[[str], None] = field(default=lambda message: None, repr=False)  # hears what was assumed
+    report: Callable[[str], None] = field(default=lambda message: None, repr=False)  # given a line for the user
 
-    def known(self, supplier_id: str) -> Supplier:
+    def require_supplier(self, supplier_id: str) -> Supplier:
         if not (supplier := self.registry.get(supplier_id)):
             raise unknown_supplier(supplier_id, self.registry)
         return supplier
@@ -62,13 +62,13 @@ class Job(Protocol):
     def store(self, archive: Archive, now: float) -> Outcome: ...
 
 
-Complain = Callable[[str, str], None]  # hears a place and what is wrong there
+ReportFault = Callable[[str, str], None]  # called with a place in the source, and what is wrong there
 
 
 class Item(NamedTuple):
     place: str
     progress: int  # how much of the source's `total` is done with this item
-    load: Callable[[Complain], Job | None]  # None if it isn't wanted; raises ValueError if it is bad as a whole
+    load: Callable[[ReportFault], Job | None]  # None if it isn't wanted; raises ValueError if it is bad as a whole
     characters: int = 0
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.importers.base import Complain, Item, Job, Options, Outcome, Source
+from crawler.importers.base import Item, Job, Options, Outcome, ReportFault, Source
 from crawler.importers.local_files import store_local_file
 from storage import lock
 from storage.database import Archive
@@ -53,7 +53,7 @@ class Import:
     archive: Archive
     options: Options
     tally: Tally
-    skip: Complain  # reports a fault, and counts it in the tally
+    skip: ReportFault  # reports a fault, and counts it in the tally
     progress: Callable[[int, int | None], None] = lambda done, total: None
     _done: int = 0  # items of the source that have been read
     _committed_at: float = 0
@@ -65,7 +65,9 @@ class Import:
         self._done, skipped = (bookmark.get() if bookmark else None) or (0, 0)
         if self._done:
             self.tally.skipped += skipped
-            self.options.tell(f"Resuming {source.path} after {self._done:,} threads, with {skipped:,} skipped so far.")
+            self.options.report(
+                f"Resuming {source.path} after {self._done:,} threads, with {skipped:,} skipped so far."
+            )
         with tuned_for_import(self.archive), _seldom_collecting():
             for batch in self._batches(source):
                 self._store_files(self._store(batch))

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from crawler.importers.base import Complain
+from crawler.importers.base import ReportFault
 from crawler.importers.json_values import MAX_RECORD
 from crawler.importers.streams import WRONG_ENCODING, ReadError, Text, has_undecoded_bytes
 
@@ -94,7 +94,7 @@ def _reader(lines: Iterator[str], layout: Layout) -> Iterator[list[str]]:
     )
 
 
-def rows(text: Text, layout: Layout, complain: Complain) -> Iterator[tuple[int, list[str | None]]]:
+def rows(text: Text, layout: Layout, report_fault: ReportFault) -> Iterator[tuple[int, list[str | None]]]:
     """Each valid row with the number of its first line."""
     read = 0
 
@@ -114,18 +114,18 @@ def rows(text: Text, layout: Layout, complain: Complain) -> Iterator[tuple[int, 
         except StopIteration:
             return
         except csv.Error as error:
-            complain(f"{text.path}, line {line}", f"the row cannot be read ({error})")
+            report_fault(f"{text.path}, line {line}", f"the row cannot be read ({error})")
             continue
         except ReadError as error:
-            complain(f"{text.path}, line {line}", f"the file {error}")
+            report_fault(f"{text.path}, line {line}", f"the file {error}")
             return
         content = "".join(cells)
         if not content.strip(" \t\x1a") or (not content[0].isdigit() and _is_header(cells, layout)):
             continue
         if len(cells) < width or any(cells[width:]):
-            complain(f"{text.path}, line {line}", f"the row has {len(cells)} cells, not {width}")
+            report_fault(f"{text.path}, line {line}", f"the row has {len(cells)} cells, not {width}")
         elif has_undecoded_bytes(content):
-            complain(f"{text.path}, line {line}", WRONG_ENCODING)
+            report_fault(f"{text.path}, line {line}", WRONG_ENCODING)
         else:
             yield line, [None if cell in nulls else cell for cell in cells[:width]]
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from crawler.importers import asagi, asagi_csv, records
-from crawler.importers.base import Complain, Options, Source, Unreadable
+from crawler.importers.base import Options, ReportFault, Source, Unreadable
 from crawler.importers.streams import COMPRESSED_SUFFIX, Text, open_text
 from storage.asagi import SIDE_TABLES, AsagiReader
 
@@ -29,16 +29,16 @@ _OTHER_TEXT = {
 _FORMATS = "chanvault's JSONL, an Asagi database, a CSV with num, thread_num and timestamp columns, or a thread's JSON"
 
 
-def sources(path: Path, options: Options, complain: Complain) -> Iterator[Source]:
+def sources(path: Path, options: Options, report_fault: ReportFault) -> Iterator[Source]:
     """Each source is open until the next one is asked for."""
     if path.is_dir():
-        yield from _folder(path, options, complain)
+        yield from _folder(path, options, report_fault)
     elif _is_database(path):
         with closing(AsagiReader.open(path)) as database:
             yield asagi.database_source(path, database, options)
     else:
         with open_text(path, options.encoding) as text:
-            yield _text_source(text, options, complain)
+            yield _text_source(text, options, report_fault)
 
 
 def _is_database(path: Path) -> bool:
@@ -48,7 +48,7 @@ def _is_database(path: Path) -> bool:
         return file.read(len(_SQLITE)) == _SQLITE
 
 
-def _folder(folder: Path, options: Options, complain: Complain) -> Iterator[Source]:
+def _folder(folder: Path, options: Options, report_fault: ReportFault) -> Iterator[Source]:
     from crawler.importers import saved_threads  # the spiders bring in Scrapy, which no other format needs
 
     dumps = [path for path in sorted(folder.iterdir()) if _DUMP.fullmatch(path.name) and path.is_file()]
@@ -58,15 +58,15 @@ def _folder(folder: Path, options: Options, complain: Complain) -> Iterator[Sour
         raise Unreadable(f"{folder} holds nothing to import: expected {_FORMATS}")
     for path in dumps:
         try:
-            yield from sources(path, options, complain)
+            yield from sources(path, options, report_fault)
         except Unreadable as error:
             if len(dumps) == 1 and not threads.total:
                 raise
-            complain(str(path), str(error).removeprefix(f"{path} "))
+            report_fault(str(path), str(error).removeprefix(f"{path} "))
     yield threads
 
 
-def _text_source(text: Text, options: Options, complain: Complain) -> Source:
+def _text_source(text: Text, options: Options, report_fault: ReportFault) -> Source:
     head = text.head
     is_json = head.lstrip().startswith(("{", "["))
     if is_json and not _RECORD.search(head) and _SAVED_THREAD.search(head) and text.size:
@@ -76,7 +76,7 @@ def _text_source(text: Text, options: Options, complain: Complain) -> Source:
     if is_json or not head.strip():
         return records.source(text, options)
     if layout := asagi_csv.post_layout(text):
-        return asagi_csv.source(text, layout, options, complain)
+        return asagi_csv.source(text, layout, options, report_fault)
     if _RECORD.search(head):
         return records.source(text, options)
     kind = next((kind for kind, pattern in _OTHER_TEXT.items() if pattern.search(head)), None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from chancore import TagURI, ThreadRecord
 from chancore.values import parse_label
-from crawler.importers.base import Complain, Item, Options, Outcome, Source
+from crawler.importers.base import Item, Options, Outcome, ReportFault, Source
 from crawler.importers.json_values import Value, values
 from crawler.importers.local_files import LocalFile
 from crawler.importers.streams import Text
@@ -25,7 +25,7 @@ def source(text: Text, options: Options) -> Source:
     places = [options.media, options.media / "media"] if options.media else [text.path.parent / "media"]
     folders = [folder for folder in places if folder.is_dir()]
 
-    def load(value: Value, complain: Complain) -> RecordJob | None:
+    def load(value: Value, report_fault: ReportFault) -> RecordJob | None:
         record = validate_record(value.get())
         record["labels"], faults = _checked_labels(record["labels"])
         job = RecordJob(record, folders)
@@ -33,7 +33,7 @@ def source(text: Text, options: Options) -> Source:
         if not (on_board and options.wants(job)):
             return None
         for fault in faults:
-            complain(f"{text.path}, line {value.line}", fault)
+            report_fault(f"{text.path}, line {value.line}", fault)
         return job
 
     items = (

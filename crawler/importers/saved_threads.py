@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from chancore import File, Post, Supplier
 from chancore.suppliers import check_board
-from crawler.importers.base import Complain, Item, Options, Source
+from crawler.importers.base import Item, Options, ReportFault, Source
 from crawler.importers.json_values import MAX_RECORD
 from crawler.importers.snapshots import SnapshotJob, is_plain_name
 from crawler.importers.streams import COMPRESSED_SUFFIX, WRONG_ENCODING, ReadError, has_undecoded_bytes, open_text
@@ -43,12 +43,12 @@ def source(path: Path, options: Options) -> Source:
         return thread_files(path) if path.is_dir() else iter([path])
 
     if options.supplier:
-        options.known(options.supplier)  # one message, not one for each file
+        options.require_supplier(options.supplier)  # one message, not one for each file
     items = (Item(str(file), done, partial(_load, file, path, options)) for done, file in enumerate(paths(), 1))
     return Source(path, sum(1 for _ in paths()), items)
 
 
-def _load(file: Path, root: Path, options: Options, complain: Complain) -> SnapshotJob | None:
+def _load(file: Path, root: Path, options: Options, report_fault: ReportFault) -> SnapshotJob | None:
     is_thread_file = file == root or file.name[0].isdigit()  # catalogs and the like lie among the threads
     try:
         data = _read(file, options.encoding)
@@ -68,7 +68,7 @@ def _load(file: Path, root: Path, options: Options, complain: Complain) -> Snaps
     if not job.wanted:
         return None
     if snapshot.unreadable:
-        complain(str(file), f"{snapshot.unreadable} of its posts lack a number or a time")
+        report_fault(str(file), f"{snapshot.unreadable} of its posts lack a number or a time")
     return job
 
 
@@ -109,11 +109,11 @@ def _site_named(folder: str, options: Options) -> Supplier | None:
 
 def _site(file: Path, identity: _Identity, options: Options) -> Supplier:
     if options.supplier:
-        return options.known(options.supplier)
+        return options.require_supplier(options.supplier)
     if named := next(filter(None, (_site_named(folder.name, options) for folder in file.parents)), None):
         return named
     if identity.looks_like_4chan:
-        return options.known("4chan")
+        return options.require_supplier("4chan")
     raise ValueError("its path names no known site: say which it is from with --supplier ID")
 
 

@@ -33,7 +33,7 @@ class SnapshotJob:
     taken_down: Collection[tuple[int, int]] = ()  # numbers and sub-numbers of posts that arrive as tombstones
 
     def __post_init__(self) -> None:
-        self.options.known(self._chain[0])
+        self.options.require_supplier(self._chain[0])
 
     @property
     def size(self) -> int:
@@ -67,7 +67,7 @@ class SnapshotJob:
         return OfferedThread(uri, ts, max(times), self._state, message_ids=ids)
 
     def store(self, archive: Archive, now: float) -> Outcome:
-        origin, archives = self.options.known(self._chain[0]), "-".join(self._chain[1:])
+        origin, archives = self.options.require_supplier(self._chain[0]), "-".join(self._chain[1:])
         if archives:
             remember_supplier(archive, self.site, replace=False)
         snapshot, new, added = self.snapshot, False, []
@@ -101,7 +101,9 @@ class SnapshotJob:
 
     def _local_files(self, archive: Archive, post_ids: list[int | None], locate: Locate) -> Iterator[LocalFile]:
         posts = {id: post for id, post in zip(post_ids, self.snapshot.posts, strict=True) if id and post.files}
-        exact = self.options.known(self._chain[0]).engine == "yotsuba"  # others hash a file before they strip it
+        exact = (
+            self.options.require_supplier(self._chain[0]).engine == "yotsuba"
+        )  # others hash a file before they strip it
         kinds: tuple[Kind, ...] = ("full", "thumb")
         for id, index, ours in held_files(archive, {id: [f.key for f in post.files] for id, post in posts.items()}):
             for kind in kinds:
