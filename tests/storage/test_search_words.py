@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storage.search.highlight import highlighted_pieces
+from storage.search.highlighting import highlighted_pieces
 from storage.search.query import parse
 from storage.search.words import RULE, fold, located_words, name_words, trip_word, words
 
