@@ -7,7 +7,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from chancore import MessageId, PostRecord, TagURI, ThreadRecord
 from storage.database import Archive, to_json
-from storage.media.store import Blob
+from storage.media import Blob
 from storage.read.records import Reader
 from storage.rows import Board, all_boards
 

@@ -13,8 +13,19 @@ from typing import Literal
 from storage import lock
 from storage.database import DATABASE, Archive
 from storage.errors import ArchiveError, DatabaseError, translating_errors
-from storage.media import blobs
-from storage.media.store import Blob, Folder, MediaStore, is_stored, media_folder, media_store
+from storage.media import (
+    Blob,
+    Folder,
+    MediaStore,
+    Progress,
+    is_in_use,
+    is_stored,
+    map_blobs,
+    media_folder,
+    media_store,
+    read_intact,
+    unrecorded_blobs,
+)
 
 MARKER = "backup-of.txt"  # names the archive that the folder is a backup of
 
@@ -36,7 +47,7 @@ class Backup:
     lacking: list[Blob] = field(default_factory=list)  # missing or damaged in the archive, and not backed up before
 
 
-def back_up(archive: Archive, folder: Path, progress: blobs.Progress) -> Backup:
+def back_up(archive: Archive, folder: Path, progress: Progress) -> Backup:
     """The last backup's database stays in place, with all its files, until the new one has all of its own."""
     source, target = media_store(archive), media_folder(folder)
     _prepare_folder(archive, folder)
@@ -93,7 +104,7 @@ def _was_written_to(archive: Archive, file: Path) -> bool:
 
 
 @translating_errors()
-def _copy_database(archive: Archive, draft: Path, progress: blobs.Progress) -> Archive:
+def _copy_database(archive: Archive, draft: Path, progress: Progress) -> Archive:
     draft.unlink(missing_ok=True)
     with closing(_connect(draft)) as connection:
         connection.execute("PRAGMA journal_mode = OFF")
@@ -112,9 +123,9 @@ def _copy_database(archive: Archive, draft: Path, progress: blobs.Progress) -> A
     return copy
 
 
-def _copy_media(copy: Archive, source: MediaStore, target: Folder, result: Backup, progress: blobs.Progress) -> None:
+def _copy_media(copy: Archive, source: MediaStore, target: Folder, result: Backup, progress: Progress) -> None:
     result.files, result.lacking = 0, []
-    for blob, outcome in blobs.map_all(copy, partial(_copy_file, source, target), progress):
+    for blob, outcome in map_blobs(copy, partial(_copy_file, source, target), progress):
         if outcome == "lacking":
             result.lacking.append(blob)
             continue
@@ -128,7 +139,7 @@ def _copy_file(source: MediaStore, target: Folder, blob: Blob) -> Literal["prese
     with suppress(FileNotFoundError):
         if (target.root / blob.path).stat().st_size == blob.size:
             return "present"
-    if (data := blobs.read_intact(source, blob.path, blob.sha256)) is None:
+    if (data := read_intact(source, blob.path, blob.sha256)) is None:
         return "lacking"
     target.put(blob.path, data)
     return "copied"
@@ -144,7 +155,7 @@ def _replace_database(draft: Path, file: Path) -> None:
 
 def _drop_unwanted(copy: Archive, target: Folder) -> int:
     """Delete the files that `remove` erased. One that the archive lost to damage is kept, as its last good copy."""
-    unwanted = [path for path, sha256 in blobs.unrecorded(copy, target) if not blobs.is_wanted(copy, sha256)]
+    unwanted = [path for path, sha256 in unrecorded_blobs(copy, target) if not is_in_use(copy, sha256)]
     for path in unwanted:
         target.delete(path)
     for part in target.parts():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from storage.database import Archive
-from storage.write import threads
+from storage.write import refresh_thread
 
 
 class Rule(NamedTuple):
@@ -53,7 +53,7 @@ RULES = (
         """SELECT id FROM threads t WHERE state != 'removed' AND id IN (SELECT thread_id FROM hops) AND (
             post_count != (SELECT count(*) FROM posts WHERE thread_id = t.id)
             OR post_count AND NOT EXISTS (SELECT 1 FROM posts WHERE id = t.opener_id))""",
-        threads.refresh,
+        refresh_thread,
     ),
     Rule(
         "boards with wrong hourly totals",

@@ -10,7 +10,7 @@ from storage import lock
 from storage.database import DATABASE, Archive
 from storage.maintenance.coverage import Coverage, measure_coverage
 from storage.read.lists import DAY, HOUR
-from storage.takedowns import erase
+from storage.takedowns import scrub_warning
 
 STALLED_AFTER = 120  # seconds without a heartbeat, after which a daemon is stalled
 DAEMON = "chanvault run"  # how it describes itself in the lock
@@ -95,7 +95,7 @@ def measure_health(archive: Archive, now: float) -> Health:
             media=_media_queues(archive, now),
             disk=archive.state.disk_shortage.get(),
             mirror_errors=_mirror_errors(archive),
-            takedown=erase.remains(archive),
+            takedown=scrub_warning(archive),
             database_bytes=(archive.folder / DATABASE).stat().st_size,
         )
 

@@ -59,9 +59,3 @@ def is_in_use(archive: Archive, sha256: str) -> bool:
     """Whether some post has this file or thumbnail, and it may be kept."""
     attached = archive.value("SELECT 1 FROM files WHERE (sha256 = ?1 OR thumb_sha256 = ?1) AND NOT removed", sha256)
     return bool(attached) and not is_blocked(archive, sha256)
-
-
-# Former names.
-map_all = map_blobs
-unrecorded = unrecorded_blobs
-is_wanted = is_in_use

@@ -180,7 +180,3 @@ def record_blob(archive: Archive, blob: Blob, now: float) -> None:
     """Record that the store has the blob. Call this after `put`, so that a row never stands for half a file."""
     archive.run("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?, ?)", *blob, now)
     note_bucket(archive)
-
-
-# Former names.
-begun = prefetch

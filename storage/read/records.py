@@ -11,7 +11,7 @@ import orjson
 from chancore import ChanURI, MessageId, PostRecord, Reference, Revision, Stop, TagURI, ThreadRecord
 from chancore.records import RECORD_VERSION, Move, MovedPost
 from storage.database import Archive, to_json
-from storage.media.store import Blob
+from storage.media import Blob
 from storage.read.lookup import message_id_of
 from storage.read.post_records import (
     FILE_COLUMNS,

@@ -171,8 +171,3 @@ def rebuilds_by_default(archive: Archive) -> bool:
     """A rebuild stops all writers while it lasts, so a large archive leaves the moment to its operator."""
     size: int = archive.value("PRAGMA page_count") * archive.value("PRAGMA page_size")
     return size <= REBUILD_BYTES
-
-
-# Former names.
-remains = scrub_warning
-discard_unshared = delete_unused_blobs

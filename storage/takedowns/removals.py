@@ -141,12 +141,3 @@ def enforce_removals(archive: Archive, thread_id: int, now: float) -> None:
         erase_thread(archive, thread_id, now)
     else:
         erase_posts(archive, [id for id, _ in removed], now)
-
-
-# Former names.
-Plan = RemovalPlan
-plan_for = plan_removal
-plan_for_hashes = plan_hash_removal
-carry_out = apply_removal
-enforce = enforce_removals
-copies = post_copies

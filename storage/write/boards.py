@@ -6,10 +6,7 @@ from collections.abc import Collection
 
 from chancore import Supplier
 from storage.database import Archive, to_json
-from storage.rows import Board as Board
-from storage.rows import all_boards, find_board, get_board
-
-find, get, every = find_board, get_board, all_boards
+from storage.rows import Board, find_board, get_board
 
 
 def ensure_board(archive: Archive, supplier: str, name: str, authority: str = "") -> Board:
@@ -34,8 +31,3 @@ def remember_supplier(archive: Archive, supplier: Supplier, replace: bool = True
     """Keep an entry with the posts. One from someone else's file passes `replace=False`."""
     verb = "REPLACE" if replace else "IGNORE"
     archive.run(f"INSERT OR {verb} INTO suppliers VALUES (?, ?)", supplier.id, to_json(supplier.to_dict()))
-
-
-# Former names.
-ensure = ensure_board
-describe = describe_board

@@ -7,13 +7,7 @@ from typing import NamedTuple
 
 from chancore import ChanURI, Evidence, State
 from storage.database import Archive, to_json
-from storage.rows import Board, get_thread, load_thread
-from storage.rows import Hop as Hop
-from storage.rows import Lead as Lead
-from storage.rows import Thread as Thread
-from storage.rows import hops_at as hops_at
-
-get, load = get_thread, load_thread
+from storage.rows import Board, Hop, Lead, Thread, load_thread
 
 
 class Holder(NamedTuple):
@@ -245,12 +239,3 @@ def refresh_thread(archive: Archive, id: int) -> None:
         opener_id=opener_id or thread.opener_id, post_count=count, last_post_time=newest or thread.last_post_time,
         change=_next_change(archive),
     )  # fmt: skip
-
-
-# Former names.
-started_with = threads_started_with
-create = create_thread
-set_state = set_thread_state
-label = label_thread
-touch = touch_thread
-refresh = refresh_thread

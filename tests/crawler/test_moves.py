@@ -4,7 +4,7 @@ import pytest
 
 from chancore import ChanURI
 from storage.read import lookup
-from storage.takedowns import erase
+from storage.takedowns import erase_post, erase_thread
 from tests.crawler.world import reply
 
 
@@ -385,9 +385,9 @@ def test_what_was_removed_stays_removed_through_scrapes_and_a_move(make, engine,
     found = lookup.find_uri(world.archive, ChanURI.parse("chan:sim/a/1#2"))
     with world.archive.transaction():
         if whole_thread:
-            erase.erase_thread(world.archive, found.thread_id, world.tick())
+            erase_thread(world.archive, found.thread_id, world.tick())
         else:
-            erase.erase_post(world.archive, found.post_id, world.tick())
+            erase_post(world.archive, found.post_id, world.tick())
     for board in "ab":
         if board == "b":
             world.site.move(thread, board, world.tick())

@@ -9,7 +9,7 @@ from starlette.testclient import TestClient
 from chanvault.cli import main
 from publish.pages import paths, site
 from publish.server.app import create_app
-from storage.media import store
+from storage.media import Folder, measure
 from tests.publish import exhibit
 from tests.publish.exhibit import ATTACK, START, message_id, page, wrote
 from tests.storage.building import add_thread
@@ -40,7 +40,7 @@ def text(selection):
 
 
 def blob(data):
-    return f"/media/{store.measure(data).path}"
+    return f"/media/{measure(data).path}"
 
 
 def test_a_thread_in_both_orders(client):
@@ -210,7 +210,7 @@ def test_a_name_that_fell_back_to_a_digest_is_served(client):
 @pytest.mark.parametrize("local", [True, False])
 def test_video_is_served_whole_and_in_ranges(client, monkeypatch, local):
     if not local:
-        monkeypatch.setattr(store.Folder, "local_file", lambda self, path: None)
+        monkeypatch.setattr(Folder, "local_file", lambda self, path: None)
     size = len(exhibit.WEBM)
     for asked, start, stop in (("10-19", 10, 20), ("0-", 0, size), ("-5", size - 5, size), ("9-9999", 9, size)):
         response = client.get(blob(exhibit.WEBM), headers={"Range": f"bytes={asked}"})

@@ -9,7 +9,7 @@ from storage.read import search
 from storage.search import index as search_index
 from storage.search import sqlite as searching
 from storage.search.query import QueryError, parse, quote_filter
-from storage.write import posts
+from storage.write import set_fate
 from tests.storage.building import DAY, NEW_YEAR, add_thread, move, new_archive, post_id, said
 
 MD5, SHA256 = "3897931b0c25e1d8a690f4087d771270", "ab" * 32
@@ -181,7 +181,7 @@ def test_a_filter_can_hold_any_value(archive):
 def test_deletion_is_seen_without_reindexing(tmp_path):
     with new_archive(tmp_path) as archive:
         add_thread(archive, "4chan/g", said(1, "fox"))
-        posts.set_fate(archive, post_id(archive, 1), "deleted", NEW_YEAR)
+        set_fate(archive, post_id(archive, 1), "deleted", NEW_YEAR)
         assert numbers(archive, search(archive, "fox is:deleted")) == [1]
 
 

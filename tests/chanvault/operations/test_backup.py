@@ -6,8 +6,8 @@ from config import load
 from storage import lock
 from storage.database import Archive
 from storage.maintenance import back_up
-from storage.takedowns import erase
-from storage.write import threads
+from storage.takedowns import erase_thread, scrub
+from storage.write import touch_thread
 from tests.chanvault.operations.support import Vault, files_in, path_of, picture
 
 
@@ -42,8 +42,8 @@ def test_only_new_and_cut_files_are_copied_again(filled, target):
 
 def test_what_was_removed_leaves_the_backup(filled, target):
     filled.cli("backup", target)
-    erase.erase_thread(filled.archive, 1, 6000)
-    erase.scrub(filled.archive)
+    erase_thread(filled.archive, 1, 6000)
+    scrub(filled.archive)
     assert "2 dropped" in filled.cli("backup", target).stderr
     assert files_in(target / "media") == {path_of(picture(20)), path_of(picture(-20))}
     assert b"marmalade10" not in (target / "archive.db").read_bytes()
@@ -79,7 +79,7 @@ def test_commits_during_a_backup_are_left_for_the_next(filled, target, monkeypat
 
 
 def test_a_removal_during_a_backup_is_honoured(filled, target):
-    assert not back_up_while(filled, target, lambda: erase.erase_thread(filled.archive, 1, 6000)).lacking
+    assert not back_up_while(filled, target, lambda: erase_thread(filled.archive, 1, 6000)).lacking
     assert numbers_in(filled, target) == [20]
 
 
@@ -112,7 +112,7 @@ def test_folders_that_hold_anything_else_are_refused(filled, tmp_path):
     (tmp_path / "link").symlink_to(filled.folder)
     filled.cli("backup", tmp_path / "restored")
     with Archive.write(load(filled.file, tmp_path / "restored")) as restored:
-        threads.touch(restored, 1)
+        touch_thread(restored, 1)
     before = files_in(tmp_path)
     for folder, said in {
         filled.folder: "the archive itself",

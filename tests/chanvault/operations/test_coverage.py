@@ -4,7 +4,7 @@ from chancore import Post
 from crawler.ingest import moves
 from storage.maintenance import measure_coverage
 from storage.read.lists import DAY, HOUR
-from storage.write import threads
+from storage.rows import load_thread
 
 NOW = 500_000 * HOUR + 1800
 
@@ -71,7 +71,7 @@ def test_posts_that_moved_in_hold_their_new_numbers(old, origin_known):
     arrived = old.store(moved(101), NOW - 200)
     if source and source.thread_id != arrived.thread_id:
         with old.archive.transaction():
-            both = (threads.load(old.archive, stored.thread_id) for stored in (source, arrived))
+            both = (load_thread(old.archive, stored.thread_id) for stored in (source, arrived))
             moves.join(old.archive, *both, "redirect", NOW - 200)
     old.store(run_of([104], NOW - 100), NOW)
     assert old.archive.value("SELECT count(*) FROM stops") == (6 if origin_known else 0)

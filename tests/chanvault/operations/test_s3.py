@@ -4,8 +4,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from publish.server.app import create_app
-from storage.media import migrate
-from storage.media.store import measure, media_store, open_bucket
+from storage.media import measure, media_store, migrate, move_to_bucket, open_bucket
 from tests import seaweed
 from tests.chanvault.operations.support import files_in, path_of, picture
 
@@ -62,7 +61,7 @@ def test_an_interrupted_move_loses_nothing_and_carries_on(unmoved):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        migrate.move_to_bucket(unmoved.archive, interrupt)
+        move_to_bucket(unmoved.archive, interrupt)
     assert unmoved.cli("verify").exit_code == 0
     assert "Moved 3 files" in unmoved.cli("move-media").stderr
 

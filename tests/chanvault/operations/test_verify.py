@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from storage.media.store import is_stored, measure
-from storage.takedowns import erase
+from storage.media import is_stored, measure
+from storage.takedowns import erase_thread
 from tests.chanvault.operations.support import SITE, files_in, path_of, picture
 
 
@@ -19,7 +19,7 @@ def assert_repaired(vault, said):
 
 
 def test_a_sound_archive_passes_even_after_a_removal(filled):
-    erase.erase_thread(filled.archive, filled.add_thread(30), 6000)
+    erase_thread(filled.archive, filled.add_thread(30), 6000)
     result = filled.cli("verify")
     assert (result.exit_code, result.stdout) == (0, "")
     assert "4 files: all is sound" in result.stderr

@@ -6,9 +6,17 @@ import pytest
 from crawler.ingest import moves
 from crawler.ingest.record import restore, validate_record
 from storage.read.lookup import Found
+from storage.rows import load_thread
 from storage.search import index as search_index
-from storage.takedowns import erase, removals
-from storage.write import threads
+from storage.takedowns import (
+    apply_removal,
+    erase,
+    erase_files,
+    erase_post,
+    erase_thread,
+    plan_hash_removal,
+    plan_removal,
+)
 from tests.support.holdings import MOVED, OPENER, PNG, REPLY, T, Vault, fill, md5, picture, post
 
 PEER = "peer.example,2026-01-01"
@@ -133,11 +141,11 @@ def test_what_the_operator_removed_stays_removed(vault, tmp_path, options):
     before = vault.records()
     with vault.open() as archive:
         for plan in (
-            removals.plan_for(archive, Found(first.thread_id, first.post_ids[1]), False),
-            removals.plan_for(archive, Found(second.thread_id), True),
-            removals.plan_for_hashes(archive, [md5(PNG)]),
+            plan_removal(archive, Found(first.thread_id, first.post_ids[1]), False),
+            plan_removal(archive, Found(second.thread_id), True),
+            plan_hash_removal(archive, [md5(PNG)]),
         ):
-            removals.carry_out(archive, plan, None, T)
+            apply_removal(archive, plan, None, T)
     put(vault, before, **options)
     exported = vault.run("export").stdout
     assert [words for words in ("hello", 'first"', "whole thread", "cat.png") if words in exported] == ["hello"]
@@ -153,9 +161,9 @@ def test_a_mirrored_copy_follows_its_origin(vault, tmp_path):
     source.see("c", post(1, 1, "takes one in"), replace(stray, number=2))
     source.see("a", replace(OPENER, text="edited", html="edited", files=()), post(5, 70, "x"), archived=True)
     with source.open() as archive:
-        erase.erase_post(archive, seen.post_ids[2], T)
-        erase.erase_files(archive, erase.files_of(archive, [seen.post_ids[4]]), T)
-        erase.erase_thread(archive, doomed.thread_id, T)
+        erase_post(archive, seen.post_ids[2], T)
+        erase_files(archive, erase.files_of(archive, [seen.post_ids[4]]), T)
+        erase_thread(archive, doomed.thread_id, T)
     latest = source.records()
     put(vault, latest[:1], authority=PEER)
     assert "stray" not in vault.run("export").stdout
@@ -195,7 +203,7 @@ def test_a_restored_post_is_known_after_a_move_by_what_was_typed(tmp_path):
     [restored] = put(vault, source.records())
     moved = vault.see("b", post(7, 0, "bold", typed="**bold**"), site="site")
     with vault.open() as archive:
-        lookalikes = moves.lookalikes(archive, threads.load(archive, moved.thread_id))
+        lookalikes = moves.lookalikes(archive, load_thread(archive, moved.thread_id))
     assert [thread.id for thread in lookalikes] == [restored.thread_id]
 
 

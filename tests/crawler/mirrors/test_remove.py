@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from storage.media import store
-from storage.takedowns import erase
+from storage.media import is_blocked
+from storage.takedowns import erase, scrub, scrub_warning
 from tests.crawler.mirrors.support import JSON, JSON_LD, T0, md5, message_id, picture, post, sha256, tag
 
 CAT = picture("cat")
@@ -105,7 +105,7 @@ def test_a_hash_takes_the_file_from_every_post_and_blocks_it(a, name):
     assert [(file["removed"], file["stored"], file["name"]) for file in files] == [(True, False, None)] * 2
     assert a.blobs() == set() and not a.holds("cat.gif")
     with a.open() as archive:
-        assert store.is_blocked(archive, md5(CAT)) and store.is_blocked(archive, sha256(CAT))
+        assert is_blocked(archive, md5(CAT)) and is_blocked(archive, sha256(CAT))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -122,7 +122,7 @@ def test_a_list_with_a_bad_line_blocks_nothing(a):
     result = a.run("remove", "--hashes", "-", "--yes", input=f"{md5(CAT)}\n{md5(CAT)[1:]}\n")
     assert (result.exit_code, "line 2" in result.stderr) == (2, True)
     with a.open() as archive:
-        assert not store.is_blocked(archive, md5(CAT))
+        assert not is_blocked(archive, md5(CAT))
 
 
 def test_a_moved_copy_of_a_removed_post_is_removed(a):
@@ -130,7 +130,7 @@ def test_a_moved_copy_of_a_removed_post_is_removed(a):
     a.remove("chan:lain/a/1#2")
     a.join(source, a.see(post(7, "hello", time=T0 + 1), post(8, "forbidden", time=T0 + 2), board="b"))
     with a.open() as archive:
-        erase.scrub(archive)
+        scrub(archive)
     assert a.texts() == {"chan:lain/a-b/1-7": ["hello", None]}
     assert not a.holds("forbidden")
 
@@ -216,5 +216,5 @@ def test_a_reader_that_holds_the_log_is_reported_and_costs_no_second_rebuild(a, 
             assert "a reader keeps" in a.run("status", "--check").stdout
             statements = []
             daemon.connection.set_trace_callback(statements.append)
-            assert not erase.scrub(daemon) and "VACUUM" not in statements
-        assert erase.scrub(daemon) and not erase.remains(daemon) and not a.holds("forbidden")
+            assert not scrub(daemon) and "VACUUM" not in statements
+        assert scrub(daemon) and not scrub_warning(daemon) and not a.holds("forbidden")
