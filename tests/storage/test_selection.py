@@ -4,7 +4,7 @@ from chancore import ChanURI
 from config import BoardTarget
 from storage.read import selection
 from storage.read.selection import Selection
-from storage.write import threads
+from storage.write import label_thread
 from tests.storage.building import NEW_YEAR, add_thread, move, new_archive, said
 
 A, B, SITE = BoardTarget("4chan", "a"), BoardTarget("4chan", "b"), BoardTarget("4chan", None)
@@ -16,7 +16,7 @@ def archive(tmp_path_factory):
     with new_archive(tmp_path_factory.mktemp("selection")) as archive:
         add_thread(archive, "4chan/a", said(1), state="pruned")
         move(archive, add_thread(archive, "4chan/a", said(2)), "b", {2: 20})
-        threads.label(archive, add_thread(archive, "4chan/b", said(3)).id, ["keep", "best"])
+        label_thread(archive, add_thread(archive, "4chan/b", said(3)).id, ["keep", "best"])
         add_thread(archive, "lain/a", said(4))
         yield archive
 
