@@ -83,7 +83,8 @@ class Session:
         self.crawler.signals.connect(on_start, signals.engine_started)
         crawling = asyncio.create_task(self.crawler.crawl_async(**{**self._arguments, "records": self._records}))
         crawling.add_done_callback(lambda _: self.closed.set())
-        await asyncio.wait([crawling, asyncio.create_task(started.wait())], return_when=asyncio.FIRST_COMPLETED)
+        crawling.add_done_callback(lambda _: started.set())
+        await started.wait()
         if crawling.done():
             crawling.result()
             return 1  # a component closed the spider as it opened, and Scrapy has logged why
