@@ -96,7 +96,7 @@ class Lane:
             return [f"{host.host}: {host.error}; it asks us to wait {host.paused_until - now:.0f} s more"]
         if self.failures_in_crawl > 1 and self.problems:
             return [f"{host.host}: {host.error}"]
-        return [f"{what}: {reason}" for what, reason in self.problems.items()]
+        return [f"{job}: {reason}" for job, reason in self.problems.items()]
 
     def has_work(self, now: float) -> bool:
         return bool(self.redirected) or (not self.awaiting_redirect and self.queue.has_work(now))
@@ -134,11 +134,11 @@ class Lane:
     def finish(self, request: Request, response: Response, now: float) -> None:
         """Commit all that follows from a response in one transaction, or queue its redirect."""
         job, archive = request.job, self.archive
-        understood = job.understands(response)
-        if not understood and self._queue_redirect(request, response, now):
+        handled = job.handles_itself(response)
+        if not handled and self._queue_redirect(request, response, now):
             return
         request.release()
-        failure = None if understood else rate_limit.find_failure(response, job.wants_json, now)
+        failure = None if handled else rate_limit.find_failure(response, job.wants_json, now)
         self._record_outcome(failure, now)
         if not failure:
             try:
@@ -150,14 +150,14 @@ class Lane:
             except ValueError as error:
                 failure = Failure(str(error), affects_host=False)
             except (ConstraintError, ArithmeticError, LookupError, TypeError, AssertionError) as error:
-                log.exception("%s: a bug in chanvault; the rest goes on", job.what)
+                log.exception("%s: a bug in chanvault; the rest goes on", job.description)
                 failure = Failure(f"internal error: {error!r}", affects_host=False)
         if failure:
             with archive.transaction():
                 Hosts(archive).save(self.host)
                 self._fail(job, failure.reason, now)
         else:
-            self.problems.pop(job.what, None)
+            self.problems.pop(job.description, None)
             log.debug("%s: %d", request.url, response.status)
 
     def _queue_redirect(self, request: Request, response: Response, now: float) -> bool:
@@ -189,6 +189,6 @@ class Lane:
         failures = job.fail(reason, now)
         log.debug("%s: %s", job.url, reason)
         if self.one_pass:
-            self.problems[job.what] = reason
+            self.problems[job.description] = reason
         elif failures == ATTEMPTS and self.host.failures < ATTEMPTS:  # else the warning about the host covers it
-            log.warning("%s: %s", job.what, reason)
+            log.warning("%s: %s", job.description, reason)

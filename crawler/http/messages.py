@@ -100,7 +100,7 @@ class Job:
     """One request, and what to do with its answer. `finish` and `fail` run inside that answer's transaction."""
 
     url: str
-    what: str  # for messages: "lain/a"
+    description: str  # for messages: "lain/a"
     validator: str | None = None
     max_size: int = MAX_PAGE_SIZE
     wants_json = True
@@ -112,7 +112,7 @@ class Job:
         """Whether a redirect may be followed there."""
         raise NotImplementedError
 
-    def understands(self, response: Response) -> bool:
+    def handles_itself(self, response: Response) -> bool:
         """Whether `finish` takes this response although it is a redirect or an error."""
         return False
 

@@ -50,12 +50,12 @@ class _RobotsJob(Job):
     max_size = MAX_SIZE
 
     def __post_init__(self) -> None:
-        self.url, self.what = f"{self.robots.host.host}/robots.txt", self.waiting.what
+        self.url, self.description = f"{self.robots.host.host}/robots.txt", self.waiting.description
 
     def owns(self, url: str) -> bool:
         return self.robots.supplier.owns(url) and url.endswith("/robots.txt")
 
-    def understands(self, response: Response) -> bool:
+    def handles_itself(self, response: Response) -> bool:
         """A 4xx other than 429, an oversized file or a redirect elsewhere means that the host has no rules."""
         refused = 400 <= response.status < 500 and response.status != 429
         return refused or response.too_large or (response.location is not None and not self.owns(response.location))

@@ -26,7 +26,10 @@ class CatalogJob(SiteJob):
     board: Board
 
     def __post_init__(self) -> None:
-        self.url, self.what = self.site.spider.catalog_url(self.board.name), f"{self.board.supplier}/{self.board.name}"
+        self.url, self.description = (
+            self.site.spider.catalog_url(self.board.name),
+            f"{self.board.supplier}/{self.board.name}",
+        )
         self._catalogs = Catalogs(self.site.archive)
         self.validator = self._catalogs.get(self.board.id).validator
         self._ignored = False

@@ -20,7 +20,7 @@ class ListJob(SiteJob):
     queued: QueuedList
 
     def __post_init__(self) -> None:
-        self.url, self.what = self.queued.url, self.queued.url
+        self.url, self.description = self.queued.url, self.queued.url
 
     def finish(self, response: Response, now: float) -> None:
         site, queued = self.site, self.queued

@@ -59,7 +59,7 @@ class FileJob(Job):
     wants_json = False
 
     def __post_init__(self) -> None:
-        self.url = self.what = self.job.urls[0]
+        self.url = self.description = self.job.urls[0]
         self.supplier = self.crawl.archive.config.registry[self.job.supplier]
         self.max_size = self.crawl.archive.config.max_file_size if self.job.kind == "full" else MAX_THUMB_SIZE
         self._jobs, self._file = MediaJobs(self.crawl.archive), get_file(self.crawl.archive, self.job.file_id)
@@ -68,7 +68,7 @@ class FileJob(Job):
     def owns(self, url: str) -> bool:
         return self.supplier.owns(url)
 
-    def understands(self, response: Response) -> bool:
+    def handles_itself(self, response: Response) -> bool:
         """Neither is worth another try: archives send us to each other for files that they lack."""
         return response.too_large or (response.location is not None and not self.owns(response.location))
 

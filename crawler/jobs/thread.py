@@ -31,14 +31,14 @@ class ThreadJob(SiteJob):
     def __post_init__(self) -> None:
         track, spider = self.track, self.site.spider
         self.board = get_board(self.site.archive, track.board_id).name
-        self.what = f"{track.supplier}/{self.board}/{track.number}"
+        self.description = f"{track.supplier}/{self.board}/{track.number}"
         needs_whole = track.whole or track.unconfirmed_loss or not track.listed
         wants_tail = not needs_whole and 0 < track.missing <= TAIL_COVERS
         tail = spider.tail_url(self.board, track.number, track.reply_count or 0) if wants_tail else None
         self.is_tail, self.url = tail is not None, tail or spider.thread_url(self.board, track.number)
         self.validator = track.tail_validator if tail else track.validator
 
-    def understands(self, response: Response) -> bool:
+    def handles_itself(self, response: Response) -> bool:
         return self._moved_to(response) is not None
 
     def _moved_to(self, response: Response) -> Place | None:
