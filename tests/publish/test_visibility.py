@@ -1,8 +1,11 @@
 """What may not be shown is in no outlet, whatever the reason, and everything else stays in all of them."""
 
+import csv
 import hashlib
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from dataclasses import replace
 from urllib.parse import quote, unquote, urlencode, urljoin, urlsplit
 
@@ -18,7 +21,7 @@ from chanvault.operations.export import export
 from publish.server.app import create_app, routes
 from storage.database import Archive
 from storage.federation import related_threads, withdraw
-from storage.read import Reader, Selection, ThreadLists, search
+from storage.read import Reader, SelectedThreadLists, Selection, ThreadLists, search
 from storage.rows import get_board
 from storage.takedowns import erase_files, erase_posts, erase_thread
 from storage.write import label_thread
@@ -267,3 +270,38 @@ def test_a_withdrawn_file_is_withheld_from_posts_that_bring_it_later(archive):
     add_thread(archive, "lain/a", wrote(9, files=(image("later.png"),)), authority=ISSUER)
     exhibit.store_file(archive, "later.png", png("later"))
     assert Reader(archive).blob(sha256("later")) is None
+
+
+def test_a_static_site_does_not_link_to_or_count_a_tombstone(archive):
+    withdraw(archive, tag("post", 2))
+    lists = SelectedThreadLists(archive, Selection())
+    assert [lists.includes_post(message_id(number), ISSUER) for number in (1, 2, 3)] == [True, False, True]
+    assert lists.totals(get_board(archive, 1))[0] == 2
+
+
+def test_formats_without_tombstones_have_no_entry_for_one(archive, tmp_path):
+    withdraw(archive, tag("post", 1))
+    withdraw(archive, tag("post", 2), "key2")
+    for format in ("csv", "mbox", "files", "asagi"):
+        export(archive, Selection(), format, tmp_path / format, lambda done, total: None)
+    rows = csv.DictReader((tmp_path / "csv").read_text("utf-8-sig").splitlines())
+    assert [(row["number"], row["file_sha256s"]) for row in rows] == [("2", ""), ("3", sha256("otherfullbytes"))]
+    assert exported_bytes(tmp_path / "mbox").count(b"[file: ") == 1
+    assert exported_bytes(tmp_path / "files").count(b"File: ") == 1
+    with closing(sqlite3.connect(tmp_path / "asagi" / "asagi.db")) as asagi:
+        assert asagi.execute("SELECT num, media_orig IS NOT NULL FROM a ORDER BY num").fetchall() == [(2, 0), (3, 1)]
+        assert asagi.execute("SELECT num FROM a_deleted").fetchall() == [(1,)]
+
+
+def test_nothing_cites_the_tag_of_a_tombstone_as_if_it_were_shown(archive):
+    client = TestClient(create_app(archive.config))
+    withdraw(archive, tag("post", 1))
+    withdraw(archive, tag("post", 2), "key2")
+    posts = client.get(f"/r/{tag('thread', 1)}?format=jsonld").json()["sioc:container_of"]
+    assert [(post["@type"], "sioc:attachment" in post) for post in posts] == [
+        ("as:Tombstone", False),
+        ("sioc:Post", False),
+    ]
+    assert sha256("replyfullbytes") not in client.get(f"/r/{tag('post', 2)}").raise_for_status().text
+    withdraw(archive, tag("thread", 1))
+    assert client.get("/r/tag:archive.example,2023-01-01:label/ourlabel?format=json").json()["threads"] == []
