@@ -2,9 +2,13 @@
 
 import pytest
 
+from crawler.ingest.files import IncomingFile
+from storage.federation import withdraw
+from storage.media import media_store
+from storage.write import get_file
 from tests.crawler.ingest.entrances import ENTRANCES, Target, Upload
 from tests.crawler.mirrors.support import md5, sha256
-from tests.crawler.world import PAGE
+from tests.crawler.world import PAGE, START
 
 CAT, DOG = Upload("catpicture"), Upload("dogpicture")
 
@@ -102,3 +106,51 @@ def test_a_wrong_sha256_is_refused_even_where_the_md5_agrees(target, entrance):
     next(target.peer.archive.folder.glob(f"media/*/*/{sha256(recompressed.sent)}.*")).write_bytes(CAT.full)
     assert target.take(entrance, recompressed)
     assert target.blobs() == {CAT.thumb}
+
+
+@pytest.mark.parametrize("entrance", ["capture", "jsonl", "asagi", "saved", "mirror"])
+def test_a_removed_thread_takes_no_new_reply(target, entrance):
+    target.take("capture", CAT, deleted=True)
+    assert target.run("remove", "chan:sim/a/1", "--yes").exit_code == 0
+    target.take(entrance, CAT)
+    assert target.blobs() == set() and not target.holds("a reply")
+
+
+@pytest.mark.parametrize("before", [(), (Upload("unknown", deleted=True, keyless=True),)], ids=["none", "keyless"])
+def test_a_blocked_file_that_a_held_post_gains_later_is_erased(target, before):
+    block(target, CAT.md5)
+    target.take("capture", DOG, *before)
+    target.take("capture", DOG, CAT)
+    assert [(file["md5"], file["removed"]) for file in target.reply()["files"]] == [(DOG.md5, False), (CAT.md5, True)]
+
+
+@pytest.mark.parametrize("id_is_reused", [False, True])
+def test_a_file_that_is_removed_on_its_way_leaves_no_bytes(target, id_is_reused):
+    target.take("saved", Upload(CAT.name, PAGE))
+    archive = target.archive
+    incoming = IncomingFile(archive, media_store(archive), get_file(archive, 1), "full", CAT.full)
+    incoming.write()
+    assert target.run("remove", "chan:sim/a/1#2", "--yes").exit_code == 0
+    if id_is_reused:
+        target.take("saved", DOG, number=3)
+        assert get_file(archive, 1).md5 == DOG.md5
+    assert not incoming.keep(START)
+    assert target.blobs() == ({DOG.full, DOG.thumb} if id_is_reused else set())
+
+
+def test_a_file_that_an_imported_record_has_removed_erases_nothing_of_ours(target):
+    target.take("capture", CAT)
+    target.fill_peer(1, [CAT], False)
+    assert target.run("remove", CAT.md5, "--yes", world=target.peer).exit_code == 0
+    target.take("jsonl", CAT)
+    assert target.blobs() == {CAT.full, CAT.thumb}
+
+
+def test_an_imported_copy_loses_what_its_authority_has_withdrawn(target, tmp_path):
+    target.take("mirror", CAT)
+    assert target.run("export", "--output", tmp_path / "copy.jsonl").exit_code == 0
+    other = Target(tmp_path / "other")
+    withdraw(other.archive, f"tag:peer.example,2026-01-01:post/{target.reply()['message_id']}")
+    assert other.run("import", tmp_path / "copy.jsonl").exit_code == 0
+    assert other.holds("thread 1") and not other.holds("a reply")
+    other.close()
