@@ -46,7 +46,7 @@ def test_a_file_whose_stated_hash_is_blocked_is_never_written_or_requested(targe
     target.archive.state.unscrubbed_pages.set(True)  # a scrub would reset it
     target.take(entrance, CAT)
     assert target.archive.state.unscrubbed_pages.get() and not target.archive.state.unscrubbed.get()
-    assert target.world.asked(CAT.stem) == []
+    assert target.world.asked(CAT.stem) == [] and target.reply()["files"][0]["removed"]
 
 
 @every_entrance
@@ -138,10 +138,11 @@ def test_a_file_that_is_removed_on_its_way_leaves_no_bytes(target, id_is_reused)
     assert target.blobs() == ({DOG.full, DOG.thumb} if id_is_reused else set())
 
 
-def test_a_file_that_an_imported_record_has_removed_erases_nothing_of_ours(target):
+@pytest.mark.parametrize("name", [CAT.md5, "chan:sim/a/1#2"], ids=["file", "post"])
+def test_a_tombstone_in_an_imported_record_erases_nothing_of_ours(target, name):
     target.take("capture", CAT)
     target.fill_peer(1, [CAT], False)
-    assert target.run("remove", CAT.md5, "--yes", world=target.peer).exit_code == 0
+    assert target.run("remove", name, "--yes", world=target.peer).exit_code == 0
     target.take("jsonl", CAT)
     assert target.blobs() == {CAT.full, CAT.thumb}
 
