@@ -5,7 +5,7 @@ import pytest
 from crawler.ingest.files import IncomingFile
 from storage.federation import withdraw
 from storage.media import media_store
-from storage.write import get_file
+from storage.write import get_file, posts_of_thread
 from tests.crawler.ingest.entrances import ENTRANCES, Target, Upload
 from tests.crawler.mirrors.support import md5, sha256
 from tests.crawler.world import PAGE, START
@@ -46,7 +46,7 @@ def test_a_file_whose_stated_hash_is_blocked_is_never_written_or_requested(targe
     target.archive.state.unscrubbed_pages.set(True)  # a scrub would reset it
     target.take(entrance, CAT)
     assert target.archive.state.unscrubbed_pages.get() and not target.archive.state.unscrubbed.get()
-    assert target.world.asked(CAT.stem) == [] and target.reply()["files"][0]["removed"]
+    assert target.world.asked(CAT.stem) == [] and not target.holds(CAT.name)
 
 
 @every_entrance
@@ -114,6 +114,7 @@ def test_a_removed_thread_takes_no_new_reply(target, entrance):
     assert target.run("remove", "chan:sim/a/1", "--yes").exit_code == 0
     target.take(entrance, CAT)
     assert target.blobs() == set() and not target.holds("a reply")
+    assert [post.number for post in posts_of_thread(target.archive, 1)] == [1]
 
 
 @pytest.mark.parametrize("before", [(), (Upload("unknown", deleted=True, keyless=True),)], ids=["none", "keyless"])
@@ -122,6 +123,7 @@ def test_a_blocked_file_that_a_held_post_gains_later_is_erased(target, before):
     target.take("capture", DOG, *before)
     target.take("capture", DOG, CAT)
     assert [(file["md5"], file["removed"]) for file in target.reply()["files"]] == [(DOG.md5, False), (CAT.md5, True)]
+    assert not target.holds(CAT.name)  # a record hides a blocked file even if it was not erased
 
 
 @pytest.mark.parametrize("id_is_reused", [False, True])
