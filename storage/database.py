@@ -16,7 +16,7 @@ from config import Config, ConfigError
 from storage.errors import ArchiveError, DatabaseError, from_sqlite, translating_errors
 from storage.state import State
 
-FORMAT = 1
+FORMAT = 2
 DATABASE = "archive.db"
 BUSY_SECONDS = 60
 WRITER_CACHE_KIB = 32 * 1024

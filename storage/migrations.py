@@ -17,5 +17,13 @@ def create_format_1(db: Database) -> None:
     db.execute("PRAGMA user_version = 1")
 
 
+@migrations()
+def upgrade_to_format_2(db: Database) -> None:
+    for script in sorted(files("storage").joinpath("schema", "format_2").iterdir(), key=lambda script: script.name):
+        if script.name.endswith(".sql"):
+            db.executescript(script.read_text("utf-8"))
+    db.execute("PRAGMA user_version = 2")
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     migrations.apply(Database(connection, execute_plugins=False))

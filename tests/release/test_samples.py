@@ -8,13 +8,13 @@ import pytest
 from chanvault.demo.virtual import VirtualCrawl
 from config import load
 from crawler.http.messages import Response
-from storage.database import FORMAT, Archive
+from storage.database import Archive
 from tests.release.sample import HOME, SAMPLES, Sample
 
 
-@pytest.fixture(params=range(1, FORMAT + 1), ids="format_{}".format)
+@pytest.fixture(params=sorted(folder.name for folder in SAMPLES.glob("format_*")))
 def sample(request, tmp_path):
-    return Sample(shutil.copytree(SAMPLES / f"format_{request.param}", tmp_path / "sample"))
+    return Sample(shutil.copytree(SAMPLES / request.param, tmp_path / "sample"))
 
 
 @pytest.fixture
