@@ -4,6 +4,7 @@ from chancore.names import BoardTarget, Target
 from config.errors import ConfigError
 from config.loader import load
 from config.model import Config, Mirror, ObjectStore, Watch
+from config.serve import ServeSettings
 from config.targets import UnknownSupplier, UnregisteredSite, parse_target
 from config.values import Media
 
@@ -14,6 +15,7 @@ __all__ = [
     "Media",
     "Mirror",
     "ObjectStore",
+    "ServeSettings",
     "Target",
     "UnknownSupplier",
     "UnregisteredSite",

@@ -8,6 +8,7 @@ from typing import Any
 from chancore import Registry
 from chancore.hosts import domain_of
 from config import values
+from config.serve import ServeSettings
 from config.table import Fault, Table
 
 
@@ -107,6 +108,7 @@ class Sections(Table):
 
     watches: values.Tables[Watch] = field(default=(), metadata={"alias": "watch"})
     mirrors: values.Tables[Mirror] = field(default=(), metadata={"alias": "mirror"})
+    serve: ServeSettings = field(default_factory=ServeSettings)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ def show(request: Request, pages: Pages) -> Response:
         original = [Link("Try its canonical URL", tag.canonical_url)] if authority_of(pages.archive, tag) else []
         raise PageError(404, "This archive holds nothing under that tag.", original if "@" not in tag.domain else [])
     if resource.tag != tag and not resource.removed:
-        return RedirectResponse(f"/r/{resource.tag}{raw_query(request)}", 301)
+        return RedirectResponse(f"{request.scope.get('root_path', '')}/r/{resource.tag}{raw_query(request)}", 301)
 
     status, format = GONE if resource.removed else 200, wanted_format(request)
     if format == "jsonld":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from chancore import Registry, TagURI
 from publish.pages import paths
@@ -36,11 +36,29 @@ class TagLink(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Links:
-    """A served page links from the root, so that it can be shown at any URL. A static one links relatively."""
+    """A served page links from the root, so that it can be shown at any URL. A static one links relatively.
+
+    Every address starts with `root`, which ends in a slash.
+    """
 
     lists: ThreadLists
     served: bool = True
     root: str = "/"
+
+    @classmethod
+    def on_server(cls, lists: ThreadLists) -> Links:
+        return cls(lists, root=f"{lists.archive.config.serve.base_path}/")
+
+    @classmethod
+    def public(cls, lists: ThreadLists) -> Links | None:
+        """Return absolute links, for text that is read outside the site. None unless `public_url` is set."""
+        url = lists.archive.config.serve.public_url
+        return cls(lists, root=f"{url}/") if url else None
+
+    def route(self, path: str, **query: object) -> str:
+        """Return the address of a route of the server, as in `route("search", q="tea")`. None values are left out."""
+        given = urlencode({name: value for name, value in query.items() if value is not None})
+        return f"{self.root}{path}?{given}" if given else self.root + path
 
     def relative_to(self, path: str) -> Links:
         return self if self.served else replace(self, root="../" * path.count("/"))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from config import ServeSettings
 from publish.pages import paths, periods
 from publish.pages.links import Link, Links
 
@@ -43,14 +44,22 @@ def render(
     template: str, path: str, links: Links, *, status: int = 200, continued: bool = False, **context: Any
 ) -> Page:
     links = links.relative_to(path)
-    context.update(links=links, root=links.root, served=links.served, continued=continued)
+    settings = links.lists.archive.config.serve
+    context.update(links=links, root=links.root, served=links.served, settings=settings, continued=continued)
     return Page(path, _environment().get_template(template).render(context), status, continued)
 
 
-def error_page(status: int, message: str, offers: Sequence[Link] = ()) -> str:
+def error_page(settings: ServeSettings, status: int, message: str, offers: Sequence[Link] = ()) -> str:
     """Render an error without reading the archive, since the archive may be the cause."""
     template = _environment().get_template("error.html")
-    return template.render(root="/", served=True, status=HTTPStatus(status), message=message, offers=offers)
+    return template.render(
+        root=f"{settings.base_path}/",
+        served=True,
+        settings=settings,
+        status=HTTPStatus(status),
+        message=message,
+        offers=offers,
+    )
 
 
 def format_time(time: float) -> str:

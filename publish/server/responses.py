@@ -7,15 +7,18 @@
         return html(pages.thread(found.thread_id))
 
 `pages.thread(id)`, `.post(thread_id, post_id)`, `.board(board)` and `.label(name, authority=…)` link from the root, so
-they can be answered at any URL. `pages.links` gives addresses.
+they can be answered at any URL. `pages.links` gives addresses, and `public_links` absolute ones. Never write
+an address that starts with a slash, because the site may lie below a `base_path`.
 """
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 
 import orjson
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -23,10 +26,12 @@ from werkzeug.datastructures import MIMEAccept
 from werkzeug.http import parse_accept_header, parse_options_header
 
 from publish.pages import Link, Links, Page, Pages
+from publish.pages.render import error_page
 from storage.database import Archive
 from storage.read import ThreadLists
 
 JSON_LD = "application/ld+json"
+NO_SUCH_PAGE = "There is no page at this address."
 
 _FORMATS = {"text/html": "html", "application/json": "json", JSON_LD: "jsonld"}
 
@@ -61,9 +66,14 @@ def with_pages(handler: Callable[[Request, Pages], Response]) -> Callable[[Reque
 
     def endpoint(request: Request) -> Response:
         with Archive.read(request.app.state.config) as archive, archive.snapshot():
-            return handler(request, Pages(Links(ThreadLists(archive))))
+            return handler(request, Pages(Links.on_server(ThreadLists(archive))))
 
     return endpoint
+
+
+def public_links(request: Request, pages: Pages) -> Links:
+    """Return absolute links: below `public_url` or, without one, on the host that the request names."""
+    return Links.public(pages.lists) or Links(pages.lists, root=str(request.base_url.replace(path=pages.links.root)))
 
 
 def html(page: Page | None) -> Response:
@@ -89,3 +99,22 @@ def wanted_format(request: Request) -> str:
 
 def wants_json(request: Request) -> bool:
     return request.scope["path"].endswith(".json") or wanted_format(request) != "html"
+
+
+def error_response(request: Request, error: Exception) -> Response:
+    headers = None
+    if isinstance(error, PageError):
+        problem = error
+    elif isinstance(error, HTTPException):
+        detail = NO_SUCH_PAGE if error.status_code == 404 else error.detail
+        problem, headers = PageError(error.status_code, detail), error.headers
+    else:  # its message names the operator's files, so it is for the log alone
+        logging.getLogger(__name__).error("%s", error)
+        problem = PageError(503, "The archive cannot be read just now. The server's log says why.")
+    if wants_json(request):
+        response = json({"error": problem.message}, problem.status)
+    else:
+        settings = request.app.state.config.serve
+        response = HTMLResponse(error_page(settings, problem.status, problem.message, problem.links), problem.status)
+    response.headers.update(headers or {})
+    return response

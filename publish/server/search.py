@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from urllib.parse import urlencode
-
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
@@ -21,7 +19,7 @@ from storage.search import Results
 def results_page(request: Request, pages: Pages) -> Response:
     query, before = request.query_params.get("q", "").strip(), request.query_params.get("before")
     if not wants_json(request) and _is_name(query, pages):
-        return RedirectResponse(f"/resolve?{urlencode({'uri': query})}", 302)
+        return RedirectResponse(pages.links.route("resolve", uri=query), 302)
     results = search(pages.archive, query, before=before) if query else Results([])
     if wants_json(request):
         posts = [post for hit in results.hits if (post := pages.reader.post(hit.post_id))]
@@ -55,7 +53,7 @@ def _is_name(query: str, pages: Pages) -> bool:
 
 def _address(name: Name, pages: Pages) -> str:
     if isinstance(name, TagURI):
-        return f"/r/{name}"
+        return pages.links.route(f"r/{name}")
     if isinstance(name, BoardTarget):
         return _board_address(name, pages)
     found = find_name(pages.archive, name)
@@ -83,4 +81,4 @@ def _post_address(found: Found | None, name: str, pages: Pages) -> str:
 def _board_address(target: BoardTarget, pages: Pages) -> str:
     if not (boards := find_boards(pages.archive, target)):
         raise PageError(404, f"This archive holds nothing of {target}.")
-    return pages.links.board(boards[0]) if target.board else "/"
+    return pages.links.board(boards[0]) if target.board else pages.links.root
