@@ -11,8 +11,10 @@ from typing import NamedTuple
 from chancore import ThreadRecord
 from chancore.names import Name
 from chanvault.errors import BadUsage, Failure
+from chanvault.operations.selection import select
+from config.exports import FOLDERS, ExportOptions
 from storage.database import DATABASE, Archive
-from storage.read import Selection, count_selected, not_held, selected_records
+from storage.read import count_selected, not_held, selected_records
 
 
 class Exported(NamedTuple):
@@ -20,12 +22,14 @@ class Exported(NamedTuple):
     missing: list[Name]  # the targets that the archive holds nothing of
 
 
-def export(
-    archive: Archive, selection: Selection, format: str, output: Path | None, progress: Callable[[int, int], None]
-) -> Exported:
-    """Without `output`, a format that is one file goes to standard output. Fails if no target at all is held."""
+def export(archive: Archive, options: ExportOptions, progress: Callable[[int, int], None]) -> Exported:
+    """Without an output, a format that is one file goes to standard output. Fails if no target at all is held."""
+    format, output = options.chosen_format, options.output
     if output:
         _check_outside(archive, output)
+    elif format in FOLDERS:
+        raise BadUsage(f"{format} is a folder of files: name it with --output")
+    selection = select(archive.config, archive, **options.selection_arguments())
     missing = not_held(archive, selection)
     if missing and len(missing) == len(selection.targets):
         raise nothing_held(missing)

@@ -16,8 +16,8 @@ from starlette.routing import Match
 from starlette.testclient import TestClient
 
 from chancore.names import BoardTarget
-from chanvault.commands.export import FOLDERS, STREAMS
 from chanvault.operations.export import export
+from config.exports import FOLDERS, STREAMS, ExportOptions
 from publish.server.app import create_app, routes
 from storage.database import Archive
 from storage.federation import related_threads, withdraw
@@ -112,7 +112,7 @@ def words_by_outlet(config, urls, folder):
         outlets = {url: client.get(url).content for url in urls}
     with Archive.read(config) as archive:
         for format, name in [*((format, format) for format in (*STREAMS, *FOLDERS)), ("html", "html.zip")]:
-            export(archive, Selection(), format, folder / name, lambda done, total: None)
+            export(archive, ExportOptions(format=format, output=folder / name), lambda done, total: None)
             outlets[name] = exported_bytes(folder / name)
         found = {word for word in ALL_WORDS if search(archive, word).hits}
     return {"search": found} | {
@@ -283,7 +283,7 @@ def test_formats_without_tombstones_have_no_entry_for_one(archive, tmp_path):
     withdraw(archive, tag("post", 1))
     withdraw(archive, tag("post", 2), "key2")
     for format in ("csv", "mbox", "files", "asagi"):
-        export(archive, Selection(), format, tmp_path / format, lambda done, total: None)
+        export(archive, ExportOptions(format=format, output=tmp_path / format), lambda done, total: None)
     rows = csv.DictReader((tmp_path / "csv").read_text("utf-8-sig").splitlines())
     assert [(row["number"], row["file_sha256s"]) for row in rows] == [("2", ""), ("3", sha256("otherfullbytes"))]
     assert exported_bytes(tmp_path / "mbox").count(b"[file: ") == 1
