@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from storage.database import Archive, to_json
+from storage.losses import Ledger
 from storage.media import Blob, Kind
 from storage.write.threads import touch_thread
 
@@ -101,6 +102,7 @@ def attach_blob(archive: Archive, file_id: int, kind: Kind, sha256: str) -> None
     column = "sha256" if kind == "full" else "thumb_sha256"
     archive.run(f"UPDATE files SET {column} = ? WHERE id = ? AND NOT removed", sha256, file_id)
     archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", file_id, kind)
+    Ledger(archive).clear_file(file_id, kind)
     _touch_threads(archive, "f.id = ?", file_id)
 
 
