@@ -6,7 +6,7 @@ import re
 from html import escape
 
 from chancore.markup_limits import MAX_COMMENT_CHARS, MAX_NESTING, scrub
-from chancore.markup_pieces import QUOTE, Style, read_pieces
+from chancore.markup_pieces import GHOST_QUOTE, QUOTE, Style, read_pieces
 
 _HTML = {
     "spoiler": ("<s>", "</s>"),
@@ -37,13 +37,17 @@ _BBCODE = {
 _NAMES = "|".join(_HTML)
 _TAG = re.compile(rf'\[(?P<closes>/?)(?P<name>{_NAMES})(?: color="(?P<colour>#?\w{{1,20}})")?\]', re.A)
 _TYPED_TAG = re.compile(rf'\[(/?(?:{_NAMES}))(?=\]| color=")')
+_ENTITY_START = re.compile(r"&(?=#?\w+;)")
 _LITERAL_TAG = re.compile(r'\[(/?[a-z]{1,10}):lit(?=\]| color=")')
 
 
-def asagi_to_html(comment: str) -> str:
-    """HTML as the yotsuba engine would have served it. A tag without its partner stays text."""
+def asagi_to_html(comment: str, is_ghost: bool = False) -> str:
+    """HTML as the yotsuba engine would have served it. A tag without its partner stays text.
+
+    Only a ghost post can quote one, as `>>11,1`. In any other post, that is a quote of 11 and more text.
+    """
     comment = scrub(comment[:MAX_COMMENT_CHARS]).replace("\r", "")
-    writer = _HtmlWriter()
+    writer = _HtmlWriter(GHOST_QUOTE if is_ghost else QUOTE)
     done = 0
     for tag in _paired_tags(comment):
         writer.text(comment[done : tag.start()])
@@ -68,6 +72,11 @@ def html_to_asagi(html: str, engine: str) -> str:
     return "".join(written).rstrip()
 
 
+def file_name_to_asagi(name: str | None) -> str | None:
+    """Readers undo the HTML entities in Asagi's file names, so one that the uploader typed must be escaped."""
+    return name and _ENTITY_START.sub("&amp;", name)
+
+
 def _paired_tags(comment: str) -> list[re.Match[str]]:
     paired: list[re.Match[str]] = []
     unclosed: list[re.Match[str]] = []
@@ -87,7 +96,8 @@ def _paired_tags(comment: str) -> list[re.Match[str]]:
 
 
 class _HtmlWriter:
-    def __init__(self) -> None:
+    def __init__(self, quote: re.Pattern[str]) -> None:
+        self._quote = quote
         self.written: list[str] = []
         self._open: list[str] = []
         self._line_started = False
@@ -118,7 +128,7 @@ class _HtmlWriter:
             self._green_depth = len(self._open)
         self._line_started = True
         html, done = "", 0
-        for quote in QUOTE.finditer(line):
+        for quote in self._quote.finditer(line):
             html += escape(line[done : quote.start()]) + _quote_html(quote)
             done = quote.end()
         html += escape(line[done:])
@@ -126,6 +136,8 @@ class _HtmlWriter:
 
 
 def _quote_html(quote: re.Match[str]) -> str:
+    if quote.re is GHOST_QUOTE and quote["sub_number"]:
+        return f'<a href="#p{quote["number"]}_{quote["sub_number"]}" class="quotelink">{escape(quote[0])}</a>'
     if quote["board"]:  # its address would need the thread's number, which the text doesn't give
         return f'<span class="deadlink">{escape(quote[0])}</span>'
     return f'<a href="#p{quote["number"]}" class="quotelink">{escape(quote[0])}</a>'

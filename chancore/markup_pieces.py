@@ -11,10 +11,11 @@ from urllib.parse import unquote
 import nh3
 
 from chancore.markup_limits import within_limits
-from chancore.posts import Quote
+from chancore.posts import Quote, quote_of
 from chancore.uri import MAX_NUMBER
 
 QUOTE = re.compile(r">>(?:>/(?P<board>[^\s/<>]{1,64})/(?![0-9]++[A-Za-z]))?(?P<number>[0-9]{1,19})(?![0-9])")
+GHOST_QUOTE = re.compile(rf"{QUOTE.pattern}(?:,(?P<sub_number>[1-9][0-9]{{0,8}})(?![0-9]))?")
 
 
 class Style(Enum):
@@ -101,6 +102,7 @@ _OPENER_SUFFIX = re.compile(r"</a> <small>\(OP\)</small> ?")  # jschan adds it t
 _COLOUR = re.compile(r"(?<![-\w])color: ?(#?\w{1,20})", re.A)
 _REDS = ("red", "#f00", "#ff0000")
 _POST_HREF = re.compile(r"(?:/(?P<board>[^/]+)/(?:res|thread)/[0-9][^#]{0,300})?(?:#[pq]?(?P<number>[0-9]{1,19}))?$")
+_GHOST_HREF = re.compile(r"#p[0-9]+_[0-9]+")
 _WEB_URL = re.compile(r"(https?:)?//[^\s/]\S*", re.I | re.A)
 _ESCAPED_ONLY_ONCE = re.compile(r"<|&(?!lt;|gt;|amp;)")
 
@@ -151,7 +153,8 @@ def _quote(written: re.Match[str], href: str | None) -> Quote | None:
     if href and (target := _POST_HREF.search(href)):
         board = unquote(target["board"]).replace("\0", "") if target["board"] else board
         number = target["number"] or number
-    return Quote(board or None, int(number)) if 0 < int(number) <= MAX_NUMBER else None
+    sub_number = int(written["sub_number"] or 0) if written.re is GHOST_QUOTE else 0
+    return quote_of(board or None, int(number), sub_number) if 0 < int(number) <= MAX_NUMBER else None
 
 
 class _Reader:
@@ -213,7 +216,8 @@ class _Reader:
     def _write_quotes(self, text: str) -> bool:
         """Write the text if it holds any quote, and say whether it did."""
         done = 0
-        for written in QUOTE.finditer(text):
+        links_to_ghost = self._href and _GHOST_HREF.fullmatch(self._href)
+        for written in (GHOST_QUOTE if links_to_ghost else QUOTE).finditer(text):
             if quote := _quote(written, None if done else self._href):
                 if written.start() > done:
                     self.pieces.append(Piece("text", text[done : written.start()]))

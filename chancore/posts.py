@@ -19,6 +19,39 @@ class Quote(NamedTuple):
     board: str | None
     number: int
 
+    @property
+    def sub_number(self) -> int:
+        """Above 0 where a ghost post is quoted."""
+        return 0
+
+
+class GhostQuote(Quote):
+    """A `>>number,sub_number`. It is still a pair, because programs unpack a quote as one."""
+
+    _sub_number: int
+
+    def __new__(cls, board: str | None, number: int, sub_number: int = 0) -> GhostQuote:
+        quote = super().__new__(cls, board, number)
+        quote._sub_number = sub_number
+        return quote
+
+    @property
+    def sub_number(self) -> int:
+        return self._sub_number
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GhostQuote) and (*self, self.sub_number) == (*other, other.sub_number)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((*self, self.sub_number))
+
+
+def quote_of(board: str | None, number: int, sub_number: int = 0) -> Quote:
+    return GhostQuote(board, number, sub_number) if sub_number else Quote(board, number)
+
 
 @dataclass(frozen=True, slots=True)
 class File:

@@ -49,6 +49,7 @@ class Reference(TypedDict):
     board: str
     number: int
     message_id: str | None
+    sub_number: NotRequired[int]  # where a ghost post is quoted
 
 
 class Stop(TypedDict):

@@ -7,7 +7,7 @@ from typing import Any
 from chancore import File, Post, Snapshot
 from chancore.asagi_markup import asagi_to_html
 from spiders.base import BadResponse, Board, EngineSpider, Entry, Page, Traits
-from spiders.fields import Fields, Json, as_flag, as_integer, as_list, as_object, as_text
+from spiders.fields import Fields, Json, as_flag, as_integer, as_list, as_object, as_text, unescaped
 from spiders.notices import yotsuba_notice
 from spiders.parsing import (
     absolute_urls,
@@ -98,7 +98,7 @@ class FoolfuukaSpider(EngineSpider):
         if not number or time is None or fields.rest.get("subnum"):
             return None
         fields.drop("thread_num", "op", "board", "formatted")
-        html = asagi_to_html(fields.text("comment") or "") or None
+        html = asagi_to_html(fields.text("comment") or "", is_ghost=bool(sub_number)) or None
         text, quotes = text_and_quotes(html, self.name)
         capcode, deleted = fields.text("capcode"), fields.flag("deleted")
         media = fields.rest.pop("media") if type(raw.get("media")) is dict else None
@@ -131,7 +131,7 @@ class FoolfuukaSpider(EngineSpider):
         md5 = fields.md5("media_hash")
         return File(
             key=md5,
-            name=fields.text("media_filename"),
+            name=unescaped(fields.text("media_filename")),
             size=fields.integer("media_size"),
             md5=md5,
             width=fields.integer("media_w"),

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import orjson
 
 from chancore import Evidence, Place, Quote, State
+from chancore.posts import quote_of
 from storage.database import Archive
 
 # Why a post is no longer in its thread.
@@ -126,10 +127,16 @@ def hops_at(archive: Archive, board_id: int, number: int) -> list[Hop]:
 
 
 def write_quotes(quotes: Iterable[Quote], written_on: str) -> str | None:
-    words = (str(number) if board in (None, written_on) else f"{board}/{number}" for board, number in quotes)
+    """Words such as `12`, `g/12` for another board, and `12_1` for a ghost post."""
+    words = (_quote_word(quote, written_on) for quote in quotes)
     return " ".join(dict.fromkeys(word for word in words if " " not in word)) or None
+
+
+def _quote_word(quote: Quote, written_on: str) -> str:
+    number = f"{quote.number}_{quote.sub_number}" if quote.sub_number else str(quote.number)
+    return number if quote.board in (None, written_on) else f"{quote.board}/{number}"
 
 
 def read_quotes(quotes: str | None) -> list[Quote]:
     parts = (word.rpartition("/") for word in (quotes or "").split(" ") if word)
-    return [Quote(board or None, int(number)) for board, _, number in parts]
+    return [quote_of(board or None, *map(int, number.split("_"))) for board, _, number in parts]

@@ -18,6 +18,7 @@ from chancore.uri import MAX_NUMBER
 from chancore.values import md5_from_base64
 from crawler.importers.base import Clock
 from crawler.ingest.record_schema import LAST_POST_TIME
+from spiders.fields import unescaped
 from storage.asagi import CAPCODES, AsagiRow
 
 UPLOAD_SLACK = 600  # seconds between a post's time and that in its file's name
@@ -90,12 +91,14 @@ def post_of(row: AsagiRow, clock: Clock, previous: int) -> Post:
     time, sub_number = _time(row, clock, previous), integer(row, "subnum")
     if row["taken_down"]:
         return Post(number, time, sub_number=sub_number)
-    html = asagi_to_html(comment) if (comment := _text(row, "comment")) else None
+    html = asagi_to_html(comment, is_ghost=bool(sub_number)) if (comment := _text(row, "comment")) else None
     text, quotes = read_comment(html, "foolfuuka") if html else (None, ())
     deleted, expired = bool(integer(row, "deleted")), integer(row, "timestamp_expired", LAST_POST_TIME - 86400)
     capcode, country = _trimmed(row, "capcode"), _trimmed(row, "poster_country")
     is_code = len(country or "") == 2  # Ritual writes the country's name
     extra = {"email": _text(row, "email"), "country_name": None if is_code else country, "exif": _exif(row)}
+    is_archived_by_ritual = clock == "utc" and expired  # which marks every such thread as locked
+    extra |= {"sticky": integer(row, "sticky"), "locked": not is_archived_by_ritual and integer(row, "locked")}
     return Post(
         number,
         time,
@@ -136,7 +139,7 @@ def _file(row: AsagiRow) -> File:
     }
     return File(
         key=md5,
-        name=_text(row, "media_filename"),
+        name=unescaped(_text(row, "media_filename")),
         size=integer(row, "media_size") or None,
         md5=md5,
         width=integer(row, "media_w") or None,

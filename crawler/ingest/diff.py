@@ -180,7 +180,7 @@ def pin_quotes(post: Post, board: str, numbers_here: set[int], former_boards: Ma
 
     def meant(quote: Quote) -> Quote:
         fits = quote.number in numbers_here and quote.number < post.number
-        if quote.board in (None, board) and not fits and quote.number in former_boards:
+        if quote.board in (None, board) and not (fits or quote.sub_number) and quote.number in former_boards:
             return Quote(former_boards[quote.number], quote.number)
         return quote
 

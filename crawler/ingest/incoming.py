@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from chancore import File, FileRecord, MessageId, Post, PostRecord, Quote
+from chancore import File, FileRecord, MessageId, Post, PostRecord
+from chancore.posts import quote_of
 from storage.database import to_json
 from storage.rows import Fate, Hop, write_quotes
 from storage.write import Attachment, Content, IncomingPost, Stop, digest_of, post_digest
@@ -61,9 +62,10 @@ def _record_fate(post: PostRecord) -> tuple[Fate | None, int | None]:
 def _record_quotes(post: PostRecord, first_board: str) -> str | None:
     if not (references := post["references"]):
         return None
-    if len(references) == 1 and references[0]["board"] == first_board:  # by far the commonest case
-        return str(references[0]["number"])
-    return write_quotes((Quote(each["board"], each["number"]) for each in references), first_board)
+    if len(references) == 1 and references[0]["board"] == first_board and "sub_number" not in references[0]:
+        return str(references[0]["number"])  # by far the commonest case
+    quotes = (quote_of(each["board"], each["number"], each.get("sub_number", 0)) for each in references)
+    return write_quotes(quotes, first_board)
 
 
 def _record_file(file: FileRecord) -> Attachment:

@@ -1,8 +1,8 @@
 """The shape of a thread record from outside: the type and range of each field, and what an absent one means."""
 
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypeVar
 
-from pydantic import AfterValidator, Field, StringConstraints, TypeAdapter
+from pydantic import AfterValidator, FailFast, Field, StringConstraints, TypeAdapter
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from chancore import Evidence, State
@@ -27,6 +27,8 @@ Extra = Annotated[dict[str, Any], Field(default_factory=dict)]
 Url = Annotated[Annotated[str, AfterValidator(_web_address)] | None, Field(default=None)]
 Md5 = Annotated[Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{32}$", to_lower=True)] | None, Field(None)]
 Sha256 = Annotated[Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{64}$", to_lower=True)] | None, Field(None)]
+T = TypeVar("T")
+List = Annotated[list[T], FailFast()]  # an error for each of a million bad items would take gigabytes
 _OR_EMPTY: Any = Field(default_factory=list)
 
 
@@ -65,6 +67,7 @@ class _Reference(TypedDict):
     board: str
     number: Number
     message_id: Text
+    sub_number: NotRequired[Number]
 
 
 class _Stop(TypedDict):
@@ -80,7 +83,7 @@ class _Post(TypedDict):
     number: NotRequired[Number]
     time: NotRequired[Time]
     captured_at: Moment
-    suppliers: Annotated[list[SupplierId], _OR_EMPTY]
+    suppliers: Annotated[List[SupplierId], _OR_EMPTY]
     name: Text
     trip: Text
     capcode: Text
@@ -92,19 +95,19 @@ class _Post(TypedDict):
     ghost: Flag
     deleted: Flag
     deleted_at: Moment
-    quotes: Annotated[list[str], _OR_EMPTY]
-    revisions: Annotated[list[_Revision], _OR_EMPTY]
-    files: Annotated[list[_File], _OR_EMPTY]
+    quotes: Annotated[List[str], _OR_EMPTY]
+    revisions: Annotated[List[_Revision], _OR_EMPTY]
+    files: Annotated[List[_File], _OR_EMPTY]
     extra: Extra
-    references: NotRequired[list[_Reference]]
+    references: NotRequired[List[_Reference]]
     tag: NotRequired[str]
     removed: NotRequired[bool]
     sub_number: NotRequired[Number]
     stable_id: NotRequired[str]
     rolled_off_at: NotRequired[Time]
     left_behind_at: NotRequired[Time]
-    stops: NotRequired[list[_Stop]]
-    aliases: NotRequired[list[str]]
+    stops: NotRequired[List[_Stop]]
+    aliases: NotRequired[List[str]]
     digest: NotRequired[Annotated[str, StringConstraints(pattern="^[0-9a-f]{16}$")]]
 
 
@@ -126,20 +129,20 @@ class _Thread(TypedDict):
     uri: str
     message_id: Text
     ts: Time
-    suppliers: Annotated[list[SupplierId], _OR_EMPTY]
-    boards: Annotated[list[str], _OR_EMPTY]
-    ids: Annotated[list[Number], _OR_EMPTY]
+    suppliers: Annotated[List[SupplierId], _OR_EMPTY]
+    boards: Annotated[List[str], _OR_EMPTY]
+    ids: Annotated[List[Number], _OR_EMPTY]
     subject: Text
     state: State
     first_seen: Moment
     last_seen: Moment
     ended_at: Moment
-    moves: Annotated[list[_Move], _OR_EMPTY]
+    moves: Annotated[List[_Move], _OR_EMPTY]
     merged_into: Text
-    moved_posts: Annotated[list[_MovedPost], _OR_EMPTY]
-    labels: Annotated[list[Annotated[str, StringConstraints(min_length=1)]], _OR_EMPTY]
+    moved_posts: Annotated[List[_MovedPost], _OR_EMPTY]
+    labels: Annotated[List[Annotated[str, StringConstraints(min_length=1)]], _OR_EMPTY]
     registry: Annotated[dict[str, dict[str, Any]], Field(default_factory=dict)]
-    posts: list[_Post]
+    posts: List[_Post]
     tag: NotRequired[str]
     canonical_url: NotRequired[str]
     mirrored_from: NotRequired[str]

@@ -153,6 +153,13 @@ def _check_route(record: ThreadRecord, uri: ChanURI) -> None:
     record["suppliers"], record["boards"], record["ids"], record["moves"] = suppliers, boards, ids, moves
 
 
+def _reference(quoted: MessageId) -> Reference:
+    reference = Reference(board=quoted.board, number=quoted.number, message_id=str(quoted))
+    if quoted.sub_number:
+        reference["sub_number"] = quoted.sub_number
+    return reference
+
+
 def _complete_post(post: PostRecord, thread: ChanURI) -> None:
     id, uri = parse_id(post["message_id"]), thread_part(post["uri"])
     place, origin = uri.hops[-1], thread.suppliers[0]
@@ -167,8 +174,7 @@ def _complete_post(post: PostRecord, thread: ChanURI) -> None:
         post["number"] = ChanURI.parse(post["uri"]).post or id.number
     post["message_id"] = str(id)
     if "references" not in post:
-        quoted = [MessageId.parse(quote) for quote in post["quotes"]]
-        post["references"] = [Reference(board=q.board, number=q.number, message_id=str(q)) for q in quoted]
+        post["references"] = [_reference(MessageId.parse(quote)) for quote in post["quotes"]]
     if stops := post.get("stops"):
         for stop in stops:
             _check_board(stop["board"])

@@ -14,7 +14,7 @@ from typing import Any
 import orjson
 
 from chancore import FileRecord, PostRecord, ThreadRecord
-from chancore.asagi_markup import html_to_asagi
+from chancore.asagi_markup import file_name_to_asagi, html_to_asagi
 from publish.exports.file_copies import BlobCopier, extension_of, safe_name
 from publish.exports.output import new_folder
 from publish.exports.post_rows import last_place
@@ -96,7 +96,8 @@ class _Boards:
                 self._copier.copy(*blob, self._media / path)
         width, height = _thumbnail_size(file)
         return {
-            "media_filename": file["name"], "media_w": file["width"] or 0, "media_h": file["height"] or 0,
+            "media_filename": file_name_to_asagi(file["name"]),
+            "media_w": file["width"] or 0, "media_h": file["height"] or 0,
             "media_size": file["size"] or 0, "media_hash": packed, "media_orig": full, "preview_orig": thumb,
             "preview_w": width, "preview_h": height, "spoiler": file["spoiler"],
         }  # fmt: skip

@@ -58,7 +58,11 @@ def view_post(
 
 def _quoted(post: PostRecord, quote: Quote) -> str | None:
     """A bare number is on the post's first board or, if it was edited after a move, on a later one."""
-    meant = {ref["board"]: ref["message_id"] for ref in post["references"] if ref["number"] == quote.number}
+    meant = {
+        ref["board"]: ref["message_id"]
+        for ref in post["references"]
+        if ref["number"] == quote.number and ref.get("sub_number", 0) == quote.sub_number
+    }
     if quote.board or not meant:
         return meant.get(quote.board or "")
     if len(meant) == 1:

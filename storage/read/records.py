@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from chancore import ChanURI, MessageId, PostRecord, Reference, Revision, Stop, TagURI, ThreadRecord
+from chancore import ChanURI, MessageId, PostRecord, Quote, Reference, Revision, Stop, TagURI, ThreadRecord
 from chancore.records import RECORD_VERSION, Move, MovedPost
 from storage.database import Archive, to_json
 from storage.media import Blob
@@ -222,8 +222,12 @@ class Reader:
         home = self._board(post.first_board_id)
         found: list[Reference] = []
         quotes = post.quotes or ""
-        for named_board, number in [(None, int(quotes))] if quotes.isdecimal() else read_quotes(quotes):  # a fast path
-            board = named_board or home.name
+        for quote in [Quote(None, int(quotes))] if quotes.isdecimal() else read_quotes(quotes):  # a fast path
+            board, number = quote.board or home.name, quote.number
+            if sub_number := quote.sub_number:
+                ghost = self._quoted_elsewhere(home, board, number, post.time, sub_number)
+                found.append({"board": board, "number": number, "message_id": ghost, "sub_number": sub_number})
+                continue
             message_id = by_number.get((board, number)) or self._quoted_elsewhere(home, board, number, post.time)
             found.append({"board": board, "number": number, "message_id": message_id})
         return found
@@ -241,14 +245,14 @@ class Reader:
         )
         return self._in_order(rows, self._hops(post.thread_id)) if len(rows) > 1 else rows
 
-    def _quoted_elsewhere(self, home: Board, board: str, number: int, time: int) -> str | None:
+    def _quoted_elsewhere(self, home: Board, board: str, number: int, time: int, sub_number: int = 0) -> str | None:
         """Return the message id of the latest post that had this number by `time`."""
         board_id = "(SELECT id FROM boards WHERE (supplier, name, authority) = (?1, ?2, ?3))"
         rows = self._rows(
             f"""+time <= ?5 AND id IN (
-                SELECT id FROM posts WHERE first_board_id = {board_id} AND first_number = ?4 AND sub_number = 0
-                UNION ALL SELECT post_id FROM stops WHERE board_id = {board_id} AND number = ?4)""",
-            *(home.supplier, board, home.authority, number, time),
+                SELECT id FROM posts WHERE first_board_id = {board_id} AND first_number = ?4 AND sub_number = ?6
+                UNION ALL SELECT post_id FROM stops WHERE board_id = {board_id} AND number = ?4 AND ?6 = 0)""",
+            *(home.supplier, board, home.authority, number, time, sub_number),
         )
         return self._message_id(max(rows, key=attrgetter("time"))) if rows else None
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from chancore import Quote, Revision
+from chancore import Revision
+from chancore.posts import quote_of
 from storage.database import Archive, to_json
 from storage.rows import Fate, read_quotes, write_quotes
 from storage.search import index as search_index
@@ -168,7 +169,9 @@ def _rewrite(archive: Archive, id: int, post: IncomingPost, **more: object) -> N
         f"SELECT {', '.join(columns)}, (SELECT name FROM boards WHERE id = first_board_id) FROM posts WHERE id = ?", id
     )[0]
     if first_board != post.first_board:
-        quotes = (Quote(board or post.first_board, number) for board, number in read_quotes(post.content.quotes))
+        quotes = (
+            quote_of(q.board or post.first_board, q.number, q.sub_number) for q in read_quotes(post.content.quotes)
+        )
         columns["quotes"] = write_quotes(quotes, first_board)
     if held != list(columns.values()):
         with search_index.reindexed(archive, [id]):

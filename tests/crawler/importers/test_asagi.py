@@ -9,7 +9,7 @@ import pytest
 
 from crawler.importers.asagi_rows import spelled_number
 from storage.asagi.schema import POST_COLUMNS, PUBLIC_COLUMNS, TEXT_COLUMNS
-from tests.support.holdings import JPEG, PNG, T, post
+from tests.support.holdings import JPEG, PNG, T, Vault, post
 
 HASH = base64.b64encode(hashlib.md5(PNG).digest()).decode()
 NAME = f"{T}123456"
@@ -195,3 +195,24 @@ def test_a_dumps_bad_rows_are_reported_by_line_and_its_takedowns_are_read(vault,
 )
 def test_a_number_is_read_only_if_it_is_certain(cell, number):
     assert spelled_number(cell) == number
+
+
+def test_marks_file_names_and_ghost_quotes_keep_their_meaning(vault, tmp_path):
+    rows = [
+        row(100, T, sticky=1, locked=1, media_hash=HASH, media_filename="Bob&#039;s R&D &amp;amp; more.png"),
+        row(101, T + 1, comment=">>100,1 of us agree"),
+        row(101, T + 2, subnum=1, comment="boo"),
+        row(101, T + 3, subnum=2, comment=">>101,1\n>>101\n>>101,9"),
+    ]
+    vault.run("import", database(tmp_path / "a.db", g=rows))
+    opener, reply, ghost, answer = vault.posts().values()
+    assert (opener["extra"], opener["files"][0]["name"]) == ({"sticky": 1, "locked": 1}, "Bob's R&D &amp; more.png")
+    assert (reply["quotes"], answer["quotes"]) == ([opener["message_id"]], [ghost["message_id"], reply["message_id"]])
+    assert answer["text"] == rows[3]["comment"]
+    for format, output in (("jsonl", "all.jsonl"), ("asagi", "asagi")):
+        vault.run("export", "--format", format, "--output", tmp_path / output)
+        again = Vault(tmp_path / f"from-{format}")
+        again.run("import", tmp_path / output)
+        opener_again, *_, answer_again = again.posts().values()
+        assert (opener_again["extra"], answer_again["references"]) == (opener["extra"], answer["references"])
+        assert opener_again["files"][0]["name"] == opener["files"][0]["name"]
