@@ -70,5 +70,9 @@ def command(
             found += len(posts)
     if results.next:
         click.echo(f"For older posts, add: --before {results.next}", err=True)
-    if results.hint or not found:
-        raise Failure(printable(results.hint or "no post matches"))
+    if results.failed:
+        raise Failure(printable(results.hint or ""))
+    if results.hint:
+        click.echo(printable(results.hint), err=True)
+    if not found:
+        raise Failure("no post matches")

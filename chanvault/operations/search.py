@@ -20,5 +20,5 @@ def pages(
         reader = Reader(archive)
         yield results, [post for hit in results.hits if (post := reader.post(hit.post_id))]
         before, left = results.next, left - len(results.hits)
-        if results.hint or not before or not left:
+        if results.failed or not before or not left:
             return

@@ -13,15 +13,16 @@ from storage.read.lookup import (
     find_uri,
     read_name,
 )
-from storage.read.post_search import search
+from storage.read.post_search import PostSearch, last_stored_post, search
 from storage.read.records import Reader
 from storage.read.selected_lists import SelectedThreadLists
 from storage.read.selection import OfferedThread, Selection, count_selected, not_held, selected_records
 from storage.read.visibility import shown_blobs
 
 __all__ = [
-    "DAY", "HOUR", "Found", "ListedPost", "OfferedThread", "Reader", "SelectedThreadLists", "Selection",
+    "DAY", "HOUR", "Found", "ListedPost", "OfferedThread", "PostSearch", "Reader", "SelectedThreadLists", "Selection",
     "ThreadLists", "ThreadSummary",
     "authority_of", "count_selected", "find_boards", "find_message", "find_name", "find_tag", "find_thread_of_opener",
-    "find_uri", "not_held", "read_name", "search", "selected_records", "shown_blobs", "with_digests",
+    "find_uri", "last_stored_post",
+    "not_held", "read_name", "search", "selected_records", "shown_blobs", "with_digests",
 ]  # fmt: skip

@@ -1,8 +1,13 @@
-"""The full-text index and its queries. Searches are run by `storage.read.search`, which knows what may be shown."""
+"""The full-text index and its queries. Searches are run by `storage.read.PostSearch`, which knows what may be shown."""
 
+from storage.search.filters import quote_filter, with_filters
 from storage.search.highlighting import highlighted_pieces
 from storage.search.index import batched as batched_indexing
-from storage.search.query import QueryError, Term, quote_filter
-from storage.search.sqlite import Hit, Results
+from storage.search.parsing import parse_query
+from storage.search.query import Query, QueryError, Term
+from storage.search.results import Hit, Results, Total
 
-__all__ = ["Hit", "QueryError", "Results", "Term", "batched_indexing", "highlighted_pieces", "quote_filter"]
+__all__ = [
+    "Hit", "Query", "QueryError", "Results", "Term", "Total",
+    "batched_indexing", "highlighted_pieces", "parse_query", "quote_filter", "with_filters",
+]  # fmt: skip

@@ -22,6 +22,10 @@ MERGE_STEP_PAGES = 5_000
 _postponed: dict[Archive, set[int]] = {}
 
 
+def rule_of(archive: Archive) -> int:
+    return archive.state.search_rule.get() or 0
+
+
 def _entries(archive: Archive, post_ids: Sequence[int]) -> list[tuple[int, str]]:
     """Return each post's key and indexed text, sorted because FTS5 starts a new segment when a key falls."""
     entries = []

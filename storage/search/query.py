@@ -1,122 +1,127 @@
-"""Reads what people type into a search box."""
+"""A parsed query: a tree of conditions on a post."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
 
-from chancore.values import parse_hash, parse_time
 from storage.errors import ArchiveError
-from storage.search.words import words
 
-T = TypeVar("T")
-
-MAX_WORDS = 100
-FILTERS = ("board", "since", "until", "name", "trip", "hash", "is")
-
-_QUOTES = str.maketrans(dict.fromkeys("“”„＂", '"'))
-_PART = re.compile(
-    rf"""(?P<minus>-)?(?:(?P<key>{"|".join(FILTERS)}):)?
-    (?:"(?P<quoted>(?:[^"]|"")*)"?(?P<star>\*)?|(?P<bare>[^\s"]+)|(?<=:))""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
-)
-_BOARD_BREAK = re.compile(r",(?![0-9-]+:board/)")  # not at the comma in a board's tag
-_KINDS = {"deleted": "deleted", "op": "op", "opener": "op"}
+Field = Literal["text", "subject", "name", "filename", "capcode", "country"]  # "text" takes in the subject
 
 
 class QueryError(ArchiveError):
     """The query can't be run as typed. The message is a hint for whoever typed it."""
 
 
-class Term(NamedTuple):
-    """Folded words in a row."""
+@dataclass(frozen=True, slots=True)
+class Term:
+    """Folded words that stand in a row in one field."""
 
     words: tuple[str, ...]
     prefix: bool = False  # the last word may go on
+    field: Field = "text"
 
 
-@dataclass(slots=True)
-class Criteria:
-    """What posts must have, or must not. Several values of one filter are alternatives."""
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """A condition on one value, such as `trip:!x` or `is:op`."""
 
-    terms: list[list[Term]] = field(default_factory=list)  # each inner list holds alternatives
-    boards: list[str] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
-    trips: list[str] = field(default_factory=list)
-    hashes: list[str] = field(default_factory=list)
-    kinds: set[str] = field(default_factory=set)
+    key: str
+    value: str
+    resolved: tuple[int | str, ...] = ()  # what the value means in one archive: ids of boards, say, or hashes
 
 
-@dataclass(slots=True)
-class Query:
-    wanted: Criteria = field(default_factory=Criteria)
-    unwanted: Criteria = field(default_factory=Criteria)
+@dataclass(frozen=True, slots=True)
+class Period:
     since: int | None = None
     until: int | None = None  # the first second that is left out
 
 
-def parse(text: str) -> Query:
-    query, alternative = Query(), False
-    parts = list(_PART.finditer(" ".join(text.translate(_QUOTES).split())))
-    for part in parts:
-        value = (part["quoted"] or "").replace('""', '"') or part["bare"] or ""
-        criteria = query.unwanted if part["minus"] else query.wanted
-        if part["key"]:
-            _add_filter(query, criteria, part["key"].lower(), value.strip())
-        elif part[0] in ("OR", "AND") and query.wanted.terms and part is not parts[-1]:
-            alternative = part[0] == "OR"
-            continue
-        elif said := words(value):
-            term = Term(said, bool(part["star"] or (part["bare"] or "").endswith("*")))
-            if alternative and criteria is query.wanted:
-                criteria.terms[-1].append(term)
-            else:
-                criteria.terms.append([term])
-        alternative = False
-    if query == Query():
-        raise QueryError("Type a word to search for; punctuation alone is not indexed.")
-    if max(len(parts), len(words(text)) // 5) > MAX_WORDS:
-        raise QueryError("That is too long a query: search for a part of it.")
-    if query.since is not None and query.until is not None and query.since >= query.until:
-        raise QueryError("until: must be later than since:, as it is the first moment that is left out.")
-    return query
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """Posts by when they reached the archive, which is the order of their ids. It can't be typed."""
+
+    ids: range
 
 
-def quote_filter(key: str, value: str) -> str:
-    """A filter as it is typed, whatever its value holds."""
-    return '{}:"{}"'.format(key, value.translate(_QUOTES).replace('"', '""'))
+@dataclass(frozen=True, slots=True)
+class And:
+    parts: tuple[Condition, ...]
 
 
-def _add_filter(query: Query, criteria: Criteria, key: str, value: str) -> None:
-    if not value:
-        raise QueryError(f'Give {key}: a value, with no space before it, or write "{key}" to search for the word.')
-    match key:
-        case "board":
-            criteria.boards += filter(None, _BOARD_BREAK.split(value))
-        case "name":
-            if not words(value):
-                raise QueryError("A name to search for needs a letter or a digit.")
-            criteria.names.append(value)
-        case "trip":
-            criteria.trips.append(value)
-        case "hash":
-            criteria.hashes.append(_parsed(key, parse_hash, value))
-        case "is":
-            if value.lower() not in _KINDS:
-                raise QueryError(f"There is no is:{value}; there are is:deleted and is:op.")
-            criteria.kinds.add(_KINDS[value.lower()])
-        case _ if criteria is query.unwanted:
-            raise QueryError("A date can't be excluded: use since: and until: without a minus.")
-        case "since":
-            query.since = _parsed(key, parse_time, value)
-        case "until":
-            query.until = _parsed(key, parse_time, value)
+@dataclass(frozen=True, slots=True)
+class Or:
+    parts: tuple[Condition, ...]
 
 
-def _parsed(key: str, parse_value: Callable[[str], T], value: str) -> T:
-    try:
-        return parse_value(value)
-    except ValueError as error:
-        raise QueryError(f"In {key}:, {error}.") from None
+@dataclass(frozen=True, slots=True)
+class Not:
+    part: Condition
+
+
+Leaf = Term | Filter | Period | Stored
+Condition = Leaf | And | Or | Not
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    condition: Condition
+    hints: tuple[str, ...] = ()  # where the text may not mean what its writer thinks
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """The words to highlight in a post that was found."""
+        wanted = (leaf for leaf, is_wanted in leaves(self.condition) if is_wanted and isinstance(leaf, Term))
+        return tuple(term for term in wanted if term.field in ("text", "subject"))
+
+
+def joined(kind: type[And] | type[Or], parts: Iterable[Condition]) -> Condition:
+    """Join conditions, without nesting one And in another or one Or in another."""
+    flat = tuple(each for part in parts for each in (part.parts if isinstance(part, kind) else (part,)))
+    return flat[0] if len(flat) == 1 else kind(flat)
+
+
+def negated(condition: Condition) -> Condition:
+    return condition.part if isinstance(condition, Not) else Not(condition)
+
+
+def required_parts(condition: Condition) -> tuple[Condition, ...]:
+    return condition.parts if isinstance(condition, And) else (condition,)
+
+
+def leaves(condition: Condition, is_wanted: bool = True) -> Iterator[tuple[Leaf, bool]]:
+    """Yield each simple condition, and False with it if it is excluded."""
+    if isinstance(condition, And | Or):
+        for part in condition.parts:
+            yield from leaves(part, is_wanted)
+    elif isinstance(condition, Not):
+        yield from leaves(condition.part, not is_wanted)
+    else:
+        yield condition, is_wanted
+
+
+def with_filters_replaced(condition: Condition, replace: Callable[[Filter], Condition]) -> Condition:
+    if isinstance(condition, And | Or):
+        return type(condition)(tuple(with_filters_replaced(part, replace) for part in condition.parts))
+    if isinstance(condition, Not):
+        return Not(with_filters_replaced(condition.part, replace))
+    return replace(condition) if isinstance(condition, Filter) else condition
+
+
+def period_of(condition: Condition) -> Period:
+    """Return a period outside which no post meets the condition."""
+    if isinstance(condition, Period):
+        return condition
+    if not isinstance(condition, And | Or):
+        return Period()
+    periods = [period_of(part) for part in condition.parts]
+    starts = [period.since for period in periods if period.since is not None]
+    ends = [period.until for period in periods if period.until is not None]
+    if isinstance(condition, And):
+        return Period(max(starts, default=None), min(ends, default=None))
+    return Period(
+        min(starts) if len(starts) == len(periods) else None, max(ends) if len(ends) == len(periods) else None
+    )

@@ -1,74 +1,43 @@
-"""Runs a search: newest posts first, a page at a time, within a deadline."""
+"""Finds the posts that meet a condition, in order of time, by the cheapest way that SQLite has.
+
+There are three ways to list posts: from an ordinary index (a file's hash, a thread), from the full-text index, or all
+of them by time. Whatever part of the condition the chosen way does not answer is tested on each post that it lists.
+"""
 
 from __future__ import annotations
 
-import re
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import heapq
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import groupby
+from operator import attrgetter
 from time import monotonic
-from typing import NamedTuple
 
-from chancore.names import board_named, parse_name
 from storage.database import Archive, to_json
-from storage.errors import QueryInterrupted, translating_errors
-from storage.rows import all_boards
-from storage.search.index import ID_BITS, ID_MASK, KEY, LAST_TIME, every_post
-from storage.search.query import Criteria, Query, QueryError, Term, parse
-from storage.search.words import OPENER, board_word, name_words, trip_word
+from storage.errors import translating_errors
+from storage.search.index import ID_BITS, ID_MASK, KEY, LAST_TIME, every_post, rule_of
+from storage.search.index_queries import IndexQueries
+from storage.search.query import And, Condition, Filter, Or, Term, joined, leaves, period_of, required_parts
+from storage.search.results import Hit
+from storage.search.row_conditions import RowConditions, Shown
 
-FEW_POSTS = 500  # up to here it is quicker to ask the index about each post than to walk through its matches
+FEW_POSTS = 10_000  # up to here it is quicker to test each post than to walk through the matches of a common word
+MAX_BRANCHES = 16
+# FTS5 reads every match of a prefix before it gives the first, which for this many takes about 40 ms.
+COMMON_PREFIX_POSTS = 200_000
+SAMPLED_RUNS, SAMPLED_RUN = 10, 50
 STEPS_BETWEEN_CLOCK_READS = 1000
-TOO_SLOW = "The search ran out of time, so older posts may match too. Add a rarer word, a board or dates."
+ALL_KEYS = range((LAST_TIME + 1) << ID_BITS)
 
-_CURSOR = re.compile(r"([0-9]{1,10})\.([0-9]{1,10})")
-_WITH_HASH = """p.id IN (
-    WITH given AS (SELECT value FROM json_each(:{hashes}))
-    SELECT post_id FROM files WHERE md5 IN given
-    UNION SELECT post_id FROM files WHERE thumb_sha256 IN given
-    UNION SELECT post_id FROM files WHERE sha256 IN (
-        SELECT value FROM given UNION SELECT sha256 FROM blobs WHERE md5 IN given))"""
-
-
-class Hit(NamedTuple):
-    thread_id: int
-    post_id: int
-
-
-class Results(NamedTuple):
-    hits: list[Hit]
-    next: str | None = None  # pass it as `before` for the following page
-    hint: str | None = None  # why the query was not run, or not to its end
-    terms: tuple[Term, ...] = ()  # for `highlighted_pieces`
-
-
-def run_query(archive: Archive, query: str, shown: str, limit: int, before: str | None, deadline: float) -> Results:
-    """Do the work of `storage.read.search`. `shown` is the SQL condition that a post `p` must meet to be found."""
-    rows: list[sqlite3.Row] = []
-    hint, limit = None, max(limit, 1)
-    try:
-        parsed = parse(query.encode(errors="replace").decode())
-        with _time_limit(archive, deadline):
-            for row in _matches(archive, parsed, shown, _key_range(parsed, before), limit + 1):
-                rows.append(row)  # one by one, so that the deadline leaves us those found so far
-    except QueryError as error:
-        return Results([], hint=str(error))
-    except QueryInterrupted:
-        hint = TOO_SLOW
-    page = rows[:limit]
-    more = page and (hint or len(rows) > limit)
-    return Results(
-        [Hit(row["thread_id"], row["key"] & ID_MASK) for row in page],
-        f"{page[-1]['key'] >> ID_BITS}.{page[-1]['key'] & ID_MASK}" if more else None,
-        hint,
-        tuple(term for alternatives in parsed.wanted.terms for term in alternatives),
-    )
+_COLUMNS = "p.thread_id, p.id, p.time, p.first_board_id"
+_DELETED = Filter("is", "deleted")
 
 
 @contextmanager
-def _time_limit(archive: Archive, seconds: float) -> Iterator[None]:
-    end = monotonic() + seconds
-    archive.connection.set_progress_handler(lambda: monotonic() > end, STEPS_BETWEEN_CLOCK_READS)
+def time_limit(archive: Archive, end: float | None) -> Iterator[None]:
+    """Raise QueryInterrupted in a query that is still running at `end`, by the monotonic clock."""
+    if end is not None:
+        archive.connection.set_progress_handler(lambda: monotonic() > end, STEPS_BETWEEN_CLOCK_READS)
     try:
         with translating_errors():
             yield
@@ -76,83 +45,94 @@ def _time_limit(archive: Archive, seconds: float) -> Iterator[None]:
         archive.connection.set_progress_handler(None, 0)
 
 
-def _key_range(query: Query, before: str | None) -> tuple[int, int]:
-    """The lowest and the highest key that may be given."""
-    low = min(max(query.since or 0, 0), LAST_TIME) << ID_BITS
-    high = (min(max(query.until, 0), LAST_TIME + 1) if query.until is not None else LAST_TIME + 1) << ID_BITS
-    if before:
-        if not (cursor := _CURSOR.fullmatch(before.strip())):
-            raise QueryError("That is no place in a list of results: start again from the first page.")
-        high = min(high, int(cursor[1]) << ID_BITS | int(cursor[2]) & ID_MASK)
-    return low, high - 1
+def common_prefixes(archive: Archive, condition: Condition, shown: Shown) -> set[Term]:
+    """Return the prefixes that so many posts have, by a sample, that testing posts fills a page before FTS5 would."""
+    prefixes = {leaf for leaf, _ in leaves(condition) if isinstance(leaf, Term) and leaf.prefix}
+    if not prefixes or (posts := archive.value("SELECT coalesce(max(id), 0) FROM posts")) <= COMMON_PREFIX_POSTS:
+        return set()
+    sample = {posts - run * posts // SAMPLED_RUNS - at for run in range(SAMPLED_RUNS) for at in range(SAMPLED_RUN)}
+
+    def share(term: Term) -> float:
+        rows = RowConditions(archive, shown)
+        sql = f"""SELECT avg({rows.sql(Term(term.words[-1:], True, term.field))}) FROM posts p
+            WHERE p.id IN (SELECT value FROM json_each({rows.bind(to_json(list(sample)))}))"""
+        return archive.connection.execute(sql, rows.values).fetchone()[0] or 0
+
+    return {term for term in prefixes if share(term) * posts > COMMON_PREFIX_POSTS}
 
 
-def _matches(archive: Archive, query: Query, shown: str, keys: tuple[int, int], limit: int) -> Iterator[sqlite3.Row]:
-    """Scan the full-text index or, if a hash or `is:deleted` leaves few posts, test each against the index."""
-    condition = " AND ".join([shown, *_conditions(query)])
-    values = {
-        "match": _expression(archive, query), "low": keys[0], "high": keys[1], "limit": min(limit, ID_MASK),
-        "hashes": to_json(query.wanted.hashes), "unwanted_hashes": to_json(query.unwanted.hashes),
-    }  # fmt: skip
-    in_posts = f"""FROM posts p {"NOT INDEXED" if query.wanted.hashes else ""} WHERE {condition}
-        AND p.time BETWEEN :low >> {ID_BITS} AND :high >> {ID_BITS} AND {KEY} <= :high"""
-    run = archive.connection.execute
-    if values["match"]:
-        narrow = query.wanted.hashes or "deleted" in query.wanted.kinds
-        if not narrow or run(f"SELECT 1 {in_posts} LIMIT 1 OFFSET {FEW_POSTS}", values).fetchone():
-            return run(
-                f"""SELECT s.rowid AS key, p.thread_id FROM search s CROSS JOIN posts p ON p.id = s.rowid & {ID_MASK}
-                WHERE search MATCH :match AND s.rowid BETWEEN :low AND :high AND {condition}
-                ORDER BY s.rowid DESC LIMIT :limit""",
-                values,
-            )
-        in_posts += f" AND EXISTS (SELECT 1 FROM search WHERE search MATCH :match AND rowid = {KEY})"
-    return run(f"SELECT {KEY} AS key, p.thread_id {in_posts} ORDER BY p.time DESC, p.id DESC LIMIT :limit", values)
+class Matcher:
+    """Use it inside a snapshot. `avoided_prefixes` are tested on each post, and never asked of the index."""
 
+    def __init__(self, archive: Archive, shown: Shown, avoided_prefixes: set[Term]) -> None:
+        self._archive, self._shown = archive, shown
+        self._index = IndexQueries(rule_of(archive), avoided_prefixes)
 
-def _conditions(query: Query) -> Iterator[str]:
-    """Yield SQL conditions for the filters that the full-text index does not cover."""
-    if "deleted" in query.wanted.kinds:
-        yield "p.fate = 'deleted'"
-    if "deleted" in query.unwanted.kinds:
-        yield "p.fate IS NOT 'deleted'"
-    if query.wanted.hashes:
-        yield _WITH_HASH.format(hashes="hashes")
-    if query.unwanted.hashes:
-        yield f"NOT {_WITH_HASH.format(hashes='unwanted_hashes')}"
+    def matches(self, condition: Condition, keys: range, oldest_first: bool) -> Generator[Hit]:
+        """Yield the posts that may be shown, meet the condition, and have their key in `keys`."""
+        with ExitStack() as stack:
+            lists = [
+                map(Hit._make, stack.enter_context(closing(self._archive.connection.execute(*select))))
+                for select in (self._select(branch, keys, oldest_first) for branch in self._branches(condition))
+            ]
+            if len(lists) == 1:
+                yield from lists[0]
+            else:
+                merged = heapq.merge(*lists, key=attrgetter("key"), reverse=not oldest_first)
+                yield from (hit for hit, _ in groupby(merged))
 
+    def _branches(self, condition: Condition) -> list[Condition]:
+        """Split a condition such as `fox OR hash:…`, whose alternatives need different indexes, into one for each."""
+        parts = required_parts(condition)
+        for either in parts:
+            if isinstance(either, Or) and not self._index.match(either) and self._has_index(either):
+                by_words = [part for part in either.parts if self._index.match(part)]
+                choices = [part for part in either.parts if part not in by_words]
+                choices += [joined(Or, by_words)] if by_words else []
+                if len(choices) <= MAX_BRANCHES:
+                    return [joined(And, [choice, *(part for part in parts if part != either)]) for choice in choices]
+        return [condition]
 
-def _expression(archive: Archive, query: Query) -> str:
-    """The query in FTS5's syntax. Folded words hold no punctuation, so nothing typed can become an operator."""
-    wanted, unwanted = (
-        [f"({' OR '.join(group)})" for group in _groups(archive, criteria) if group]
-        for criteria in (query.wanted, query.unwanted)
-    )
-    if unwanted:
-        return f"({' AND '.join(wanted) or every_post(archive)}) NOT ({' OR '.join(unwanted)})"
-    return " AND ".join(wanted)
+    def _has_index(self, condition: Condition) -> bool:
+        if isinstance(condition, Or):
+            return all(map(self._has_index, condition.parts))
+        rows = RowConditions(self._archive, self._shown)
+        return bool(self._index.match(condition) or any(map(rows.candidates, required_parts(condition))))
 
+    def _select(self, condition: Condition, keys: range, oldest_first: bool) -> tuple[str, dict[str, object]]:
+        rows, parts = RowConditions(self._archive, self._shown), required_parts(condition)
+        period, order = period_of(condition), "ASC" if oldest_first else "DESC"
+        low = max(keys.start, min(period.since or 0, LAST_TIME) << ID_BITS)
+        high = keys.stop - 1 if period.until is None else min(keys.stop, max(period.until, 1) << ID_BITS) - 1
+        in_keys = f"BETWEEN {rows.bind(low)} AND {rows.bind(max(high, -1))}"
 
-def _groups(archive: Archive, criteria: Criteria) -> Iterator[list[str]]:
-    for alternatives in criteria.terms:
-        yield [f'"{" ".join(term.words)}"{"*" if term.prefix else ""}' for term in alternatives]
-    yield [board_word(id) for name in criteria.boards for id in _board_ids(archive, name)]
-    yield [f'"{name_words(name)}"' for name in criteria.names]
-    yield [trip_word(trip) for trip in criteria.trips]
-    yield [OPENER] if "op" in criteria.kinds else []
+        listings = {part: select for part in parts if (select := rows.candidates(part))}
+        sizes = {part: self._size(select, rows) for part, select in listings.items()}
+        narrowest = min(sizes, key=lambda part: (sizes[part], part == _DELETED), default=None)
+        if not narrowest or sizes[narrowest] > FEW_POSTS:
+            expression, left = self._index.match_all(parts, "" if narrowest else every_post(self._archive))
+            if expression:
+                return (
+                    f"""SELECT {_COLUMNS} FROM search s CROSS JOIN posts p ON p.id = s.rowid & {ID_MASK}
+                    WHERE search MATCH {rows.bind(expression)} AND s.rowid {in_keys}
+                        AND {" AND ".join([self._shown.post("p"), *map(rows.sql, left)])}
+                    ORDER BY s.rowid {order}""",
+                    rows.values,
+                )
+        if narrowest == _DELETED:
+            source = "posts p INDEXED BY posts_deleted WHERE p.fate = 'deleted'"
+        elif narrowest:
+            source = f"posts p NOT INDEXED WHERE p.id IN ({listings[narrowest]})"
+        else:
+            source = "posts p INDEXED BY posts_by_time WHERE true"
+        # A key holds a time outside the range of keys as the nearest one inside it.
+        tests = [f"p.time >= {low >> ID_BITS}"] if low >> ID_BITS else []
+        tests += [f"p.time <= {high >> ID_BITS}"] if high >> ID_BITS < LAST_TIME else []
+        tests += [f"{KEY} {in_keys}", self._shown.post("p"), *(rows.sql(part) for part in parts if part != narrowest)]
+        sql = f"SELECT {_COLUMNS} FROM {source} AND {' AND '.join(tests)} ORDER BY p.time {order}, p.id {order}"
+        return sql, rows.values
 
-
-def _board_ids(archive: Archive, name: str) -> list[int]:
-    """Find the boards for a `board:` filter: any name of a board or a site, or `g` and `/g/` on any site."""
-    with suppress(ValueError):  # the short forms are no names, since they leave the site out
-        name = str(board_named(parse_name(name, archive.config.registry, archive.registry)) or name)
-    supplier, _, board = name.strip("/").rpartition("/")
-    held = [each for each in all_boards(archive) if supplier.lower() in ("", each.supplier)]
-    ids = (
-        [each.id for each in held if board in ("*", each.name)]
-        or [each.id for each in held if board.casefold() == each.name.casefold()]
-        or [each.id for each in held if not supplier and board.lower() == each.supplier]
-    )
-    if not ids:
-        raise QueryError(f"This archive holds no board {name}. Name one as in board:4chan/g, board:g or board:4chan/*.")
-    return ids
+    def _size(self, select: str, rows: RowConditions) -> int:
+        """Count the rows of a SELECT, up to one more than `FEW_POSTS`."""
+        sql = f"SELECT count(*) FROM ({select} LIMIT {FEW_POSTS + 1})"
+        return int(self._archive.connection.execute(sql, rows.values).fetchone()[0])

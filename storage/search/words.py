@@ -7,7 +7,7 @@ Python keeps frozen. Any change to its output needs a new `RULE`.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
@@ -30,7 +30,8 @@ _WORD = re.compile("[0-9a-z\x80-\U0010ffff]+")
 _PIECE = re.compile(f"(?P<suffix>{_SUFFIXES.pattern})|[A-Za-z0-9]+|.{_SECOND_HALF}*", re.DOTALL)
 
 # No text folds to a word that starts with "¡", so posts can't forge these.
-OPENER = "¡op"
+OPENER, GHOST = "¡op", "¡g"
+_FIELD_MARKS = {"name": "¡n", "subject": "¡j", "filename": "¡f", "capcode": "¡k", "country": "¡c"}
 
 
 class LocatedWord(NamedTuple):
@@ -87,6 +88,13 @@ def words(text: str) -> tuple[str, ...]:
     return split(fold(text))
 
 
+def has_phrase(text: str, phrase: str, prefix: bool) -> bool:
+    """Whether the text has these folded words in a row, as the index would tell. Single spaces part the words."""
+    if text.isascii() and phrase.partition(" ")[0] not in text.lower() and "¡" not in phrase:  # far quicker
+        return False
+    return f" {phrase}{'' if prefix else ' '}" in f" {' '.join(words(text))} "
+
+
 def located_words(text: str) -> Iterator[LocatedWord]:
     """Yield the same words as `words`, each with its span in `text`."""
     pieces: list[str] = []
@@ -104,9 +112,19 @@ def board_word(board_id: int) -> str:
     return f"¡b{board_id}"
 
 
+def field_words(field: str, folded: Iterable[str]) -> str:
+    """Mark the words of a field other than the text, so that only a search of that field finds them."""
+    return " ".join(_FIELD_MARKS[field] + word for word in folded)
+
+
 @lru_cache(maxsize=1024)
 def name_words(name: str) -> str:
-    return " ".join(f"¡n{word}" for word in words(name))
+    return field_words("name", words(name))
+
+
+def poster_id_word(poster_id: str) -> str:
+    """Ids keep their case and punctuation."""
+    return f"¡i{poster_id.encode(errors='replace').hex()}"
 
 
 def trip_word(trip: str) -> str:

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chancore import File
-from storage.read import search
+from storage.read import post_search, search
+from storage.search import QueryError, parse_query, quote_filter
 from storage.search import index as search_index
 from storage.search import sqlite as searching
-from storage.search.query import QueryError, parse, quote_filter
 from storage.write import set_fate
 from tests.storage.building import DAY, NEW_YEAR, add_thread, move, new_archive, post_id, said
 
@@ -59,7 +59,7 @@ FINDS = {
     "dog OR foxes": [3, 2],
     "quick dog OR fox": [2, 1],
     "quick AND dog": [2],
-    "NOT near": [5],
+    "not near": [5],
     "animals": [1],
     '"animals the"': [],
     "don’t": [3],
@@ -129,7 +129,6 @@ def test_finds_newest_first_by_either_plan(archive, monkeypatch, query, expected
         ("fox board:4chan/zzz", "no board 4chan/zzz"),
         ("since:yesterday", "is not a date"),
         ("until:2026-02-30", "is not a date"),
-        ("-since:2026", "can't be excluded"),
         ("since:2027 until:2026", "must be later"),
         ("hash:12", "MD5"),
         ("is:funny", "is:deleted and is:op"),
@@ -143,18 +142,20 @@ def test_what_cannot_be_run_gets_a_hint(archive, query, hint):
     assert hint in results.hint
 
 
-PIECES = st.sampled_from([*'"*-():^+{}\0\ud800 ', " OR ", " NEAR(", "fox", "東", "name:", "trip:", "board:", "since:"])
+PIECES = st.sampled_from(
+    [*'"*-():^+{}\0\ud800 ', " OR ", " NOT ", " NEAR(", "fox", "東", "name:", "trip:", "board:", "since:"]
+)
 
 
 @given(st.lists(PIECES | st.text(max_size=3)).map("".join))
 def test_whatever_is_typed_is_run_or_explained(archive, query):
     results = search(archive, query)
     try:
-        parse(query.encode(errors="replace").decode())
+        parse_query(query)
     except QueryError as error:
         assert (results.hits, results.hint) == ([], str(error))
     else:
-        assert results.hint is None or ("holds no board" in results.hint and not results.hits)
+        assert not results.failed or ("holds no board" in results.hint and not results.hits)
     # In quotation marks it is only a phrase, which can't keep the alternative beside it from being found.
     phrase = re.sub('["“”„＂]', "", query)
     assert {2, 1} <= set(numbers(archive, search(archive, f'brown OR "{phrase}"')))
@@ -189,7 +190,7 @@ def test_the_deadline_keeps_what_was_found_and_leaves_the_connection_usable(tmp_
     with new_archive(tmp_path) as archive:
         add_thread(archive, "4chan/g", *(said(number, "fox") for number in range(1, 2001)))
         cut = search(archive, "fox", limit=2000, deadline=0)
-        assert cut.hint == searching.TOO_SLOW
+        assert cut.hint == post_search.TOO_SLOW
         assert 0 < len(cut.hits) < 2000
         rest = search(archive, "fox", limit=2000, before=cut.next, deadline=60)
         assert numbers(archive, cut) + numbers(archive, rest) == list(range(2000, 0, -1))

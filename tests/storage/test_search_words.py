@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storage.search.highlighting import highlighted_pieces
-from storage.search.query import parse
+from storage.search.parsing import parse_query
 from storage.search.words import RULE, fold, located_words, name_words, trip_word, words
 
 AWKWARD = st.text(st.sampled_from("aC+#é\u0301か\u3099ｶﾞ\u1112\u1161㍿ß\xad🤣 \n.") | st.characters(codec="utf-8"))
@@ -29,7 +29,7 @@ def test_highlighting_keeps_the_text_whole(text):
 
 
 def terms(query):
-    return [term for alternatives in parse(query).wanted.terms for term in alternatives]
+    return parse_query(query).terms
 
 
 @pytest.mark.parametrize(
