@@ -121,6 +121,11 @@ def _hops(archive: Archive, where: str, *parameters: object) -> list[Hop]:
     return [Hop(*row) for row in rows]
 
 
+def last_stored_post(archive: Archive) -> int:
+    """Return the highest id that a post has had. None is given twice, so it tells which posts are stored later."""
+    return max(archive.value("SELECT coalesce(max(id), 0) FROM posts"), archive.state.last_post_id.get() or 0)
+
+
 def hops_at(archive: Archive, board_id: int, number: int) -> list[Hop]:
     """Return one hop for each thread that has had this number on this board."""
     return _hops(archive, "board_id = ? AND number = ?", board_id, number)

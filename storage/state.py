@@ -59,7 +59,7 @@ class State:
             database, "open_withdrawals", orjson.loads, lambda tags: orjson.dumps(tags).decode()
         )
         self.search_rule = StoredValue[int](database, "search_rule")  # the word rule that built the search index
-        self.highest_deleted_post = StoredValue[int](database, "highest_deleted_post")  # no post gets its id again
+        self.last_post_id = StoredValue[int](database, "last_post_id")  # noted before posts are deleted
         self.bucket = StoredValue[str](database, "bucket")  # the s3:// address of the blobs
         self.backed_up_change = StoredValue[int](database, "backed_up_change")  # in a backup: its last change number
         # Where erased bytes may still lie: anywhere (a count of erasures), in the log (since when), or in unused pages.

@@ -35,6 +35,7 @@ from storage.queue import MediaJobs
 from storage.search import index as search_index
 from storage.write import attach_blob, touch_thread
 
+_QUICKLY_SCANNED_POSTS = 100_000
 ABANDONED_AFTER = 600  # seconds; a younger .part file may still be being written
 _EXAMPLES = 5
 
@@ -83,9 +84,15 @@ class Verifier:
 
     def index(self) -> Iterator[Finding]:
         faults = search_index.check(self.archive)
-        if faults and self.repair:
+        outdated = search_index.is_outdated(self.archive)
+        if (faults or outdated) and self.repair:
             search_index.rebuild(self.archive)
         yield from map(self._fault, faults)
+        if outdated and self.repair:
+            yield Finding("the search index of chanvault 1.0 was rebuilt with the newer filters", "repaired")
+        elif outdated and self.archive.value("SELECT coalesce(max(id), 0) FROM posts") > _QUICKLY_SCANNED_POSTS:
+            message = "the search index is from chanvault 1.0: `verify --repair` makes filters such as filename: quick"
+            yield Finding(message, "harmless")
 
     def files(self, progress: Progress) -> Iterator[Finding]:
         for blob, damage in map_blobs(self.archive, partial(_damage, self.store), progress):

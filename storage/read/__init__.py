@@ -13,11 +13,12 @@ from storage.read.lookup import (
     find_uri,
     read_name,
 )
-from storage.read.post_search import PostSearch, last_stored_post, search
+from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
 from storage.read.selected_lists import SelectedThreadLists
 from storage.read.selection import OfferedThread, Selection, count_selected, not_held, selected_records
 from storage.read.visibility import shown_blobs
+from storage.rows import last_stored_post
 
 __all__ = [
     "DAY", "HOUR", "Found", "ListedPost", "OfferedThread", "PostSearch", "Reader", "SelectedThreadLists", "Selection",

@@ -16,7 +16,7 @@ from storage.read.visibility import Visibility
 from storage.rows import Board, all_boards
 from storage.search import Hit, Query, QueryError, Results, Total, parse_query
 from storage.search.index import ID_BITS, ID_MASK
-from storage.search.query import And, Stored, Term, joined
+from storage.search.query import And, Filter, Or, Period, Stored, Term, joined, period_of, required_parts
 from storage.search.results import key_of_cursor
 from storage.search.row_conditions import Shown
 from storage.search.sqlite import ALL_KEYS, Matcher, common_prefixes, time_limit
@@ -38,11 +38,6 @@ def search(
         return Results([], hint=str(error), failed=True)
 
 
-def last_stored_post(archive: Archive) -> int:
-    """Return a number that only rises. Posts that are stored from now on have higher ids."""
-    return max(archive.value("SELECT coalesce(max(id), 0) FROM posts"), archive.state.highest_deleted_post.get() or 0)
-
-
 class PostSearch:
     """The posts that match a query, newest first. A post that is both captured and mirrored is found once.
 
@@ -57,6 +52,16 @@ class PostSearch:
         self.archive, self.query = archive, query
         self._stored, self._include_withheld = stored, include_withheld
         self._condition = resolved(archive, query.condition, must_hold)
+
+    def plain_scope(self) -> tuple[list[int] | None, int | None, int | None] | None:
+        """Return the board ids (None for all), `since` and `until` of a query that has no other condition."""
+        boards = [part for part in required_parts(self._condition) if not isinstance(part, Period)]
+        either = [each for part in boards for each in (part.parts if isinstance(part, Or) else (part,))]
+        filters = [each for each in either if isinstance(each, Filter) and each.key == "board"]
+        if len(boards) > 1 or filters != either or self._stored is not None:
+            return None
+        period = period_of(self._condition)
+        return [int(id) for each in filters for id in each.resolved] if boards else None, period.since, period.until
 
     def page(
         self, *, limit: int = 50, before: str | None = None, offset: int = 0, oldest_first: bool = False,
@@ -115,7 +120,8 @@ class PostSearch:
             shown = Shown(visibility.post, visibility.file)
             if end is not None and (common := common_prefixes(self.archive, self._condition, shown)):
                 try:
-                    return read(common, min(end, monotonic() + PREFIX_SCAN_SECONDS))
+                    read(common, min(end, monotonic() + PREFIX_SCAN_SECONDS))
+                    return
                 except QueryInterrupted:
                     if monotonic() > end:
                         raise

@@ -7,7 +7,20 @@ from contextlib import contextmanager
 
 from storage.database import Archive, to_json
 from storage.errors import DatabaseError, translating_errors
-from storage.search.words import OPENER, RULE, board_word, fold, name_words, split, trip_word
+from storage.search.words import (
+    FIRST_RULE,
+    GHOST,
+    OPENER,
+    RULE,
+    board_word,
+    field_words,
+    fold,
+    name_words,
+    poster_id_word,
+    split,
+    trip_word,
+    words,
+)
 
 ID_BITS = 31
 ID_MASK = (1 << ID_BITS) - 1
@@ -28,10 +41,11 @@ def rule_of(archive: Archive) -> int:
 
 def _entries(archive: Archive, post_ids: Sequence[int]) -> list[tuple[int, str]]:
     """Return each post's key and indexed text, sorted because FTS5 starts a new segment when a key falls."""
-    entries = []
-    for key, first_board, board, opens, name, trip, subject, text in archive.run(
+    entries, has_all_fields = [], rule_of(archive) != FIRST_RULE
+    for key, first_board, board, opens, name, trip, subject, text, *fields in archive.run(
         f"""SELECT {KEY}, p.first_board_id, h.board_id, p.number = h.number AND NOT p.sub_number,
-            p.name, p.trip, p.subject, p.text
+            p.name, p.trip, p.subject, p.text, p.sub_number, p.poster_id, p.capcode, p.country,
+            (SELECT group_concat(name, ' ') FROM (SELECT name FROM files WHERE post_id = p.id ORDER BY id))
         FROM json_each(?) j CROSS JOIN posts p ON p.id = j.value JOIN hops h ON h.id = p.hop_id
         WHERE p.fate IS NOT 'removed'""",
         to_json(post_ids),
@@ -43,9 +57,20 @@ def _entries(archive: Archive, post_ids: Sequence[int]) -> list[tuple[int, str]]
             filters += f" {name_words(name)}"
         if trip:
             filters += f" {trip_word(trip)}"
+        if has_all_fields and (subject or any(fields)):
+            filters += f" {_words_of_fields(subject, *fields)}"
         # The filter words go between subject and text, so that no phrase runs from one into the other.
         entries.append((key, f"{fold(subject) if subject else ''} {filters} {fold(text) if text else ''}"))
     return sorted(dict(entries).items())
+
+
+def _words_of_fields(
+    subject: str | None, sub_number: int, poster_id: str | None, capcode: str | None, country: str | None,
+    file_names: str | None,
+) -> str:  # fmt: skip
+    fields = ("subject", subject), ("capcode", capcode), ("country", country), ("filename", file_names)
+    marked = [field_words(field, words(value)) for field, value in fields if value]
+    return " ".join([*marked, GHOST if sub_number else "", poster_id_word(poster_id) if poster_id else ""])
 
 
 def _insert(archive: Archive, post_ids: Sequence[int]) -> None:
@@ -61,7 +86,7 @@ def index(archive: Archive, post_ids: Sequence[int]) -> None:
 
 def unindex(archive: Archive, post_ids: Sequence[int]) -> None:
     """Remove posts from the index. Call it before they change: FTS5 needs the same words to delete an entry."""
-    if archive.state.search_rule.get() != RULE:
+    if rule_of(archive) not in (FIRST_RULE, RULE):
         rebuild(archive)
     waiting = _postponed.get(archive, set())
     entries = _entries(archive, [id for id in post_ids if id not in waiting])
@@ -71,7 +96,7 @@ def unindex(archive: Archive, post_ids: Sequence[int]) -> None:
 
 @contextmanager
 def reindexed(archive: Archive, post_ids: Sequence[int]) -> Iterator[None]:
-    """Wraps any change to the content or the place of posts."""
+    """Wraps any change to the content, the place or the file names of posts."""
     unindex(archive, post_ids)
     yield
     index(archive, post_ids)
@@ -96,13 +121,13 @@ def rebuild(archive: Archive, progress: Callable[[int], object] | None = None) -
     """Index every post afresh, in one transaction. `progress` is called with the size of each batch."""
     with archive.transaction():
         archive.run("INSERT INTO search (search) VALUES ('delete-all')")
+        archive.state.search_rule.set(RULE)
         _postponed.get(archive, set()).clear()
         by_time = archive.run("SELECT id FROM posts ORDER BY time, id")
         while batch := by_time.fetchmany(REBUILD_BATCH):
             _insert(archive, [id for (id,) in batch])
             if progress:
                 progress(len(batch))
-        archive.state.search_rule.set(RULE)
 
 
 def purge(archive: Archive) -> None:
@@ -136,9 +161,14 @@ def every_post(archive: Archive) -> str:
     return " OR ".join(map(board_word, archive.column("SELECT id FROM boards") or [0]))
 
 
+def is_outdated(archive: Archive) -> bool:
+    """Whether `rebuild` would make some filters quicker. The answers are the same either way."""
+    return rule_of(archive) == FIRST_RULE
+
+
 def check(archive: Archive) -> list[str]:
     """List the index's faults, which `rebuild` mends. It checks that every post is there, and a sample's words."""
-    if (rule := archive.state.search_rule.get()) != RULE:
+    if (rule := rule_of(archive)) not in (FIRST_RULE, RULE):
         return [f"the search index was built by word rule {rule}, and this chanvault uses rule {RULE}"]
     try:
         with archive.snapshot(), translating_errors():

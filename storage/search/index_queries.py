@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from storage.search.query import And, Condition, Filter, Not, Or, Term
-from storage.search.words import GHOST, OPENER, board_word, field_words, poster_id_word, trip_word
+from storage.search.words import FIRST_RULE, GHOST, OPENER, board_word, field_words, poster_id_word, trip_word
 
 
 class Match(NamedTuple):
@@ -18,7 +18,7 @@ class Match(NamedTuple):
 
 class IndexQueries:
     def __init__(self, rule: int, avoided_prefixes: Collection[Term] = ()) -> None:
-        self._has_all_fields, self._avoided_prefixes = rule > 1, avoided_prefixes
+        self._has_all_fields, self._avoided_prefixes = rule != FIRST_RULE, avoided_prefixes
 
     def match(self, condition: Condition) -> Match | None:
         """Return a query that finds every post which meets the condition, or None if the index is of no help."""

@@ -1,7 +1,7 @@
 """The rule that turns text into the words of the search index, for posts and queries alike.
 
 Deleting a post from the index takes exactly the words that were inserted, so the rule uses Unicode 3.2, which
-Python keeps frozen. Any change to its output needs a new `RULE`.
+Python keeps frozen. Any change to its output needs a new `RULE`. An index keeps its rule until it is rebuilt.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 from unicodedata import ucd_3_2_0 as unicode
 
-RULE = 1
+RULE = 2
+FIRST_RULE = 1  # it lacks the words for subjects, file names, poster ids, capcodes, countries and ghost posts
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul: with no spaces to go by, each character is a word.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7a3\uf900-\ufaff\U00020000-\U0003ffff]")

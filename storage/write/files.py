@@ -8,6 +8,7 @@ from typing import NamedTuple
 from storage.database import Archive, to_json
 from storage.losses import Ledger
 from storage.media import Blob, Kind
+from storage.search import index as search_index
 from storage.write.threads import touch_thread
 
 
@@ -92,7 +93,9 @@ def insert_files(archive: Archive, files: Iterable[tuple[int, Attachment]]) -> N
 
 
 def update_file(archive: Archive, file: Attachment) -> None:
-    archive.run(f"UPDATE files SET ({_COLUMNS}) = ({_MARKS}) WHERE id = ?", *_row(file), file.id)
+    renamed_in = archive.column("SELECT post_id FROM files WHERE id = ? AND name IS NOT ?", file.id, file.name)
+    with search_index.reindexed(archive, renamed_in):
+        archive.run(f"UPDATE files SET ({_COLUMNS}) = ({_MARKS}) WHERE id = ?", *_row(file), file.id)
     if file.banned or file.removed:
         archive.run("DELETE FROM media_jobs WHERE file_id = ?", file.id)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from chancore import Revision
 from chancore.posts import quote_of
 from storage.database import Archive, to_json
-from storage.rows import Fate, read_quotes, write_quotes
+from storage.rows import Fate, last_stored_post, read_quotes, write_quotes
 from storage.search import index as search_index
 from storage.write.files import Attachment, insert_files, update_file
 from storage.write.held_posts import Stop
@@ -97,12 +97,13 @@ def apply_changes(archive: Archive, thread_id: int, changes: Changes, now: float
     for file in changes.changed_files:
         update_file(archive, file)
     if changes.new_files:
-        insert_files(archive, changes.new_files)
+        with search_index.reindexed(archive, [id for id, _ in changes.new_files]):
+            insert_files(archive, changes.new_files)
     return _insert(archive, thread_id, changes.new_posts) if changes.new_posts else []
 
 
 def _insert(archive: Archive, thread_id: int, posts: Sequence[IncomingPost]) -> list[int]:
-    first_id = archive.value("SELECT coalesce(max(id), 0) + 1 FROM posts")
+    first_id = last_stored_post(archive) + 1
     numbered = list(enumerate(posts, first_id))
     archive.run_many(
         f"""INSERT INTO posts (id, thread_id, hop_id, number, sub_number, first_board_id, first_number, time, moved,
@@ -208,6 +209,7 @@ def delete_posts(archive: Archive, ids: Sequence[int]) -> None:
     """Delete duplicates or mirrored copies. They leave no tombstones, so they may return."""
     search_index.unindex(archive, ids)
     _count(archive, ids, -1)
+    archive.state.last_post_id.set(last_stored_post(archive))
     archive.run("DELETE FROM posts WHERE id IN (SELECT value FROM json_each(?))", to_json(ids))
 
 

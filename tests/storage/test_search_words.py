@@ -6,7 +6,17 @@ from hypothesis import strategies as st
 
 from storage.search.highlighting import highlighted_pieces
 from storage.search.parsing import parse_query
-from storage.search.words import RULE, fold, located_words, name_words, trip_word, words
+from storage.search.words import (
+    GHOST,
+    RULE,
+    field_words,
+    fold,
+    located_words,
+    name_words,
+    poster_id_word,
+    trip_word,
+    words,
+)
 
 AWKWARD = st.text(st.sampled_from("aC+#é\u0301か\u3099ｶﾞ\u1112\u1161㍿ß\xad🤣 \n.") | st.characters(codec="utf-8"))
 
@@ -15,7 +25,9 @@ def test_the_rule_never_changes_under_its_number():
     """If this fails, existing indexes can no longer forget their posts: raise RULE, here and in search.sql."""
     sample = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x21000, 3)])) + " C++ c# ｶﾞ"
     output = fold(sample) + name_words("Zoë Smith") + trip_word("!Ab")
-    assert (RULE, sha256(output.encode()).hexdigest()[:16]) == (1, "fd2befed8c425b09")
+    assert (RULE, sha256(output.encode()).hexdigest()[:16]) == (2, "fd2befed8c425b09")
+    marks = [field_words(field, ["a"]) for field in ("subject", "filename", "capcode", "country")]
+    assert [*marks, GHOST, poster_id_word("Ab")] == ["¡ja", "¡fa", "¡ka", "¡ca", "¡g", "¡i4162"]
 
 
 @given(AWKWARD)
