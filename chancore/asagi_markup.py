@@ -6,7 +6,8 @@ import re
 from html import escape
 
 from chancore.markup_limits import MAX_COMMENT_CHARS, MAX_NESTING, scrub
-from chancore.markup_pieces import GHOST_QUOTE, QUOTE, Style, read_pieces
+from chancore.markup_pieces import GHOST_QUOTE, QUOTE, read_pieces
+from chancore.markup_styles import Style
 
 _HTML = {
     "spoiler": ("<s>", "</s>"),
@@ -20,6 +21,11 @@ _HTML = {
     "i": ("<i>", "</i>"),
     "u": ("<u>", "</u>"),
     "s": ("<del>", "</del>"),
+    "o": ('<span class="overline">', "</span>"),
+    "sub": ("<sub>", "</sub>"),
+    "sup": ("<sup>", "</sup>"),
+    "info": ("<div>", "</div>"),
+    "qstcolor": ('<span class="{colour}">', "</span>"),
 }
 _BBCODE = {
     Style.SPOILER: "spoiler",
@@ -33,12 +39,20 @@ _BBCODE = {
     Style.ITALIC: "i",
     Style.UNDERLINE: "u",
     Style.STRIKE: "s",
+    Style.OVERLINE: "o",
+    Style.SUBSCRIPT: "sub",
+    Style.SUPERSCRIPT: "sup",
+    **dict.fromkeys((Style.RED, Style.GREEN, Style.BLUE), "qstcolor"),
 }
+_COLOUR_CLASSES = {"red": "mu-r", "green": "mu-g", "blue": "mu-b"}
+_OPTIONS = {Style.RED: "=red", Style.GREEN: "=green", Style.BLUE: "=blue"}
 _NAMES = "|".join(_HTML)
-_TAG = re.compile(rf'\[(?P<closes>/?)(?P<name>{_NAMES})(?: color="(?P<colour>#?\w{{1,20}})")?\]', re.A)
-_TYPED_TAG = re.compile(rf'\[(/?(?:{_NAMES}))(?=\]| color=")')
+_TAG = re.compile(
+    rf'\[(?P<closes>/?)(?P<name>{_NAMES})(?:(?: color|(?<=qstcolor))=("?)(?P<colour>#?\w{{1,20}})\3)?\]', re.A
+)
+_TYPED_TAG = re.compile(rf"\[(/?(?:{_NAMES}))(?=\]| color=|=)")
 _ENTITY_START = re.compile(r"&(?=#?\w+;)")
-_LITERAL_TAG = re.compile(r'\[(/?[a-z]{1,10}):lit(?=\]| color=")')
+_LITERAL_TAG = re.compile(r"\[(/?[a-z]{1,10}):lit(?=\]| color=|=)")
 
 
 def asagi_to_html(comment: str, is_ghost: bool = False) -> str:
@@ -60,15 +74,16 @@ def asagi_to_html(comment: str, is_ghost: bool = False) -> str:
 def html_to_asagi(html: str, engine: str) -> str:
     """The comment as Asagi stores it. Tags that the poster typed are marked `:lit`, so that they stay text."""
     written = []
-    code_edge = False
-    for piece in read_pieces(html, engine):
+    pieces = [piece for piece in read_pieces(html, engine) if piece.typed]
+    for index, piece in enumerate(pieces):
         if piece.style is None:
-            if not (piece.kind == "gap" and code_edge):  # [code] is a block already
+            beside_code = any(other.style is Style.CODE for other in pieces[max(index - 1, 0) : index + 2])
+            if not (piece.kind == "gap" and beside_code):  # [code] is a block already
                 written.append(_TYPED_TAG.sub(r"[\1:lit", piece.text))
         elif name := _BBCODE.get(piece.style):
             colour = f' color="{piece.detail}"' if piece.style is Style.FORTUNE and piece.detail else ""
-            written.append(f"[{name}{colour}]" if piece.kind == "open" else f"[/{name}]")
-        code_edge = piece.style is Style.CODE
+            option = _OPTIONS.get(piece.style, colour)
+            written.append(f"[{name}{option}]" if piece.kind == "open" else f"[/{name}]")
     return "".join(written).rstrip()
 
 
@@ -110,7 +125,8 @@ class _HtmlWriter:
             self.written.append(closing)
         else:
             self._open.append(tag["name"])
-            self.written.append(opening.format(colour=tag["colour"] or "inherit"))
+            colour = _COLOUR_CLASSES.get(tag["colour"], "") if tag["name"] == "qstcolor" else tag["colour"] or "inherit"
+            self.written.append(opening.format(colour=colour))
 
     def text(self, text: str) -> None:
         in_code = "code" in self._open

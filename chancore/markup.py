@@ -6,7 +6,8 @@ from collections.abc import Callable
 from html import escape
 from typing import NamedTuple
 
-from chancore.markup_pieces import Piece, Style, read_pieces
+from chancore.markup_pieces import Piece, read_pieces
+from chancore.markup_styles import Style
 from chancore.posts import Quote
 
 _TAGS = {
@@ -23,6 +24,12 @@ _TAGS = {
     Style.ITALIC: ("<i>", "</i>"),
     Style.UNDERLINE: ("<u>", "</u>"),
     Style.STRIKE: ("<s>", "</s>"),
+    Style.OVERLINE: ('<span class="overline">', "</span>"),
+    Style.SUBSCRIPT: ("<sub>", "</sub>"),
+    Style.SUPERSCRIPT: ("<sup>", "</sup>"),
+    Style.RED: ('<span class="red">', "</span>"),
+    Style.GREEN: ('<span class="green">', "</span>"),
+    Style.BLUE: ('<span class="blue">', "</span>"),
     Style.TABLE: ('<table class="exif">', "</table>"),
     Style.ROW: ("<tr>", "</tr>"),
     Style.CELL: ("<td>", "</td>"),
@@ -37,8 +44,23 @@ class Comment(NamedTuple):
 def read_comment(html: str, engine: str) -> Comment:
     """The text, which is the same whether its links are live or dead, and the quotes in order, each once."""
     pieces = read_pieces(html, engine)
-    text = "".join([piece.text for piece in pieces]).rstrip().lstrip("\n")
+    text = "".join([piece.text for piece in pieces if piece.typed]).rstrip().lstrip("\n")
     return Comment(text, tuple({piece.quote: None for piece in pieces if piece.quote}))
+
+
+def exif_of(html: str, engine: str) -> dict[str, str]:
+    """The names and values in the table of camera data that 4chan adds to a comment."""
+    rows: list[list[str]] = []
+    for piece in read_pieces(html, engine) if "exif" in html else ():
+        if piece.typed:
+            continue
+        if piece.kind == "open" and piece.style is Style.ROW:
+            rows.append([])
+        elif piece.kind == "open" and piece.style is Style.CELL and rows:
+            rows[-1].append("")
+        elif piece.kind == "text" and rows and rows[-1]:
+            rows[-1][-1] += piece.text
+    return {cells[0]: cells[1] for cells in rows if len(cells) == 2}
 
 
 def safe_html(html: str, engine: str, link: Callable[[Quote], str | None] | None = None) -> str:

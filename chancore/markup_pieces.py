@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from enum import Enum, auto
 from functools import lru_cache
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
@@ -11,6 +10,7 @@ from urllib.parse import unquote
 import nh3
 
 from chancore.markup_limits import within_limits
+from chancore.markup_styles import CLASS_STYLES, ENGINES_WHERE_S_IS_SPOILER, TAG_STYLES, Style
 from chancore.posts import Quote, quote_of
 from chancore.uri import MAX_NUMBER
 
@@ -18,33 +18,17 @@ QUOTE = re.compile(r">>(?:>/(?P<board>[^\s/<>]{1,64})/(?![0-9]++[A-Za-z]))?(?P<n
 GHOST_QUOTE = re.compile(rf"{QUOTE.pattern}(?:,(?P<sub_number>[1-9][0-9]{{0,8}})(?![0-9]))?")
 
 
-class Style(Enum):
-    GREENTEXT = auto()
-    PINKTEXT = auto()
-    SPOILER = auto()
-    HEADING = auto()
-    BAN = auto()
-    FORTUNE = auto()
-    SJIS = auto()
-    CODE = auto()
-    MONO = auto()
-    BOLD = auto()
-    ITALIC = auto()
-    UNDERLINE = auto()
-    STRIKE = auto()
-    TABLE = auto()
-    ROW = auto()
-    CELL = auto()
-
-
 class Piece(NamedTuple):
-    """`text` is what the piece adds to the plain text. A gap is white space that a block or a table cell implies."""
+    """A run of text, or one end of a style. A gap is white space that a block or a table cell implies."""
 
     kind: Literal["text", "gap", "quote", "link", "open", "close"]
     text: str = ""
     style: Style | None = None
     quote: Quote | None = None
     detail: str = ""  # a link's URL, a fortune's colour
+    typed: bool = (
+        True  # False for what the engine added, such as an EXIF table: it is shown, but is no part of the text
+    )
 
 
 class _Element(NamedTuple):
@@ -54,44 +38,19 @@ class _Element(NamedTuple):
     colour: str = ""
     hidden: bool = False
     is_line: bool = False  # the infinity engine wraps each line in a paragraph, the empty ones too
+    added: bool = False  # by the engine, and not typed by the poster
+    picture: Piece | None = None  # what stands for an `img`
 
 
-_CLASS_STYLES = {
-    **dict.fromkeys(("quote", "greentext", "greenText"), Style.GREENTEXT),
-    **dict.fromkeys(("pinktext", "orangeText", "orangeQuote", "rquote"), Style.PINKTEXT),
-    **dict.fromkeys(("heading", "redText", "title"), Style.HEADING),
-    **dict.fromkeys(("sjis", "aa"), Style.SJIS),
-    "spoiler": Style.SPOILER,
-    "public_ban": Style.BAN,
-    "fortune": Style.FORTUNE,
-    "code": Style.CODE,
-    "mono": Style.MONO,
-    "bold": Style.BOLD,
-    "em": Style.ITALIC,
-    "underline": Style.UNDERLINE,
-    "strike": Style.STRIKE,
-}
-_TAG_STYLES = {
-    **dict.fromkeys(("b", "strong"), Style.BOLD),
-    **dict.fromkeys(("i", "em"), Style.ITALIC),
-    **dict.fromkeys(("s", "strike", "del"), Style.STRIKE),
-    **dict.fromkeys(("pre", "code"), Style.CODE),
-    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), Style.HEADING),
-    **dict.fromkeys(("td", "th"), Style.CELL),
-    "u": Style.UNDERLINE,
-    "table": Style.TABLE,
-    "tr": Style.ROW,
-}
 _PARAGRAPHS = frozenset({"p", "div", "li", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6"})
-_GAPS: dict[Style | None, str] = {Style.CODE: "\n", Style.TABLE: "\n", Style.ROW: "\n", Style.CELL: "\t"}
+_GAPS: dict[Style | None, str] = {Style.TABLE: "\n", Style.ROW: "\n", Style.CELL: "\t"}
 _CODE_STYLES = (Style.CODE, Style.MONO)
-_ENGINES_WHERE_S_IS_SPOILER = ("yotsuba", "foolfuuka")
 
 # The cleaner's output is well nested and uniformly written, so regular expressions can read it.
 _CLEANER = nh3.Cleaner(
-    tags={"a", "br", "span", "tbody", *_TAG_STYLES, *_PARAGRAPHS},
+    tags={"a", "br", "img", "span", "tbody", *TAG_STYLES, *_PARAGRAPHS},
     clean_content_tags={"script", "style", "iframe"},
-    attributes={"*": {"class", "style"}, "a": {"href"}},
+    attributes={"*": {"class", "style"}, "a": {"href"}, "img": {"src", "alt", "title"}},
     url_schemes={"http", "https"},
     link_rel=None,
 )
@@ -99,6 +58,10 @@ _TAG = re.compile(r'(<[^>"]*+(?:"[^"]*+"[^>"]*+)*+>)')
 _ATTRIBUTE = re.compile(r' ([a-z]+)="([^"]*)"')
 _BREAK_BESIDE_NEWLINE = re.compile(r"\n?<br ?/?>\n?")
 _OPENER_SUFFIX = re.compile(r"</a> <small>\(OP\)</small> ?")  # jschan adds it to live links only
+_OEKAKI_NOTE = re.compile(r"<small>(<b>Oekaki Post</b>(?:[^<]|</?a\b){0,2000}+)</small>")
+_PLAYER = re.compile(r"""<(?:iframe|embed|video|audio|source)\b[^<>]*?\ssrc=("[^"<>]*+"|'[^'<>]*+')""", re.I)
+_PICTURE_NAME = re.compile(r"([^/?#]{1,100})\.(?:png|gif|jpe?g|webp|avif|svg)(?![^?#])", re.I)
+_EMOTE = re.compile(r"emote|emoji|smil|sticker", re.I)
 _COLOUR = re.compile(r"(?<![-\w])color: ?(#?\w{1,20})", re.A)
 _REDS = ("red", "#f00", "#ff0000")
 _POST_HREF = re.compile(r"(?:/(?P<board>[^/]+)/(?:res|thread)/[0-9][^#]{0,300})?(?:#[pq]?(?P<number>[0-9]{1,19}))?$")
@@ -114,6 +77,10 @@ def read_pieces(html: str, engine: str) -> list[Piece]:
         html = _OPENER_SUFFIX.sub("</a>", html)
     if "\n" in html:
         html = _BREAK_BESIDE_NEWLINE.sub("<br>", html)
+    if "Oekaki" in html:
+        html = _OEKAKI_NOTE.sub(r'<span class="oekaki">\1</span>', html)
+    if "src=" in html:  # the cleaner drops a player, so keep its address in an element that it allows
+        html = _PLAYER.sub(r'<img class="player" src=\1>\g<0>', html)
     reader = _Reader(engine)
     for token in _TAG.split(_CLEANER.clean(html).replace("<br>", "\n")):
         if token.startswith("</"):
@@ -122,7 +89,42 @@ def read_pieces(html: str, engine: str) -> list[Piece]:
             reader.open(_element(token, engine))
         elif token:
             reader.write(_unescape(token))
-    return reader.pieces
+    return _place_code(reader.pieces) if reader.has_code else reader.pieces
+
+
+def _place_code(pieces: list[Piece]) -> list[Piece]:
+    """Make code inline if it is part of a line. A block that touches other words is parted from them by a gap.
+
+    Engines trim the line breaks that were typed just inside a block's tags, and the words would run together.
+    """
+    before, after = _neighbours(pieces, -1), _neighbours(pieces[::-1], 0)[::-1]
+    placed: list[Piece] = []
+    start = 0
+    for index, piece in enumerate(pieces):
+        placed.append(piece)
+        if piece.style is not Style.CODE:
+            continue
+        if piece.kind == "open":
+            start = index
+            continue
+        opening, code = start - index - 1, "".join(inner.text for inner in pieces[start:index])
+        if "\n" in code:
+            if (before[start] + code[0]).split() == [before[start] + code[0]]:
+                placed.insert(opening, Piece("gap", "\n"))
+            if (code[-1] + after[index]).split() == [code[-1] + after[index]]:
+                placed.append(Piece("gap", "\n"))
+        elif before[start] + after[index] != "\n\n":
+            placed[opening], placed[-1] = Piece("open", "", Style.MONO), Piece("close", "", Style.MONO)
+    return placed
+
+
+def _neighbours(pieces: list[Piece], end: int) -> list[str]:
+    """For each piece, the character at this end of the nearest earlier text. It is a line break where none is."""
+    found, nearest = [], "\n"
+    for piece in pieces:
+        found.append(nearest)
+        nearest = piece.text[end] if piece.text else nearest
+    return found
 
 
 def _unescape(text: str) -> str:
@@ -134,17 +136,41 @@ def _unescape(text: str) -> str:
 @lru_cache(maxsize=256)
 def _element(tag: str, engine: str) -> _Element:
     name = tag[1:-1].partition(" ")[0]
-    attributes = dict(_ATTRIBUTE.findall(tag))
+    attributes = {key: _unescape(value.replace("&quot;", '"')) for key, value in _ATTRIBUTE.findall(tag)}
     if name == "a":
-        return _Element(name, href=_unescape(attributes.get("href", "").replace("&quot;", '"')))
+        return _Element(name, href=attributes.get("href", ""))
+    if name == "img":
+        return _Element(name, picture=_picture(attributes))
     classes = attributes.get("class", "").split()
     colour = found[1] if (found := _COLOUR.search(attributes.get("style", ""))) else ""
-    style = _TAG_STYLES.get(name) or next((_CLASS_STYLES[word] for word in classes if word in _CLASS_STYLES), None)
+    style = TAG_STYLES.get(name) or next((CLASS_STYLES[word] for word in classes if word in CLASS_STYLES), None)
     if style is Style.BOLD and colour.lower() in _REDS:
         style = Style.BAN
-    elif name == "s" and engine in _ENGINES_WHERE_S_IS_SPOILER:
+    elif name == "s" and engine in ENGINES_WHERE_S_IS_SPOILER:
         style = Style.SPOILER
-    return _Element(name, style, None, colour, hidden="abbr" in classes, is_line="body-line" in classes)
+    added = "exif" in classes or "oekaki" in classes
+    return _Element(name, style, None, colour, "abbr" in classes, "body-line" in classes, added)
+
+
+def _picture(attributes: dict[str, str]) -> Piece | None:
+    """Words in place of a picture or a player, which a page must not load: an emote's name, or else a link."""
+    source, classes = attributes.get("src", ""), attributes.get("class", "")
+    label, url = attributes.get("alt") or attributes.get("title"), _web_url(source)
+    name = _PICTURE_NAME.match(unquote(source.partition("?")[0].rpartition("/")[2]).replace("\0", ""))
+    if classes == "player":
+        return Piece("link", url, detail=url, typed=False) if url else None
+    if source.endswith("/dice.png"):  # jschan's icon before a roll
+        return None
+    if _EMOTE.search(f"{classes} {source}") and (label or name):
+        return Piece("text", label or f":{name[1] if name else ''}:")
+    if not label and not name:
+        return None
+    return Piece("link" if url else "text", f"[{label or (name and name[0])}]", detail=url or "", typed=False)
+
+
+def _web_url(address: str) -> str | None:
+    found = _WEB_URL.fullmatch(address)
+    return found and (found[0] if found[1] else f"https:{found[0]}")
 
 
 def _quote(written: re.Match[str], href: str | None) -> Quote | None:
@@ -160,6 +186,8 @@ def _quote(written: re.Match[str], href: str | None) -> Quote | None:
 class _Reader:
     def __init__(self, engine: str) -> None:
         self.pieces: list[Piece] = []
+        self.has_code = False
+        self._added_from: list[int] = []  # where each open element that the engine added begins
         self._escapes_code_twice = engine == "vichan"
         self._open: list[_Element] = []
         self._hidden = 0
@@ -169,6 +197,11 @@ class _Reader:
         self._pending_space: Piece | None = None  # written only if more text follows on this line
 
     def open(self, element: _Element) -> None:
+        if element.name == "img":  # it has no closing tag
+            self._write_picture(element.picture)
+            return
+        if element.added:
+            self._added_from.append(len(self.pieces))
         if element.style and (self._hidden or (self._in_code and element.style in _CODE_STYLES)):
             element = element._replace(style=None)
         self._open.append(element)
@@ -181,6 +214,7 @@ class _Reader:
             if self._pending_space and self._pending_space.kind == "text":
                 self._flush_space()
             self._in_code |= element.style in _CODE_STYLES
+            self.has_code |= element.style is Style.CODE
             self.pieces.append(Piece("open", "", element.style, None, element.colour))
 
     def close(self) -> None:
@@ -196,6 +230,9 @@ class _Reader:
             self.write("\n")
         else:
             self._note_boundary(element)
+        if element.added:
+            start = self._added_from.pop()
+            self.pieces[start:] = [piece._replace(typed=False) for piece in self.pieces[start:]]
 
     def write(self, text: str) -> None:
         if self._hidden:
@@ -208,10 +245,15 @@ class _Reader:
             twice = self._escapes_code_twice and not _ESCAPED_ONLY_ONCE.search(text)
             self.pieces.append(Piece("text", _unescape(text) if twice else text))
         elif not self._write_quotes(text):
-            url = _WEB_URL.fullmatch(self._href) if self._href else None
-            self.pieces.append(
-                Piece("link", text, detail=url[0] if url[1] else f"https:{url[0]}") if url else Piece("text", text)
-            )
+            url = _web_url(self._href) if self._href else None
+            self.pieces.append(Piece("link", text, detail=url) if url else Piece("text", text))
+
+    def _write_picture(self, picture: Piece | None) -> None:
+        if picture and not self._hidden:
+            self._flush_space()
+            self._mid_line = True
+            url = _web_url(self._href) if self._href else None
+            self.pieces.append(picture._replace(kind="link", detail=url) if url else picture)
 
     def _write_quotes(self, text: str) -> bool:
         """Write the text if it holds any quote, and say whether it did."""
@@ -231,7 +273,7 @@ class _Reader:
         if gap := _GAPS.get(element.style):
             if not self._pending_space or gap == "\n":
                 self._pending_space = Piece("gap", gap)
-        elif element.name in _PARAGRAPHS:
+        elif element.name in _PARAGRAPHS and element.style is not Style.CODE:
             self._pending_space = Piece("text", "\n")
 
     def _flush_space(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -69,6 +70,16 @@ class File:
     deleted: bool = False
     banned: bool = False  # by an archive's staff: never to be fetched, from anywhere
     extra: dict[str, Any] = field(default_factory=dict)
+
+
+def separate_keys(md5s: Sequence[str | None]) -> list[str] | None:
+    """A key for each file of a vichan post, if they all state one MD5: that is a hash of the post, and of no file.
+
+    A key holds the file's position, which vichan keeps when the post moves and when a file is deleted.
+    """
+    if len(md5s) < 2 or not md5s[0] or len(set(md5s)) > 1:
+        return None
+    return [f"{md5}-{position}" for position, md5 in enumerate(md5s)]
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,20 +7,22 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from chancore.hosts import site_of, split_url
-from chancore.suppliers import Supplier, check_board
+from chancore.suppliers import Supplier, UnknownBoard, check_board
 from chancore.uri import ChanURI
 
 # One pattern serves every engine, since sites change engines and their old links live on.
 _THREAD_PAGE = re.compile(
-    r"/(?P<board>[^/]+)/(?:thread|res|last(?:/[0-9]+)?|chunk/[0-9]+)/S?(?P<number>[0-9]{1,30})(?:[-+./].*)?"
+    r"/(?P<board>[^/]+)/(?:thread|res|last50|last(?:/[0-9]+)?|chunk|deleted)/S?(?P<number>[0-9]{1,30})(?:[-+./].*)?"
 )
 _POST_PAGE = re.compile(r"/[^/]+/post/.+")
 _BOARD_PAGE = re.compile(
-    r"/(?P<board>[^/]+)(?:/(?:index|catalog|threads|archive|gallery|ghost|page/[0-9]+|[0-9]{1,3})(?:\.(?:html|json))?)?/?"
+    r"/(?P<board>[^/]+)(?:/(?:index|catalog|threads|archive|(?:gallery|ghost|page)(?:/[0-9]+)?|page_mode/\w+|[0-9]{1,3})"
+    r"(?:\.(?:html|json))?)?/?"
 )
+_API_CALL = re.compile(r"(?P<prefix>.*)/_/api/chan/(?P<name>[a-z]+)/?")
 _SITE_FILE = re.compile(r".*\.(?:html|json|php|js|txt)")
 _ANCHOR = re.compile(r"(?:pc?|q|postform-)?(?P<post>[0-9]{1,30})(?:[_,](?P<ghost>[0-9]{1,30}))?")
 
@@ -69,6 +71,18 @@ class Registry:
         """The archives that a lost thread may be fetched from, in the order to try them."""
         return [archive for archive in self._archives_of(origin, board) if archive.readable]
 
+    def check_owner(self, supplier: Supplier, board: str) -> None:
+        """Raise a ValueError unless the registry says whose board this is, where `Supplier.chain_for` would guess.
+
+        An archive's list of boards may be stale, so any other entry that knows the origin's board will do.
+        """
+        origin = supplier.chain_for(board)[0]
+        if origin == supplier.id or not supplier.archives[origin]:
+            return
+        known = (entry.boards if entry.id == origin else entry.archives.get(origin, ()) for entry in self)
+        if not any(board in boards for boards in known):
+            raise UnknownBoard(supplier.id, board)
+
     def urls_for(self, uri: ChanURI) -> list[str]:
         """The pages that may show a URI: the live one, then those of the archives it names, then other archives'."""
         origin, *chain = uri.suppliers
@@ -86,7 +100,8 @@ class Registry:
         supplier, path = self._locate(url)
         if _POST_PAGE.fullmatch(path):
             raise ValueError(f"{url!r} does not say which thread the post is in: open it, and copy the thread's URL")
-        if not (page := _THREAD_PAGE.fullmatch(path)):
+        in_usual_folder = re.sub(rf"^(/[^/]+)/{re.escape(supplier.thread_dir)}/", r"\1/res/", path)
+        if not (page := _THREAD_PAGE.fullmatch(in_usual_folder)):
             raise ValueError(f"{url!r} is not a thread's page, such as {supplier.thread_url('a', 123)}")
         board = check_board(unquote(page["board"]))
         uri = ChanURI(supplier.chain_for(board), (board,), (int(page["number"]),))
@@ -107,7 +122,7 @@ class Registry:
 
     def _locate(self, url: str) -> tuple[Supplier, str]:
         """The supplier that a URL belongs to, and the path below that supplier's URL. Suppliers may share a host."""
-        site, path = site_of(url), re.sub("//+", "/", split_url(url).path)
+        site, path = site_of(url), re.sub("//+", "/", _page_path(url))
         # A built-in entry whose URL the config changed is still recognised by its original URLs.
         shipped = [entry for entry in self.builtin() if entry.id in self]
         found = [
@@ -127,6 +142,16 @@ class Registry:
             # The origin was pointed at another host, whose threads the built-in archives don't have.
             holders = [entry for entry in holders if not _at_shipped_host(entry)]
         return sorted(holders, key=_is_builtin)
+
+
+def _page_path(url: str) -> str:
+    """A URL's path or, for a call of FoolFuuka's API, the path of the page that shows the same."""
+    parts = split_url(url)
+    query = {key: quote(values[0], safe=",", errors="replace") for key, values in parse_qs(parts.query).items()}
+    if not (call := _API_CALL.fullmatch(parts.path)) or "board" not in query:
+        return parts.path
+    page = f"{call['prefix']}/{query['board']}/{call['name']}"
+    return f"{page}/{query['num']}" if "num" in query else page
 
 
 def _is_builtin(supplier: Supplier) -> bool:

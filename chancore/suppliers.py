@@ -16,7 +16,7 @@ from chancore.uri import SUPPLIER_ID
 # Each engine's thread page, and what comes before a post's number in an anchor.
 _PAGES = {
     "yotsuba": ("thread/{}", "p"),
-    "vichan": ("res/{}.html", ""),
+    "vichan": ("{thread_dir}/{}.html", ""),
     "lynxchan": ("res/{}.html", ""),
     "jschan": ("thread/{}.html", ""),
     "foolfuuka": ("thread/{}/", ""),
@@ -27,6 +27,16 @@ _LINKS_ONLY = ("fuuka",)
 _BY_ENGINE = cast(bool, None)  # a default that `__post_init__` replaces with the engine's
 
 Holdings = Mapping[str, tuple[str, ...]]
+
+
+class UnknownBoard(ValueError):
+    """A third-party archive's board may be its own or the copy of an imageboard's, and the registry doesn't say."""
+
+    def __init__(self, archive: str, board: str) -> None:
+        super().__init__(
+            f"whose board /{board}/ is on {archive} is not known: add it to that supplier's `archives` if it copies "
+            "an imageboard's board, or to its `own_boards` if it is the archive's own"
+        )
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,11 @@ class Supplier:
     thumb_ext: str | None = None  # of vichan's thumbnails, without the dot
     archives: Holdings = field(default_factory=dict, hash=False)  # origin id: the boards held
     file_boards: Holdings = field(default_factory=dict, hash=False)  # those with full files; all if not given
+    own_boards: tuple[str, ...] = ()  # of an archive: those that are written on it, and copy no imageboard's
+    often_closed: bool = False  # an archive that is reported to answer programs with challenges
+    thread_dir: str = "res"  # these three are vichan's folders within a board's
+    file_dir: str = "src"
+    thumb_dir: str = "thumb"
 
     def __post_init__(self) -> None:
         derived = {"api_url": self.url, "media_url": self.url, "name": self.id}
@@ -100,13 +115,13 @@ class Supplier:
 
     def chain_for(self, board: str) -> tuple[str, ...]:
         """The supplier ids in the URI of a thread that this site shows on this board."""
-        if not self.archives:
+        if not self.archives or board in self.own_boards:
             return (self.id,)
         if origin := self.origin_of(board):
             return origin, self.id
         if len(self.archives) == 1:  # lists of boards go stale, and there is only one imageboard it can be from
             return *self.archives, self.id
-        raise ValueError(f"whose board /{board}/ is on {self.id} is not known: add it to that supplier's archives")
+        raise UnknownBoard(self.id, board)
 
     def board_url(self, board: str) -> str:
         page = "index.html" if self.engine == "jschan" else ""
@@ -114,7 +129,7 @@ class Supplier:
 
     def thread_url(self, board: str, number: int, post: int | None = None, ghost: int | None = None) -> str:
         page, anchor = _PAGES[self.engine]
-        url = f"{self.url}/{quote(board, safe='')}/{page.format(number)}"
+        url = f"{self.url}/{quote(board, safe='')}/{page.format(number, thread_dir=self.thread_dir)}"
         if post is None:
             return url
         return f"{url}#{anchor}{post}_{ghost}" if ghost else f"{url}#{anchor}{post}"
@@ -182,6 +197,14 @@ def _extension(value: object) -> str | None:
     return extension
 
 
+def _folder(value: object) -> str:
+    """A path below a board's, which may be typed with slashes around it, as vichan's own config has it."""
+    parts = check_text(value).strip("/").split("/")
+    if not all(re.fullmatch(r"[A-Za-z0-9_.~-]+", part) and part.strip(".") for part in parts):
+        raise ValueError(f'expected the name of a folder, such as "thread", not {value!r}')
+    return "/".join(parts)
+
+
 def _each(check: Callable[[str], str], value: object) -> tuple[str, ...]:
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple):
@@ -215,4 +238,9 @@ FIELD_CHECKS: dict[str, Callable[[object], object]] = {
     "thumb_ext": _extension,
     "archives": _holdings,
     "file_boards": _holdings,
+    "own_boards": lambda value: _each(check_board, value),
+    "often_closed": check_flag,
+    "thread_dir": _folder,
+    "file_dir": _folder,
+    "thumb_dir": _folder,
 }

@@ -32,7 +32,8 @@ class FoolfuukaSpider(EngineSpider):
     traits = Traits(reveals_cycling=True, lists_every_thread=False)
 
     def catalog_url(self, board: str) -> str:
-        return f"{self.supplier.api_url}/_/api/chan/index/?board={segment(board)}&page=1"
+        """`by_post` is bump order. Otherwise the index has the newest threads, and hides replies to older ones."""
+        return f"{self.supplier.api_url}/_/api/chan/index/?board={segment(board)}&page=1&order=by_post"
 
     def read_catalog(self, board: str, data: Any) -> list[Entry]:
         index = {} if data == [] else expect_object(data, "an index")

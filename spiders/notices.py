@@ -13,7 +13,7 @@ RECENT_REPLIES = 5
 MAX_NOTICE_CHARS = 120
 
 _YOTSUBA_SENTENCE = re.compile(r"This thread was moved to >>>/([^\s/<>]{1,64})/([0-9]*)")
-_VICHAN_LINK = re.compile(r"/res/([0-9]+)[^/#\"]{0,200}#[0-9]")
+_VICHAN_LINK = re.compile(r"/([0-9]+)[^/#\"]{0,200}#[0-9]")
 _YOTSUBA_STAFF = frozenset({"mod", "admin", "admin_highlight", "manager", "developer", "founder"})
 
 

@@ -21,6 +21,7 @@ from chancore import (
     TagURI,
     ThreadRecord,
 )
+from chancore.posts import separate_keys
 from chancore.suppliers import check_board
 from crawler.ingest.record_schema import LAST_POST_TIME, POST, THREAD
 
@@ -44,6 +45,8 @@ def validate_record(data: object) -> ThreadRecord:
             _complete_post(post, uri)
         except ValueError as error:
             raise ValueError(f"posts[{index}]: {error}") from None
+    if record["registry"].get(uri.suppliers[0], {}).get("engine") == "vichan":
+        _separate_files(record)
     if len({post["message_id"] for post in record["posts"]}) < len(record["posts"]):
         raise ValueError("two of its posts have the same message id")
     record["message_id"] = record["message_id"] or next((post["message_id"] for post in record["posts"]), None)
@@ -121,6 +124,14 @@ def _shaped_without_nulls(data: Any) -> ThreadRecord:
 
 
 @lru_cache(maxsize=256)
+def _separate_files(record: ThreadRecord) -> None:
+    """Version 1.0 wrote the hash that vichan states for a whole post as the MD5 of each of its files."""
+    for post in record["posts"]:
+        stated = [file["md5"] if file["key"] in (None, file["md5"]) else None for file in post["files"]]
+        for file, key in zip(post["files"], separate_keys(stated) or (), strict=False):
+            file["key"], file["md5"] = key, file["md5"] if file["removed"] else None
+
+
 def _check_board(name: str) -> None:
     if check_board(name) != name:
         raise ValueError(f"{name!r} is no board name")

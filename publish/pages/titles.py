@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from chancore import Registry
-from chancore.markup_pieces import Style, read_pieces
+from chancore.markup_pieces import read_pieces
+from chancore.markup_styles import Style
 from publish.pages.comments import engine_of
 from storage.read import ThreadSummary
 

@@ -2,7 +2,7 @@ import pytest
 
 from chancore import Quote
 from chancore.asagi_markup import asagi_to_html, html_to_asagi
-from chancore.markup import read_comment, safe_html
+from chancore.markup import exif_of, read_comment, safe_html
 from chancore.markup_limits import MAX_COMMENT_CHARS, MAX_NESTING, MAX_TAGS
 from tests.spiders.support import check_markup
 
@@ -19,7 +19,14 @@ EXIF = (
         ("yotsuba", '<span class="quote">&gt;it&#039;s</span><br><s>long<wbr>word</s>', ">it's\nlongword"),
         ("yotsuba", "Rules:<br>\r\n<br>\r\nnone", "Rules:\n\nnone"),
         ("yotsuba", 'a<pre class="prettyprint">if x:<br>    &amp;lt;</pre>b', "a\nif x:\n    &lt;\nb"),
-        ("yotsuba", EXIF, "Dawn\n\n\nMake\tAcme\nISO\t100"),
+        ("yotsuba", EXIF, "Dawn"),
+        ("yotsuba", "Cat<br><br><small><b>Oekaki Post</b> (Time: 5m, Replay: <a href='x'>View</a>)</small>", "Cat"),
+        ("yotsuba", 'Is <pre class="prettyprint">len(x)</pre> slow?', "Is len(x) slow?"),
+        ("yotsuba", "see <pre>a<br>b</pre> and<br><pre>c<br>d</pre><br>e", "see a\nb and\nc\nd\ne"),
+        ("lynxchan", "call <code>f()</code>, then<code>g</code>", "call f(), theng"),
+        ("lynxchan", 'tea? <img class="emote" src="/.static/tea%20cup.png?v=2">', "tea? :tea cup:"),
+        ("vichan", '<img src="/static/smilies/1.gif" alt=":-)"> hi', ":-) hi"),
+        ("yotsuba", 'Rules <img src="//s.example/rules.png"><iframe src="https://v.example/1">x</iframe>', "Rules"),
         ("yotsuba", "<script>alert(1)</script>&lt;b&gt; &amp;amp;", "<b> &amp;"),
         ("vichan", "<pre class='code lang-'>a &amp;lt; b &amp;amp;&amp;amp;&#10;&#9;c</pre><br/>d", "a < b &&\n\tc\nd"),
         ("vichan", "<pre><code>a &lt; b &amp;lt;</code></pre>", "a < b &lt;"),
@@ -94,6 +101,19 @@ def test_quotes(html, quotes):
             '<span class="code"><span class="hljs-x">a</span>\r\n&lt;</span>',
             "<pre><code>a\n&lt;</code></pre>",
         ),
+        ("lynxchan", 'try\n<div class="hljs">a:\n  b\n</div>', "try<br><pre><code>a:\n  b\n</code></pre>"),
+        ("yotsuba", "Is <pre>len(x)</pre> slow?", "Is <code>len(x)</code> slow?"),
+        ("yotsuba", "Try<br><pre>len(x)</pre><br>now", "Try<br><pre><code>len(x)</code></pre><br>now"),
+        ("yotsuba", '<span class="mu-s">a</span><span class="mu-r">b</span>', '<b>a</b><span class="red">b</span>'),
+        ("vichan", 'H<sub>2</sub>O<span class="s">x</span><tt>y</tt>', "H<sub>2</sub>O<s>x</s><code>y</code>"),
+        ("other", '<img src="/a/map.png"><img src=x alt="&lt;b&gt;">', "[map.png][&lt;b&gt;]"),
+        ("other", '<img src="//x.example/a.png">', f'<a href="https://x.example/a.png" {REL}>[a.png]</a>'),
+        (
+            "other",
+            "<iframe src='//x.example/1'></iframe>",
+            f'<a href="https://x.example/1" {REL}>https://x.example/1</a>',
+        ),
+        ("other", '<iframe src="javascript:alert(1)"></iframe><embed src="data:,x">', ""),
         ("vichan", "<pre>&amp;lt;script&amp;gt;</pre>", "<pre><code>&lt;script&gt;</code></pre>"),
         ("other", '<a href="//x.example/?a&amp;b">x</a>', f'<a href="https://x.example/?a&amp;b" {REL}>x</a>'),
         ("other", "<a href='http://x.example/\"on'>x</a>", f'<a href="http://x.example/&quot;on" {REL}>x</a>'),
@@ -110,6 +130,11 @@ def test_the_exif_table_is_kept_without_its_toggle():
         'Dawn<br><br><br><table class="exif"><tr><td>Make</td><td>Acme</td></tr>'
         "<tr><td>ISO</td><td>100</td></tr></table>"
     )
+
+
+def test_the_exif_table_is_data_and_no_part_of_asagis_comment():
+    assert exif_of(EXIF, "yotsuba") == {"Make": "Acme", "ISO": "100"}
+    assert html_to_asagi(EXIF, "yotsuba") == "Dawn"
 
 
 def test_only_the_caller_decides_which_quotes_are_links():
@@ -168,6 +193,9 @@ def test_an_endless_comment_is_cut():
         ("[banned]out[/banned]", '<strong style="color: red;">out</strong>'),
         ('[fortune color="#0f0"][b]luck[/b][/fortune]', '<span class="fortune" style="color:#0f0"><b>luck</b></span>'),
         ("[shiftjis]( o_o )[/shiftjis] [math]x[/math]", '<span class="sjis">( o_o )</span> [math]x[/math]'),
+        ("[qstcolor=red]Stop[/qstcolor] [qstcolor:lit=red]", '<span class="mu-r">Stop</span> [qstcolor=red]'),
+        ("[sub]a[/sub][sup]b[/sup][o]c[/o]", '<sub>a</sub><sup>b</sup><span class="overline">c</span>'),
+        ("a[code]b\nc[/code]d", 'a<pre class="prettyprint">b<br>c</pre>d'),
         ("[spoiler:lit]typed[/spoiler:lit]", "[spoiler]typed[/spoiler]"),
     ],
 )

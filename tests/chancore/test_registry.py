@@ -27,6 +27,15 @@ REGISTRY = BUILTIN.with_suppliers([LAIN, DESU])
         ("https://8ch.net/v/res/7.html", "8chan/v/7"),
         ("https://desuarchive.org/g/thread/10/#15_2", "4chan-desuarchive.org/g/10?ghost=2#15"),
         ("https://arch.b4k.co/v/last/50/10/", "4chan-arch.b4k.dev/v/10"),
+        ("https://arch.b4k.co/v/last50/10/", "4chan-arch.b4k.dev/v/10"),
+        ("https://arch.b4k.dev/v/chunk/10/500/2/#12", "4chan-arch.b4k.dev/v/10#12"),
+        ("https://arch.b4k.dev/v/chunk/10/", "4chan-arch.b4k.dev/v/10"),
+        ("https://4plebs.org/x/deleted/10/", "4chan-archive.4plebs.org/x/10"),
+        ("https://desuarchive.org/_/api/chan/thread/?board=g&num=10", "4chan-desuarchive.org/g/10"),
+        ("https://desuarchive.org/meta/thread/10/", "desuarchive.org/meta/10"),
+        ("127.0.0.1:8001/old/_/api/chan/chunk?num=3&board=a&posts=500&start=2", "lain-desu/a/3"),
+        ("https://8chan.se/v/res/7.html", "8chan.moe/v/7"),
+        ("https://smugloli.net/a/res/7.html", "smuglo.li/a/7"),
         ("https://warosu.org/g/thread/S10#p11", "4chan-warosu.org/g/10#11"),
         ("https://archive.moe/a/thread/10/", "4chan-archive.moe/a/10"),
         ("127.0.0.1:8001/old/a/thread/3/", "lain-desu/a/3"),
@@ -58,7 +67,10 @@ def test_an_unknown_site():
     assert caught.value.url == "http://127.0.0.1:8002/a/res/1.html"
 
 
-@pytest.mark.parametrize("page", ["", "/", "/catalog#s=x", "/2", "/index.html", "/catalog.json", "/page/2/"])
+@pytest.mark.parametrize(
+    "page",
+    ["", "/", "/catalog#s=x", "/2", "/index.html", "/catalog.json", "/page/2/", "/gallery/3/", "/page_mode/by_post/"],
+)
 def test_board_pages(page):
     assert REGISTRY.board_for(f"boards.4chan.org/g{page}") == ("4chan", "g")
 
@@ -142,6 +154,9 @@ def test_defaults():
         {"old_domains": [1]},
         {"thumb_ext": "../x"},
         {"archives": ["a"]},
+        {"thread_dir": "../x"},
+        {"file_dir": "a?b"},
+        {"thumb_dir": ""},
     ],
 )
 def test_a_bad_entry_is_refused_by_its_key(change):
@@ -164,3 +179,19 @@ def test_default_ids(site, expected):
 def test_the_import_is_light():
     code = "import sys, chancore; print({'nh3', 'pydantic', 'scrapy', 'sqlite3'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_vichan_sites_own_folder_of_threads():
+    site = replace(LAIN, thread_dir="topic")
+    assert site.thread_url("a", 3, 4) == f"{LAIN.url}/a/topic/3.html#4"
+    assert str(BUILTIN.with_suppliers([site]).uri_for(site.thread_url("a", 3, 4))) == "chan:lain/a/3#4"
+
+
+def test_an_archives_own_board_is_not_the_origins():
+    attic = Supplier("attic", "", "foolfuuka", "https://attic.example", archives={"4chan": ["g"]}, own_boards=["meta"])
+    registry = BUILTIN.with_suppliers([attic])
+    assert str(registry.uri_for("https://attic.example/meta/thread/1/")) == "chan:attic/meta/1"
+    for board in ("g", "meta", "po"):  # other archives know that /po/ is 4chan's
+        registry.check_owner(attic, board)
+    with pytest.raises(ValueError, match=r"whose board /talk/ is on attic .* `own_boards`"):
+        registry.check_owner(attic, "talk")

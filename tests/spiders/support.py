@@ -15,10 +15,22 @@ from spiders.registry import spider_for
 ENGINES = ("yotsuba", "vichan", "lynxchan", "jschan", "foolfuuka")
 SITE = "https://site.example"
 _VOCABULARY = {
-    "span": {"greentext", "pinktext", "spoiler", "heading", "ban", "sjis", "quote dead"},
+    "span": {
+        "greentext",
+        "pinktext",
+        "spoiler",
+        "heading",
+        "ban",
+        "sjis",
+        "quote dead",
+        "overline",
+        "red",
+        "green",
+        "blue",
+    },
     "a": {"quote", None},
     "table": {"exif"},
-    **{tag: {None} for tag in ("pre", "code", "b", "i", "u", "s", "br", "tr", "td")},
+    **{tag: {None} for tag in ("pre", "code", "b", "i", "u", "s", "sub", "sup", "br", "tr", "td")},
 }
 
 

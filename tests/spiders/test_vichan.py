@@ -92,3 +92,40 @@ def test_an_empty_board():
 @pytest.mark.parametrize("data", [[{"uri": "a", "title": "A"}], {"boards": [{"code": "a", "name": "A"}]}])
 def test_board_lists_of_forks(data):
     assert spider("vichan").read_boards("", data).items == [Board("a", "A", False)]
+
+
+def test_the_folders_are_settings():
+    folders = {"thread_dir": "/topic/", "file_dir": "full", "thumb_dir": "img/small", "thumb_ext": "png"}
+    assert spider("vichan", **folders).thread_url("a", 1) == f"{SITE}/a/topic/1.json"
+    file = only_file({"tim": "5", "ext": ".gif"}, **folders)
+    assert (file.urls, file.thumb_urls) == ((f"{SITE}/a/full/5.gif",), (f"{SITE}/a/img/small/5.png",))
+    quotes_a_reply = {"com": 'See <a href="/b/topic/4.html#6">&gt;&gt;&gt;/b/6</a>.'}
+    assert read(quotes_a_reply, **folders).notice is None
+
+
+@pytest.mark.parametrize("tim", ["old/a/src/5 x", "/old/a/src/5 x", "old/a/src/5 x.gif"])
+def test_tim_may_be_a_path(tim):
+    file = only_file({"tim": tim, "ext": ".gif"}, thumb_ext="png")
+    assert file.urls == (f"{SITE}/old/a/src/5%20x.gif", f"{SITE}/a/src/old/a/src/5%20x.gif")
+    assert file.thumb_urls[0] == f"{SITE}/old/a/thumb/5%20x.png"
+
+
+@pytest.mark.parametrize("tim", ["../../mod", "a/./b", "/"])
+def test_tim_never_climbs_out_of_the_site(tim):
+    assert only_file({"tim": tim, "ext": ".php"}).urls == ()
+
+
+@pytest.mark.parametrize("ext", ["jpg", ".jpg"])
+def test_an_extension_gets_one_dot(ext):
+    sent = {"tim": "5", "filename": "garden", "ext": ext}
+    assert only_file({"files": [sent]}).name == only_file(sent).name == "garden.jpg"
+    assert only_file(sent).urls == (f"{SITE}/a/src/5.jpg",)
+
+
+def test_a_hash_of_the_whole_post_is_no_files_own():
+    first, second = ({"tim": f"5-{index}", "ext": ".png"} | MD5 for index in range(2))
+    before = read(first | {"extra_files": [second]}).replies[0].files
+    after = read(first | {"tim": "", "ext": "deleted", "extra_files": [second]}).replies[0].files
+    assert [file.md5 for file in before] == [None, None]
+    assert before[0].key != before[1].key
+    assert [file.key for file in after] == [file.key for file in before]
