@@ -22,9 +22,11 @@ from crawler.http.client import Network
 from crawler.http.session import Session
 from crawler.jobs.boards import BOARD_LIST_LIFETIME, list_boards_later
 from crawler.lanes import Lanes
+from crawler.loss_log import LossLog
 from crawler.schedule.scope import Scope
 from storage.database import Archive
 from storage.errors import ArchiveError, TemporaryError
+from storage.losses import Ledger
 from storage.queue import Handovers, MediaJobs
 from storage.takedowns import scrub
 
@@ -44,6 +46,7 @@ def run(load: Callable[[], Settings]) -> int:
 class _Daemon:
     def __init__(self, archive: Archive, wanted: list[Watch], load: Callable[[], Settings]) -> None:
         self.archive, self.load = archive, load
+        self._loss_log = LossLog(archive)
         self._configure(wanted)
 
     def _configure(self, wanted: list[Watch]) -> None:
@@ -133,10 +136,11 @@ class _Daemon:
                 log.warning("%s", error)
 
     async def _scrub(self) -> None:
-        """A removed thread may have turned up again under another number, and been erased again."""
+        """Forget old losses, and scrub: a removed thread may have turned up under another number, and been erased."""
 
         def work() -> None:
             with Archive.write(self.archive.config) as archive:
+                Ledger(archive).forget_old(time.time())
                 scrub(archive)
 
         with suppress(asyncio.CancelledError, TemporaryError):
@@ -159,6 +163,7 @@ class _Daemon:
                     self.archive.state.heartbeat.set(time.time())
                     beat, tally = time.monotonic(), self.lanes.crawl.tally
                     systemd.status(f"{tally['posts']:,} posts and {tally['files']:,} files since the start")
+            self._loss_log.update(time.monotonic())
             if driver.is_responsive:
                 systemd.watchdog()
             await asyncio.sleep(min(systemd.watchdog_interval() or 1, 1))

@@ -12,6 +12,7 @@ from crawler.jobs.context import Crawl
 from crawler.jobs.queues import FileQueue, PageQueue
 from crawler.schedule.scope import Scope
 from storage.database import Archive
+from storage.losses import Ledger
 from storage.media import media_store
 from storage.queue import Budget, Hosts, ListJobs, MediaJobs, Tracks, host_of
 
@@ -25,7 +26,9 @@ class Lanes:
         self._lanes: dict[tuple[str, Budget], Lane] = {}
         self._sites_with_lanes: set[str] = set()
         registry, wanted = archive.config.registry, list(wanted)
+        self.ledger_position = Ledger(archive).position()  # later reports are this crawl's
         with archive.transaction():
+            Ledger(archive).forget_old(now)
             for id in Tracks(archive).suppliers():
                 if id in registry and registry[id].readable:
                     self.crawl.site(registry[id])

@@ -25,6 +25,7 @@ from crawler.lanes import Lanes
 from crawler.schedule.scope import Scope
 from storage import lock
 from storage.database import Archive
+from storage.losses import FAILED_REQUESTS, Cause, Ledger
 from storage.maintenance import shift_plan
 from storage.queue import Handovers
 from storage.read import find_uri
@@ -207,14 +208,33 @@ class _Pass:
 
 
 def problems(lanes: Lanes, found: list[Watch], now: float) -> list[str]:
-    """What a pass could not do. A fail-over archive that is down is no failure, if the thread came from elsewhere."""
+    """What a pass wanted and could not keep. Losses that are no failure of the pass are only logged."""
+    archive, ledger = lanes.crawl.archive, Ledger(lanes.crawl.archive)
     named = [target for watch in found for target in watch.targets if isinstance(target, ChanURI)]
-    lacking = [uri for uri in named if not find_uri(lanes.crawl.archive, uri)]
-    lines = []
+    lacking = [uri for uri in named if not find_uri(archive, uri)]
+    lines, failed_hosts = [], set()
     for lane in lanes.all():
-        if lanes.is_only_failover(lane) and not lacking:
-            for line in lane.report(now):
-                log.warning("%s; it will be asked again later", line)
+        if failure := lane.host_failure(now):
+            failed_hosts.add(lane.host.host)
+            if lanes.is_only_failover(lane) and not lacking:  # the thread came from elsewhere
+                log.warning("%s; it will be asked again later", failure)
+            else:
+                lines.append(failure)
+        elif lane.host.budget == "media":
+            lines += [f"{job}: {reason}" for job, reason in lane.problems.items()]
+    for loss in ledger.since(lanes.ledger_position):
+        if loss.cause in FAILED_REQUESTS and loss.source in failed_hosts:
+            continue
+        if loss.cause is Cause.THREAD_NOT_FOUND and lacking:  # each is named below
+            continue
+        if loss.cause.fails_pass or (lacking and not loss.cause.value.asked_for):
+            lines.append(str(loss))
         else:
-            lines += lane.report(now)
-    return lines or [f"{uri}: not found at its origin or in any archive that we know" for uri in lacking]
+            log.log(logging.INFO if loss.cause.value.asked_for else logging.WARNING, "%s", loss)
+    if lines:  # a failure above may be the reason why a thread is lacking
+        lacking = [uri for uri in lacking if ledger.cause_of(_item(uri)) is Cause.THREAD_NOT_FOUND]
+    return lines + [f"{uri}: {Cause.THREAD_NOT_FOUND.value.phrase}" for uri in lacking]
+
+
+def _item(uri: ChanURI) -> str:
+    return f"{uri.suppliers[0]}/{uri.hops[-1].board}/{uri.hops[-1].number}"

@@ -49,6 +49,12 @@ class Entry:
     cyclic: bool = False
 
 
+class Entries(list[Entry]):
+    """A catalog's entries, with a count of those that were left out for want of a number."""
+
+    unreadable = 0
+
+
 class Board(NamedTuple):
     name: str
     title: str | None = None

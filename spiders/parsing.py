@@ -9,7 +9,7 @@ from urllib.parse import quote, urljoin
 
 from chancore import Post, Quote
 from chancore.markup import read_comment
-from spiders.base import BadResponse, Entry
+from spiders.base import BadResponse, Entries, Entry
 from spiders.fields import Json, as_integer, as_number, as_object
 
 MAX_POSTS_PER_THREAD = 50_000
@@ -80,7 +80,7 @@ def read_posts(opener: Json | None, replies: list[Any], read: Callable[[Any], Po
     return Posts(first, tuple(post for post in posts.values() if post is not first), unreadable)
 
 
-def read_entries(board: str, threads: list[Any], key: str, read: Callable[[str, int, Json], Entry]) -> list[Entry]:
+def read_entries(board: str, threads: list[Any], key: str, read: Callable[[str, int, Json], Entry]) -> Entries:
     """An entry for each of the board's own threads that has a number under `key`, however malformed the rest is."""
     if len(threads) > MAX_THREADS_PER_CATALOG:
         raise BadResponse(f"the catalog has more than {MAX_THREADS_PER_CATALOG:,} threads")
@@ -92,7 +92,9 @@ def read_entries(board: str, threads: list[Any], key: str, read: Callable[[str, 
         home = raw.get("board") or raw.get("boardUri")  # an overboard mixes in the threads of other boards
         if number not in entries and (type(home) is not str or home.lower() == board.lower()):
             entries[number] = read(board, number, raw)
-    return list(entries.values())
+    found = Entries(entries.values())
+    found.unreadable = len(threads) - len(numbered)
+    return found
 
 
 def opener_and_replies(number: int, data: Any) -> tuple[Json, list[Any]]:
@@ -114,6 +116,8 @@ def next_page(url: str, page_count: Any) -> tuple[str, ...]:
     """The page after this one, if there is one, in a list whose URLs end in `page=N` or, on the first, in nothing."""
     stem, marker, digits = url.rpartition("page=")
     page = as_integer(digits) or 1
-    if page >= min(as_integer(page_count) or 1, MAX_LIST_PAGES):
+    if page > MAX_LIST_PAGES:
+        raise BadResponse(f"the list has more than {MAX_LIST_PAGES:,} pages, the limit")
+    if page >= (as_integer(page_count) or 1):
         return ()
     return (f"{stem}page={page + 1}" if marker else f"{url}{'&' if '?' in url else '?'}page=2",)

@@ -12,7 +12,7 @@ from rich.filesize import decimal
 
 from chancore.printable import printable
 from chanvault.output import counted
-from publish.monitoring.problems import Alert, span
+from publish.monitoring.problems import RECENT_LOSS, Alert, span
 from storage.maintenance import BoardHealth, Coverage, Health
 
 _HEADINGS = ("board", "threads", "posts", "hour", "day", "lag", "looked", "backlog")
@@ -38,7 +38,7 @@ def overview(folder: Path, health: Health) -> list[str]:
     lines = [*_summary(folder, health), ""]
     if health.boards:
         lines += [*_table([_HEADINGS, *(_row(board, health.now) for board in health.boards)]), ""]
-    return [printable(line) for line in (*lines, *_last_errors(health))]
+    return [printable(line) for line in (*lines, *_losses(health), *_last_errors(health))]
 
 
 def _summary(folder: Path, health: Health) -> Iterator[str]:
@@ -80,6 +80,14 @@ def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     for name, *figures in rows:
         aligned = (figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=True))
         yield "  ".join([name + " " * (widths[0] - cell_len(name)), *aligned])
+
+
+def _losses(health: Health) -> Iterator[str]:
+    """Recent losses are among the warnings."""
+    for loss in health.losses:
+        if loss.asked_for or health.now - loss.reported_at >= RECENT_LOSS:
+            kind = "skipped" if loss.asked_for else "lost"
+            yield f"{kind}, {span(health.now - loss.reported_at)} ago: {loss.message}"
 
 
 def _last_errors(health: Health) -> Iterator[str]:

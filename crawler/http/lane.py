@@ -15,6 +15,7 @@ from crawler.http.rate_limit import TOLERATED_FAILURES, Failure
 from crawler.http.robots import Robots
 from storage.database import Archive
 from storage.errors import ConstraintError
+from storage.losses import Ledger
 from storage.queue import Budget, Host, Hosts
 
 log = logging.getLogger(__name__)
@@ -89,14 +90,14 @@ class Lane:
         """Whether a redirect from another lane would be served soon enough."""
         return not self.given_up(now) if self.one_pass else self.host.paused_until <= now + MAX_REDIRECT_WAIT
 
-    def report(self, now: float) -> list[str]:
-        """After a single pass: one line if the host failed, else one for each job that did."""
+    def host_failure(self, now: float) -> str | None:
+        """After a single pass: why the host as a whole failed, if it did."""
         host = self.host
         if host.told_to_wait and self.given_up(now) and (self.problems or self.has_work(now)):
-            return [f"{host.host}: {host.error}; it asks us to wait {host.paused_until - now:.0f} s more"]
+            return f"{host.host}: {host.error}; it asks us to wait {host.paused_until - now:.0f} s more"
         if self.failures_in_crawl > 1 and self.problems:
-            return [f"{host.host}: {host.error}"]
-        return [f"{job}: {reason}" for job, reason in self.problems.items()]
+            return f"{host.host}: {host.error}"
+        return None
 
     def has_work(self, now: float) -> bool:
         return bool(self.redirected) or (not self.awaiting_redirect and self.queue.has_work(now))
@@ -144,6 +145,8 @@ class Lane:
             try:
                 with archive.transaction():
                     Hosts(archive).save(self.host)
+                    if job.failure_cause:
+                        Ledger(archive).clear_request(job.description)
                     job.finish(response, now)
             except OSError:
                 raise
@@ -190,5 +193,5 @@ class Lane:
         log.debug("%s: %s", job.url, reason)
         if self.one_pass:
             self.problems[job.description] = reason
-        elif failures == ATTEMPTS and self.host.failures < ATTEMPTS:  # else the warning about the host covers it
-            log.warning("%s: %s", job.description, reason)
+        if job.failure_cause and (self.one_pass or failures >= ATTEMPTS):
+            Ledger(self.archive).report_request(job.failure_cause, self.host.host, job.description, now, reason)

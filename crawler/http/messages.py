@@ -11,6 +11,8 @@ from urllib.parse import urljoin
 
 import orjson
 
+from storage.losses import Cause
+
 MAX_PAGE_SIZE = 32 * 1024**2  # after decompression; the largest real catalogs and threads are a tenth of it
 MAX_REDIRECTS = 3
 NOT_FOUND = (404, 410)
@@ -101,6 +103,7 @@ class Job:
 
     url: str
     description: str  # for messages: "lain/a"
+    failure_cause: Cause | None = None  # for the lane's reports of its failures; None if the job makes its own
     validator: str | None = None
     max_size: int = MAX_PAGE_SIZE
     wants_json = True

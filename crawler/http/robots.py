@@ -51,6 +51,8 @@ class _RobotsJob(Job):
 
     def __post_init__(self) -> None:
         self.url, self.description = f"{self.robots.host.host}/robots.txt", self.waiting.description
+        if self.robots.host.robots_at is None:  # otherwise the waiting job goes on under the old rules
+            self.failure_cause = self.waiting.failure_cause
 
     def owns(self, url: str) -> bool:
         return self.robots.supplier.owns(url) and url.endswith("/robots.txt")

@@ -9,7 +9,7 @@ from crawler.ingest import moved_replies, moves
 from crawler.ingest import snapshot as ingest
 from crawler.ingest.match import VANISHED
 from crawler.ingest.snapshot import Stored
-from crawler.jobs import failover, leads, media
+from crawler.jobs import failover, leads, losses, media
 from crawler.jobs.context import Site
 from crawler.schedule import planner
 from crawler.schedule.track_state import Followed, Ignored, NeedsVisit, widest
@@ -31,6 +31,7 @@ def store(site: Site, track: Track, snapshot: Snapshot, now: float, modified: fl
         remember_supplier(site.archive, site.supplier)
     label_thread(site.archive, stored.thread_id, track.options.labels)
     media.queue_files(site, track, snapshot, stored.post_ids, now)
+    losses.note_snapshot(site.archive, site.supplier, snapshot, now)
     site.crawl.tally["posts"] += stored.added
     return stored
 
@@ -59,6 +60,8 @@ def resolve_moves(site: Site, thread_id: int, now: float, arrived: bool = False,
     thread = load_thread(archive, moves.settle(archive, thread_id, now))
     if thread.hops != before.hops or (arrived and len(thread.hops) > 1):
         log.info("moved: %s", thread.uri)
+        for hop in thread.hops[:-1]:  # what it lacked there can still come from its new place
+            losses.clear(archive, site.supplier, hop.place)
         _follow_move(site, thread, now)
     for other in moves.lookalikes(archive, thread):
         track = site.track_of(other)
@@ -105,7 +108,7 @@ def end(site: Site, track: Track, state: State, now: float) -> None:
         if thread.state == "live":
             set_thread_state(site.archive, thread.id, state, now)
         thread = resolve_moves(site, thread.id, now)
-    site.tracks.drop(track)
+    site.drop(track, now)
     if thread:
         if not _stands_at(thread, track):
             return

@@ -13,8 +13,9 @@ from crawler.jobs.context import Site, SiteJob
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
 from crawler.schedule.scope import UNDECIDED
-from spiders.base import Entry
+from spiders.base import Entries, Entry
 from spiders.decode import decode_json
+from storage.losses import Cause, Ledger
 from storage.queue import Catalog, Catalogs, NextVisit, Presence, Reason, Track
 from storage.rows import Board
 
@@ -24,6 +25,7 @@ TIMES_IGNORED = 2  # an empty, missing or older catalog is ignored this often in
 @dataclass
 class CatalogJob(SiteJob):
     board: Board
+    failure_cause = Cause.CATALOG_FAILED
 
     def __post_init__(self) -> None:
         self.url, self.description = (
@@ -43,12 +45,19 @@ class CatalogJob(SiteJob):
             entries = [] if missing else self.site.spider.read_catalog(self.board.name, decode_json(response.body))
             self._refuse_if_stale(catalog, entries, modified)
             _CatalogUpdate(self.site, self.board, catalog, modified, now).read(entries)
+            self._note_unreadable(entries.unreadable if isinstance(entries, Entries) else 0, now)
             catalog.modified, catalog.validator = (None, None) if missing else (modified, response.validator(now))
         elif catalog.listed_at:
             catalog.pace = planner.next_pace(catalog.pace, 0, now - catalog.listed_at)
         catalog.listed_at, catalog.wanted_at, catalog.retry_at = now, None, 0
         catalog.failures, catalog.blanks, catalog.error, catalog.error_at = 0, 0, None, None
         self._catalogs.save(catalog)
+
+    def _note_unreadable(self, count: int, now: float) -> None:
+        if count:
+            Ledger(self.site.archive).report(Cause.THREAD_UNREADABLE, self.description, self.url, now, count=count)
+        else:
+            Ledger(self.site.archive).clear(self.url)
 
     def _refuse_if_stale(self, last: Catalog, entries: list[Entry], modified: float | None) -> None:
         emptied = bool(last.numbers) and not entries

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from chancore import Supplier
 from crawler.http.messages import Job
+from crawler.jobs import losses
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
 from crawler.schedule.planner import Planner
@@ -69,6 +70,15 @@ class Site:
         """Apply these events, and save the result."""
         self.tracks.save(track := self.apply(track, *happened))
         return track
+
+    def drop(self, track: Track, now: float) -> None:
+        """Stop following a thread here. Whatever it is known to lack goes in the ledger."""
+        self.tracks.drop(track)
+        losses.note_last_visit(self.archive, self.supplier, track, now)
+
+    def discard(self, track: Track) -> None:
+        """Drop a track that turned out to be for no thread that anyone wants."""
+        self.tracks.drop(track)
 
     def follow(self, board: str, number: int, options: CaptureOptions, watch_board_id: int | None) -> Track:
         """Return the track at this place, new if need be, with at least these options. The caller saves it."""

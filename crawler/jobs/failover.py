@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from chancore import Place, Snapshot, Supplier
+from crawler.jobs import losses
 from crawler.jobs.context import Crawl, Site
 from crawler.schedule import planner
 from crawler.schedule.track_state import FailedOver, NeedsVisit
@@ -34,6 +35,7 @@ def ask(
         site = crawl.site(holder)
         track = site.follow(*place, options, watch_board_id)
         site.save(track, FailedOver(ts, reply_count), NeedsVisit(planner.LAST_POSTS, now))
+        losses.clear(crawl.archive, holder, place)
         if watch_board_id is None:
             crawl.scope.named.add(place)
         if not track.failures and not Hosts(crawl.archive).get(host_of(holder.api_url), "pages").failures:

@@ -9,6 +9,7 @@ from crawler.http.messages import NOT_FOUND, Response, Unusable
 from crawler.jobs import boards, leads, unlisted
 from crawler.jobs.context import SiteJob
 from spiders.decode import decode_json
+from storage.losses import Cause
 from storage.queue import ListJobs, ListKind, QueuedList
 from storage.rows import get_board, get_thread
 
@@ -18,6 +19,7 @@ MAX_FAILURES = 10
 @dataclass
 class ListJob(SiteJob):
     queued: QueuedList
+    failure_cause = Cause.LIST_FAILED
 
     def __post_init__(self) -> None:
         self.url, self.description = self.queued.url, self.queued.url

@@ -8,11 +8,12 @@ from chancore import Place, Snapshot
 from crawler.http import rate_limit
 from crawler.http.messages import NOT_FOUND, Response, Unusable
 from crawler.ingest.snapshot import Stored
-from crawler.jobs import capture, failover, leads
+from crawler.jobs import capture, failover, leads, losses
 from crawler.jobs.context import SiteJob
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
 from spiders.decode import decode_json
+from storage.losses import Cause
 from storage.queue import NextVisit, Presence, Reason, Track
 from storage.rows import Thread, get_board, get_thread
 from storage.write import note_seen
@@ -32,6 +33,8 @@ class ThreadJob(SiteJob):
         track, spider = self.track, self.site.spider
         self.board = get_board(self.site.archive, track.board_id).name
         self.description = f"{track.supplier}/{self.board}/{track.number}"
+        is_failover = not self.site.is_origin and track.supplier not in self.site.scope.suppliers
+        self.failure_cause = Cause.THREAD_FAILED_IN_ARCHIVE if is_failover else Cause.THREAD_FAILED
         needs_whole = track.whole or track.unconfirmed_loss or not track.listed
         wants_tail = not needs_whole and 0 < track.missing <= TAIL_COVERS
         tail = spider.tail_url(self.board, track.number, track.reply_count or 0) if wants_tail else None
@@ -63,7 +66,7 @@ class ThreadJob(SiteJob):
         elif snapshot and (wanted := self._if_wanted(track, snapshot, source)):
             self._found(wanted, snapshot, response, now)
         elif snapshot and (source or track.ts is None):  # some thread that nobody asked for
-            site.tracks.drop(track)
+            site.discard(track)
         elif self.is_tail and response.status in NOT_FOUND:  # a live thread may have no tail
             site.save(track, events.NeedsVisit(planner.LAST_POSTS, now))
         else:
@@ -120,6 +123,8 @@ class ThreadJob(SiteJob):
         site = self.site
         stored = capture.store(site, track, snapshot, now, response.modified(now), sure=track.unconfirmed_loss)
         track = site.apply(track, events.PostsStored(stored.thread_id))
+        if not self.is_tail:
+            losses.note_unreadable(site.archive, site.supplier, snapshot, now)
         if not site.is_origin:
             self._found_in_archive(track, snapshot, stored, now)
             return
@@ -160,7 +165,7 @@ class ThreadJob(SiteJob):
             sweep = events.SweepLater(now, planner.sweep_interval(0, reveals_edits=True))
             site.save(track, events.Counted(track.reply_count, 0, track.changed_at), sweep)
         else:
-            site.tracks.drop(track)
+            site.drop(track, now)
         capture.check_for_moves(site, stored, now)
         if incomplete:
             failover.try_next(site, track, now)
@@ -169,7 +174,7 @@ class ThreadJob(SiteJob):
         """Handle a 404, a redirect to another thread, or a later holder of the number."""
         site = self.site
         if not site.is_origin:
-            site.tracks.drop(track)
+            site.drop(track, now)
             failover.try_next(site, track, now)
             return
         thread = get_thread(site.archive, track.thread_id or 0)
@@ -203,6 +208,8 @@ class ThreadJob(SiteJob):
         track = self.site.apply(track, events.PollLater(now, wait))
         if not still_listed:  # no catalog will decide it
             track = self.site.apply(track, events.NeedsVisit(planner.POLL, now))
+        elif self.site.scope.one_pass or track.not_found > 1:
+            losses.note_listed_but_not_found(self.site.archive, self.site.supplier, track, self.url, now)
         self.site.save(track)
 
     def _lead_not_found(self, track: Track, source: Thread, moved_to: Place | None, now: float) -> None:
@@ -210,7 +217,7 @@ class ThreadJob(SiteJob):
         if track.not_found == 1 and not moved_to:
             site.schedule_now(track, now, events.LeadFound(source.id))
             return
-        site.tracks.drop(track)
+        site.discard(track)
         if moved_to:
             leads.extend(site, source, track, moved_to, now)
         elif leads.open_lead(source) and leads.accept_unseen_move(site, source, now):
@@ -234,7 +241,9 @@ class ThreadJob(SiteJob):
         site = self.site
         if track.presence is Presence.LEFT:  # the catalog is the evidence that it ended, not the failures
             capture.end(site, track, "gone", now)
-        elif track.lead_thread_id or not site.is_origin:
-            site.tracks.drop(track)
+        elif track.lead_thread_id:
+            site.discard(track)
+        elif not site.is_origin:
+            site.drop(track, now)
         if source := get_thread(site.archive, track.lead_thread_id or 0):
             leads.refute(site, source)

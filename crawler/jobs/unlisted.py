@@ -36,7 +36,7 @@ def handle_departures(
         if track.ignored and track.thread_id:  # a shadow, a tombstone, or one that a new filter turned away
             capture.end(site, track, "gone", now)
         elif track.ignored or (not traits.lists_every_thread and track.next_visit is NextVisit.SWEEP):
-            site.tracks.drop(track)
+            site.drop(track, now)
         elif not traits.lists_every_thread:
             site.save(track, Unlisted())
         else:

@@ -11,7 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 
 from publish.monitoring.problems import alerts
 from storage.database import Archive
-from storage.maintenance import BoardHealth, Health, HostHealth, MediaQueue, measure_health
+from storage.maintenance import BoardHealth, Health, HostHealth, LossHealth, MediaQueue, measure_health
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -55,6 +55,11 @@ _MEDIA: Gauges[MediaQueue] = {
     "media_given_up_files": ("Files and thumbnails that could not be fetched", lambda q: q.given_up),
     "media_oldest_timestamp_seconds": ("When the longest-waiting file fell due", lambda q: q.waiting_since),
 }
+_LOSSES: Gauges[LossHealth] = {
+    "lost": ("What was wanted and not kept, in the last 30 days", lambda s: None if s.asked_for else s.count),
+    "skipped": ("What the settings left out, in the last 30 days", lambda s: s.count if s.asked_for else None),
+    "loss_timestamp_seconds": ("When the latest of them was reported", lambda s: s.reported_at),
+}
 
 
 def _families(gauges: Gauges[T], subjects: Iterable[T], labels: Sequence[str] = ()) -> Iterator[GaugeMetricFamily]:
@@ -76,6 +81,7 @@ class _Collector:
         yield from _families(_BOARDS, self.health.boards, ("supplier", "board", "mirrored_from"))
         yield from _families(_HOSTS, self.health.hosts, ("host", "budget"))
         yield from _families(_MEDIA, self.health.media, ("host",))
+        yield from _families(_LOSSES, self.health.losses, ("cause", "source", "unit"))
 
 
 def render(archive: Archive, now: float) -> bytes:

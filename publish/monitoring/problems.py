@@ -12,6 +12,8 @@ URGENT_THREAD = 10 * 60
 WATCHED_BOARD = 20 * 60
 MEDIA_JOB = 6 * 3600
 
+RECENT_LOSS = 3600  # seconds for which a loss is a warning
+
 _BOARDS_NAMED = 5
 _UNITS = (("d", 86_400), ("h", 3600), ("min", 60))
 
@@ -30,7 +32,7 @@ def span(seconds: float) -> str:
 
 
 def alerts(health: Health) -> list[Alert]:
-    found = [*_daemon(health), *_hosts(health)]
+    found = [*_daemon(health), *_hosts(health), *_losses(health)]
     if health.disk and health.daemon.state != "stopped":  # a full disk also silences the heartbeat
         found.insert(0, Alert("disk", health.disk, True))
     if health.daemon.state == "running":  # otherwise everything is overdue, for the one reason already given
@@ -55,6 +57,12 @@ def _hosts(health: Health) -> Iterator[Alert]:
             asked = ", as the site asked" if host.told_to_wait else ""
             pause = f"paused for another {span(host.paused_until - health.now)}{asked}"
             yield Alert("host", f"{host.host} ({host.budget}) is {pause}: {host.error or 'no reason given'}", False)
+
+
+def _losses(health: Health) -> Iterator[Alert]:
+    for loss in health.losses:
+        if not loss.asked_for and health.now - loss.reported_at < RECENT_LOSS:
+            yield Alert("loss", loss.message, loss.needs_operator)
 
 
 def _listings(health: Health) -> Iterator[Alert]:

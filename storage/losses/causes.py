@@ -13,11 +13,16 @@ class Wording(NamedTuple):
     phrase: str
     remedy: str = ""
     asked_for: bool = False  # the user's own settings chose it, so it changes no exit status
+    may_be_no_loss: bool = False  # another supplier may have had it, so it changes no exit status either
+    needs_operator: bool = False  # it will go on until someone acts, so it fails `status --check`
 
 
 class Cause(Enum):
     FILE_ON_UNLISTED_HOST = Wording(
-        "file", "on a host that is not listed for the site", "if the host is the site's own, add it to media_hosts"
+        "file",
+        "on a host that is not listed for the site",
+        "if the host is the site's own, add it to media_hosts",
+        needs_operator=True,
     )
     FILE_NOT_FOUND = Wording("file", "not found", "if all are, `chanvault check` shows where the site keeps them")
     FILE_FAILED = Wording("file", "that could not be fetched", "`scrape --full` tries again")
@@ -26,15 +31,34 @@ class Cause(Enum):
     FILE_SIZE_NOT_WANTED = Wording("file", "left out by max_file_size", asked_for=True)
 
     POST_UNREADABLE = Wording("post", "that could not be read", "`chanvault check --save` keeps a sample to report")
+    POST_CUT = Wording("post", "cut at a limit")
+    POST_MISSED = Wording("post", "counted by the site, but gone before the fetch")
 
     THREAD_FAILED = Wording("thread", "that could not be fetched")
-    THREAD_NOT_FOUND = Wording("thread", "not found at the origin or in any third-party archive")
+    THREAD_FAILED_IN_ARCHIVE = Wording("thread", "that a third-party archive did not answer for", may_be_no_loss=True)
+    THREAD_NOT_FOUND = Wording("thread", "not found at its origin or in any archive that we know")
+    THREAD_LISTED_BUT_NOT_FOUND = Wording(
+        "thread",
+        "in the catalog, but not at the usual address",
+        "if all are so, `chanvault check` shows where the site keeps them",
+        needs_operator=True,
+    )
+    THREAD_UNREADABLE = Wording("thread", "without a number in the catalog")
     FAILOVER_FAILED = Wording("thread", "that no third-party archive could be asked for")
 
     CATALOG_FAILED = Wording("catalog", "that could not be fetched")
     LIST_FAILED = Wording("list", "that could not be fetched")
-    PASS_DROPPED = Wording("scrape", "that could not be made")
+    PASS_DROPPED = Wording("scrape", "that could not be made", needs_operator=True)
 
     @property
     def key(self) -> str:
         return self.name.lower()
+
+    @property
+    def fails_pass(self) -> bool:
+        """Whether `scrape` exits with 1 after such a loss."""
+        return not (self.value.asked_for or self.value.may_be_no_loss)
+
+
+# The causes of a request that has failed, whose source is the host.
+FAILED_REQUESTS = (Cause.THREAD_FAILED, Cause.THREAD_FAILED_IN_ARCHIVE, Cause.CATALOG_FAILED, Cause.LIST_FAILED)

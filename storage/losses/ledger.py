@@ -8,7 +8,7 @@ from sqlite3 import Row
 from typing import Literal
 
 from storage.database import Archive
-from storage.losses.causes import Cause
+from storage.losses.causes import FAILED_REQUESTS, Cause
 
 KEPT_FOR = 30 * 86400  # seconds after an item's last report
 _LONGEST_EXAMPLE = 400  # characters
@@ -27,9 +27,14 @@ class Loss:
     reported_at: float
 
     def __str__(self) -> str:
-        unit, phrase, remedy, _ = self.cause.value
-        amount = f"1 {unit} {phrase}:" if self.count == 1 else f"{self.count:,} {unit}s {phrase}, such as"
-        return f"{self.source}: {amount} {self.example}" + (f"; {remedy}" if remedy else "")
+        wording = self.cause.value
+        if self.count == 1 and self.cause in FAILED_REQUESTS:
+            return self.example  # it names the request and says what went wrong
+        if self.count == 1:
+            text = f"{self.source}: 1 {wording.unit} {wording.phrase} ({self.example})"
+        else:
+            text = f"{self.source}: {self.count:,} {wording.unit}s {wording.phrase} (latest: {self.example})"
+        return f"{text}; {wording.remedy}" if wording.remedy else text
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +48,7 @@ class Ledger:
 
         `source` is the board, host or watch to sum it under. No argument may hold text from a post.
         """
-        self._replace(item, cause, source, count, f"{item} ({reason})" if reason else item, now)
+        self._replace(item, cause, source, count, f"{item}: {reason}" if reason else item, now)
 
     def report_file(
         self, cause: Cause, file_id: int, kind: _Kind, now: float, reason: str = "", source: str | None = None
@@ -57,7 +62,11 @@ class Ledger:
         if row:  # otherwise it has been removed meanwhile
             board, thread, post = row
             name = f"the {'file' if kind == 'full' else 'thumbnail'} of {board}/{thread}#{post}"
-            self._replace(f"{kind}:{file_id}", cause, source or board, 1, f"{name} ({reason})" if reason else name, now)
+            self._replace(f"{kind}:{file_id}", cause, source or board, 1, f"{name}: {reason}" if reason else name, now)
+
+    def report_request(self, cause: Cause, host: str, request: str, now: float, reason: str) -> None:
+        """Like `report`, for a failed request. It leaves alone any other report of what the request is for."""
+        self._replace(f"request:{request}", cause, host, 1, f"{request}: {reason}", now)
 
     def clear(self, item: str) -> None:
         """The item has been kept after all."""
@@ -67,10 +76,17 @@ class Ledger:
     def clear_file(self, file_id: int, kind: _Kind) -> None:
         self.clear(f"{kind}:{file_id}")
 
+    def clear_request(self, request: str) -> None:
+        self.clear(f"request:{request}")
+
     def forget_old(self, now: float) -> None:
         self._delete(
             self.archive.all("SELECT id, cause, source, count FROM losses WHERE reported_at < ?", now - KEPT_FOR)
         )
+
+    def cause_of(self, item: str) -> Cause | None:
+        key = self.archive.value("SELECT cause FROM losses WHERE item = ?", item)
+        return Cause[key.upper()] if key else None
 
     def totals(self) -> list[Loss]:
         return _losses(

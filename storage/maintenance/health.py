@@ -8,6 +8,7 @@ from typing import Literal
 from config import BoardTarget, Watch
 from storage import lock
 from storage.database import DATABASE, Archive
+from storage.losses import Ledger, Loss
 from storage.maintenance.coverage import Coverage, measure_coverage
 from storage.read.lists import DAY, HOUR
 from storage.takedowns import scrub_warning
@@ -66,6 +67,25 @@ class MediaQueue:
 
 
 @dataclass(frozen=True, slots=True)
+class LossHealth:
+    cause: str
+    source: str  # a board, a host or a watch
+    unit: str  # what is counted: "file", "post", "thread" and so on
+    count: int
+    example: str
+    reported_at: float
+    asked_for: bool
+    needs_operator: bool
+    message: str
+
+    @classmethod
+    def of(cls, loss: Loss) -> LossHealth:
+        wording = loss.cause.value
+        figures = loss.source, wording.unit, loss.count, loss.example, loss.reported_at
+        return cls(loss.cause.key, *figures, wording.asked_for, wording.needs_operator, str(loss))
+
+
+@dataclass(frozen=True, slots=True)
 class DaemonHealth:
     state: Literal["running", "stalled", "stopped"]
     heartbeat: float | None
@@ -79,6 +99,7 @@ class Health:
     boards: list[BoardHealth]
     hosts: list[HostHealth]
     media: list[MediaQueue]
+    losses: list[LossHealth]
     disk: str | None  # what low disk space has paused
     mirror_errors: dict[str, str]
     takedown: str | None  # a warning, if erased bytes may still be on the disk
@@ -93,6 +114,7 @@ def measure_health(archive: Archive, now: float) -> Health:
             boards=board_health(archive, now),
             hosts=_hosts(archive, now),
             media=_media_queues(archive, now),
+            losses=[LossHealth.of(loss) for loss in Ledger(archive).totals()],
             disk=archive.state.disk_shortage.get(),
             mirror_errors=_mirror_errors(archive),
             takedown=scrub_warning(archive),

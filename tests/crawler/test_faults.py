@@ -128,7 +128,7 @@ def test_a_malformed_post_costs_nothing_and_proves_no_deletion(world):
     world.scrape()
     body = world.truth(f"{HOME}/a/thread/1.json").body.replace(b'"no":2,', b"")
     world.overrides["/thread/1.json"] = reply(200, body)
-    assert world.scrape(full=True) == []
+    assert "1 post that could not be read" in world.scrape(full=True)[0]
     assert [post["deleted"] for post in world.records()[0]["posts"]] == [False] * 4
 
 

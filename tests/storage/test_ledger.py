@@ -23,11 +23,11 @@ def test_an_item_counts_once_under_its_latest_cause(ledger):
         ledger.report(Cause.THREAD_FAILED, "lain/a", "lain/a/1", now, "HTTP 500")
         ledger.report(Cause.THREAD_FAILED, "lain/a", "lain/a/2", now, "HTTP 502")
     assert list(map(str, ledger.totals())) == [
-        "lain/a: 2 threads that could not be fetched, such as lain/a/2 (HTTP 502)"
+        "lain/a: 2 threads that could not be fetched (latest: lain/a/2: HTTP 502)"
     ]
     ledger.report(Cause.THREAD_NOT_FOUND, "lain/a", "lain/a/2", 3)
     assert {loss.cause: loss.example for loss in ledger.totals()} == {
-        Cause.THREAD_FAILED: "lain/a/1 (HTTP 500)",
+        Cause.THREAD_FAILED: "lain/a/1: HTTP 500",
         Cause.THREAD_NOT_FOUND: "lain/a/2",
     }
 
