@@ -20,7 +20,7 @@ from crawler.schedule.scope import capture_options
 from crawler.schedule.track_state import Named
 from storage.queue import Catalogs
 from storage.read import find_uri
-from storage.rows import Board, Thread, get_board, get_thread
+from storage.rows import Board, Thread, find_board, get_board, get_thread
 from storage.write import ensure_board
 
 
@@ -65,6 +65,7 @@ def add(crawl: Crawl, watch: Watch, now: float) -> None:
         if target.board is None:
             _add_site(site, watch)
         else:
+            _check_owner(site, target.board)
             _add_board(site, ensure_board(crawl.archive, target.supplier, target.board), watch)
 
 
@@ -86,6 +87,16 @@ def _add_board(site: Site, board: Board, watch: Watch) -> None:
     except ValueError as error:
         raise ConfigError(str(error)) from error
     site.scope.add_board(board.supplier, board.id, watch)
+
+
+def _check_owner(site: Site, board: str) -> None:
+    """Refuse a board that may be a third-party archive's own, whose numbers would collide with the origin's."""
+    try:
+        origin = site.supplier.chain_for(board)[0]
+        if not find_board(site.archive, origin, board):
+            site.archive.config.registry.check_owner(site.supplier, board)
+    except ValueError as error:
+        raise ConfigError(str(error)) from error
 
 
 def prepare(crawl: Crawl, now: float) -> None:
@@ -135,6 +146,7 @@ def _follow_named(crawl: Crawl, uri: ChanURI, watch: Watch, now: float) -> None:
         failover.ask(crawl, registry[uri.suppliers[0]], place, options, None, now, ts)
         return
     site = crawl.site(readable[-1])
+    _check_owner(site, place.board)
     crawl.scope.suppliers.add(site.supplier.id)
     thread_id = thread.id if thread and site.is_origin else None
     site.schedule_now(site.follow(*place, options, None), now, Named(ts, thread_id))

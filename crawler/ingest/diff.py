@@ -9,7 +9,7 @@ from enum import IntEnum
 from chancore import Post, Quote, Snapshot
 from crawler.ingest.pairing import aligned, pair_files
 from storage.rows import read_quotes
-from storage.write import Attachment, Changes, HeldPost, IncomingPost, Relocation, Stop, text_digest
+from storage.write import Attachment, Changes, HeldPost, IncomingPost, Relocation, Stop, Wording, text_digest
 
 # A copy dated this soon after a post may simply have been made without it.
 STALE_WINDOW = 30
@@ -30,7 +30,7 @@ class Diff:
 
     trust: Trust
     blocked: set[str]  # hashes
-    text_of: Callable[[int], str | None]  # of a held post; it is seldom needed, so `HeldPost` lacks it
+    wording_of: Callable[[int], Wording]  # of a held post; it is seldom needed, so `HeldPost` lacks it
     now: float
     changes: Changes
     erased_posts: list[int] = field(default_factory=list)
@@ -63,7 +63,10 @@ class Diff:
         if held.archives:  # the origin's copy wins over a third-party archive's, and the difference is no edit
             self.changes.edits.append((held.id, post))
         elif self._is_edited(held, post):
-            self.changes.revised.append(held.id)
+            # An earlier version of chanvault may have made another text of the same HTML, which is no edit.
+            before, content = self.wording_of(held.id), post.content
+            if not content.html or (before.subject, before.html) != (content.subject, content.html):
+                self.changes.revised.append(held.id)
             self.changes.edits.append((held.id, post))
         if extra := held.extra_with(post.extra):
             self.changes.extras.append((held.id, extra))
@@ -77,7 +80,7 @@ class Diff:
         if held.moved or held.quotes == content.quotes or _numbers(held.quotes) == _numbers(content.quotes):
             return False
         # A link that dies may stop counting as a quote, but its text stays.
-        return (self.text_of(held.id) or "").split() != (content.text or "").split()
+        return (self.wording_of(held.id).text or "").split() != (content.text or "").split()
 
     def _compare_files(self, held: HeldPost, post: IncomingPost) -> None:
         paired = pair_files(held.files, [file.key for file in post.files])

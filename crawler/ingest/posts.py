@@ -9,7 +9,7 @@ from storage.database import Archive
 from storage.media import blocked_among
 from storage.rows import Thread
 from storage.takedowns import erase_files, erase_posts
-from storage.write import Changes, HeldPost, IncomingPost, Relocation, apply_changes, is_followed, subject_and_text
+from storage.write import Changes, HeldPost, IncomingPost, Relocation, apply_changes, is_followed, wording_of
 
 
 def trust_in_copy(archive: Archive, thread: Thread, seen_at: float) -> Trust:
@@ -36,7 +36,7 @@ def store_posts(
     shown: list[Mapping[int, IncomingPost | HeldPost]] = [posts, held]
     hashes = (hash for side in shown for post in side.values() for file in post.files for hash in file.hashes)
     changes = Changes(relocations=list(relocations))
-    diff = Diff(trust, blocked_among(archive, hashes), lambda id: subject_and_text(archive, id)[1], now, changes)
+    diff = Diff(trust, blocked_among(archive, hashes), lambda id: wording_of(archive, id), now, changes)
     for index, post in posts.items():
         if index in held:
             diff.compare(held[index], post)

@@ -123,7 +123,6 @@ def _shaped_without_nulls(data: Any) -> ThreadRecord:
     return record
 
 
-@lru_cache(maxsize=256)
 def _separate_files(record: ThreadRecord) -> None:
     """Version 1.0 wrote the hash that vichan states for a whole post as the MD5 of each of its files."""
     for post in record["posts"]:
@@ -132,6 +131,7 @@ def _separate_files(record: ThreadRecord) -> None:
             file["key"], file["md5"] = key, file["md5"] if file["removed"] else None
 
 
+@lru_cache(maxsize=256)
 def _check_board(name: str) -> None:
     if check_board(name) != name:
         raise ValueError(f"{name!r} is no board name")

@@ -15,6 +15,7 @@ import orjson
 
 from chancore import FileRecord, PostRecord, ThreadRecord
 from chancore.asagi_markup import file_name_to_asagi, html_to_asagi
+from chancore.markup import exif_of
 from publish.exports.file_copies import BlobCopier, extension_of, safe_name
 from publish.exports.output import new_folder
 from publish.exports.post_rows import last_place
@@ -112,6 +113,8 @@ def _key_columns(thread: int, post: PostRecord) -> dict[str, Any]:
 def _content_columns(record: ThreadRecord, post: PostRecord, opens: bool) -> dict[str, Any]:
     registry, extra = record["registry"], post["extra"]
     engine = next((registry[id]["engine"] for id in reversed(post["suppliers"]) if id in registry), "yotsuba")
+    kept = extra.get("exif")
+    exif = exif_of(post["html"] or "", engine) | (kept if isinstance(kept, dict) else {})
     archived = opens and record["state"] == "archived"
     return {
         "timestamp_expired": (record["ended_at"] or record["last_seen"] or post["time"]) if archived else 0,
@@ -126,7 +129,7 @@ def _content_columns(record: ThreadRecord, post: PostRecord, opens: bool) -> dic
         "locked": archived or (opens and _is_set(extra, "closed", "locked")),
         "poster_hash": post["poster_id"],
         "poster_country": post["country"],
-        "exif": orjson.dumps(exif).decode() if isinstance(exif := extra.get("exif"), dict) else None,
+        "exif": orjson.dumps(exif).decode() if exif else None,
     }
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from chancore import MessageId, PostRecord, Quote, Registry, Revision
+from chancore.post_marks import Marks, marks_of
 from publish.pages import paths
 from publish.pages.comments import Attachment, attachment, comment, engine_of
 from publish.pages.links import Link, Links
@@ -25,6 +26,7 @@ class PostView:
     body: Markup
     files: list[Attachment]
     revisions: list[tuple[Revision, Markup]]
+    marks: Marks
     backlinks: Sequence[Link] = ()
     opens: bool = False
 
@@ -53,6 +55,7 @@ def view_post(
         body=comment(post["html"], post["text"], engine, link),
         files=[attachment(file, links) for file in post["files"]],
         revisions=[(old, comment(old["html"], old["text"], engine, link)) for old in post["revisions"]],
+        marks=marks_of(post["extra"]),
     )
 
 

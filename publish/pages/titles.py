@@ -30,7 +30,7 @@ def _without_spoilers(html: str, engine: str) -> Iterator[str]:
     """Yield the text with each spoiler replaced by "[spoiler]", since a title cannot hide one."""
     depth = 0
     for piece in read_pieces(html, engine):
-        if not depth:
+        if not depth and piece.typed:
             yield "[spoiler]" if piece.style is Style.SPOILER else piece.text
         if piece.style is Style.SPOILER:
             depth += 1 if piece.kind == "open" else -1

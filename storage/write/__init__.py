@@ -17,6 +17,7 @@ from storage.write.held_posts import (
     HeldPost,
     PostKey,
     Stop,
+    Wording,
     arrived_late,
     find_posts,
     get_post,
@@ -28,6 +29,7 @@ from storage.write.held_posts import (
     stops_of_posts,
     subject_and_text,
     threads_of_posts,
+    wording_of,
 )
 from storage.write.merge import in_route_order, merge_posts, merge_threads
 from storage.write.posts import Changes, Content, IncomingPost, Relocation, apply_changes, set_fate
@@ -69,6 +71,7 @@ __all__ = [
     "PostKey",
     "Relocation",
     "Stop",
+    "Wording",
     "add_first_hop",
     "add_hop",
     "apply_changes",
@@ -125,4 +128,5 @@ __all__ = [
     "tuned_for_import",
     "unheld_hop_id",
     "unknown_suppliers",
+    "wording_of",
 ]

@@ -13,6 +13,7 @@ from storage.rows import Fate, Hop
 from storage.write.files import Attachment, files_of_posts
 
 _LISTED = "(SELECT value FROM json_each(?1))"
+_SENT_ONLY_WHILE_SET = ("sticky", "closed", "sticky_cap")  # yotsuba's marks on a thread
 
 
 class Stop(NamedTuple):
@@ -32,6 +33,12 @@ class PostKey(NamedTuple):
     sub_number: int
     time: int
     stable_id: str | None
+
+
+class Wording(NamedTuple):
+    subject: str | None = None
+    text: str | None = None
+    html: str | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -55,7 +62,8 @@ class HeldPost:
     def extra_with(self, newer: dict[str, Any]) -> str | None:
         """Return `extra` updated by `newer`, or None if nothing changes. No key is dropped: a catalog shows few."""
         before = orjson.loads(self.extra) if self.extra else {}
-        return None if (after := before | newer) == before else to_json(after)
+        lifted = {key: 0 for key in _SENT_ONLY_WHILE_SET if before.get(key)}
+        return None if (after := before | lifted | newer) == before else to_json(after)
 
 
 def _held(archive: Archive, where: str, *parameters: object) -> list[HeldPost]:
@@ -84,6 +92,10 @@ def posts_of_preview(archive: Archive, hop: Hop, lowest: int) -> list[HeldPost]:
 def subject_and_text(archive: Archive, id: int | None) -> tuple[str | None, str | None]:
     subject, text = archive.one("SELECT subject, text FROM posts WHERE id = ?", id) or (None, None)
     return subject, text
+
+
+def wording_of(archive: Archive, id: int) -> Wording:
+    return Wording(*archive.one("SELECT subject, text, html FROM posts WHERE id = ?", id) or ())
 
 
 def posts_last_seen_at(archive: Archive, board_id: int, number: int) -> list[HeldPost]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 from chanvault.demo.pictures import FULL_SIZE, picture
+from config import ConfigError
 from tests.crawler.world import PAGE, failure, reply
 
 FIRST, SECOND = "http://127.0.0.1:2", "http://127.0.0.1:3"
@@ -173,3 +174,18 @@ def test_an_archive_gets_its_rest_however_many_files_are_missing(make):
     world.run(600)
     times = [request.time for request in world.asked(f"{FIRST}/_/api/chan/thread")]
     assert len(times) > 1 and min(later - earlier for earlier, later in pairwise(times)) >= 10
+
+
+def test_a_board_that_may_be_the_archives_own_is_refused(world):
+    with pytest.raises(ConfigError, match=r"whose board /meta/ is on first .* `own_boards`"):
+        world.scrape("first/meta/1")
+    assert world.asked() == []
+
+
+def test_two_archives_own_boards_stay_apart(make):
+    world = make(watched="", more=ARCHIVES.replace("archives =", 'own_boards = ["meta"]\narchives ='))
+    thread = world.start()
+    for id, host in (("first", FIRST), ("second", SECOND)):
+        serve(world, host, thread)
+        assert world.scrape(f"{id}/meta/1") == []
+    assert world.uris() == ["chan:first/meta/1", "chan:second/meta/1"]

@@ -14,7 +14,7 @@ def test_a_thread():
     assert (opener.html, opener.capcode, opener.deleted) == ("Post your <s>kites</s>", None, False)
     assert not thread.locked and not thread.sticky
     [file] = opener.files
-    assert (file.name, file.size, file.md5) == ("R&amp;D.png", 1234, bytes(range(16)).hex())
+    assert (file.name, file.size, file.md5) == ("R&D.png", 1234, bytes(range(16)).hex())
     assert file.urls == (f"{SITE}/files/a/image/1700000001123.png",)
     assert file.thumb_urls == ("https://cdn.example/a/thumb/1700000001123s.jpg",)
     assert (deleted.deleted, deleted.deleted_at, deleted.quotes) == (True, 1700000100, (Quote(None, 1),))
@@ -77,3 +77,7 @@ def test_an_archive_that_cuts_names_is_asked_by_its_own_link_and_matched_by_hash
 def test_a_page_that_only_leads_to_the_file_is_never_asked_for(path, is_the_file):
     file = file_with(media_link=None, remote_media_link=SITE + path)
     assert file.urls == ((SITE + path,) if is_the_file else ()) and file.thumb_urls
+
+
+def test_the_index_is_asked_for_in_bump_order():
+    assert READER.catalog_url("a") == f"{SITE}/_/api/chan/index/?board=a&page=1&order=by_post"
