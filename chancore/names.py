@@ -1,20 +1,22 @@
 """The one parser of names: whatever people type or paste to mean a board, a thread or a post.
 
-To add a spelling, add a row to `_SPELLINGS`. Every command and every route then takes it.
+To add a spelling, add a row to `_SPELLINGS` or, if only an archive can complete it, a reader to `partial_names.py`.
+Every command and every route then takes it.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
-from urllib.parse import unquote
+from dataclasses import dataclass, replace
+from urllib.parse import parse_qsl, unquote
 
-from chancore.hosts import split_url
-from chancore.message_ids import MessageId
+from chancore.hosts import domain_of, split_url
+from chancore.message_ids import MessageId, decode_message_id
+from chancore.partial_names import PartialName, read_file, read_number, read_our_page, read_short_path
 from chancore.registry import Registry, UnknownSite
-from chancore.suppliers import check_board, check_id
+from chancore.suppliers import Supplier, check_board, check_id
 from chancore.tags import TagURI
 from chancore.uri import ChanURI
 from chancore.values import composed
@@ -32,9 +34,17 @@ class BoardTarget:
 Target = BoardTarget | ChanURI  # the names that say where to fetch from
 Name = Target | MessageId | TagURI
 
+LONGEST_PARTIAL_NAME = 2048
+
 _FORMS = "a board (4chan/g), a site (4chan/*), a thread (4chan/g/123), a chan URI, or a board's or thread's URL"
 _SHORT_PATH = re.compile(r"(?P<board>[^/?#]+)(?:/(?P<thread>[0-9]{1,30})/?(?:#[pq]?(?P<post>[0-9]{1,30}))?)?")
 _IN_A_THREAD = re.compile(r"[^/]+/+(?:thread|res|last|chunk|post)/+[^/]")
+_CITATION = re.compile(r".*<(chan:[^<>\s]+)>.*", re.DOTALL | re.IGNORECASE)  # the last, since a title comes first
+_WAYBACK_MACHINE = re.compile(
+    r"(?:https?://)?(?:(?:web|wayback)\.)?archive\.org/web/(?:[0-9*]+(?:[a-z]{2}_)?/)?(?:(https?):/+)?(.+)",
+    re.IGNORECASE,
+)
+_OUR_BOARD_PAGE = re.compile(r".*?(?:/mirrored/([^/]+))?/boards/([^/]+)/([^/]+)(?:/(?:index(?:-[0-9]+)?\.html)?)?")
 
 
 class UnknownId(ValueError):
@@ -60,9 +70,64 @@ def parse_name(text: str, registry: Registry, fallback: Registry | None = None) 
     return read(text, registry)
 
 
+def parse_pasted(
+    text: str, registry: Registry, fallback: Registry | None = None, our_hosts: Collection[str] = ()
+) -> Name | PartialName:
+    """As `parse_name`, and also read the names that only an archive can complete. It is served at `our_hosts`."""
+    text, sites = unwrapped(text), (registry, fallback or registry)
+    if re.match(r"(?i)chan:|tag:|https?://.*/tag(:|%3A)", text):
+        return parse_name(text, registry, fallback)
+    if len(text) > LONGEST_PARTIAL_NAME:
+        raise ValueError(f"a name may have {LONGEST_PARTIAL_NAME:,} characters, and this has {len(text):,}")
+    name: Name | PartialName | None
+    if name := read_number(text) or read_our_page(text) or read_file(re.split("[?#]", text)[0]):
+        return name
+    site = text.partition("/")[0].lower()
+    if not looks_like_host(site):
+        is_short = all(site not in known for known in sites)
+        name = _from_our_path(text, registry) if is_short and "/" in text else None
+        return name or parse_name(text, registry, fallback)
+    with suppress(ValueError):
+        url = split_url(text)
+        path = url._replace(scheme="", netloc="").geturl()
+        supplier = next(filter(None, (_supplier_at(text, known) for known in sites)), None)
+        if supplier and (page := re.search(r"/[^/]+/post/[^/]+/?$", url.path)) and (post := read_short_path(page[0])):
+            return replace(post, supplier=supplier.chain_for(post.board or "")[0])
+        if not supplier and domain_of(text) in our_hosts and (name := _from_our_path(path, registry)):
+            return name
+    return parse_name(text, registry, fallback)
+
+
+def _supplier_at(url: str, registry: Registry) -> Supplier | None:
+    try:
+        return registry.supplier_for(url)
+    except UnknownSite:
+        return None
+
+
+def _from_our_path(address: str, registry: Registry) -> Name | PartialName | None:
+    """Read the addresses of `serve` that don't tell by their shape that they are ours. A base path may come first."""
+    path, _, query = address.partition("#")[0].partition("?")
+    asked = dict(parse_qsl(query))
+    if path.endswith("/resolve") and "uri" in asked:
+        return parse_pasted(asked["uri"], registry)
+    if path.endswith("/search") and asked.get("q", "").startswith("hash:"):
+        return read_file(asked["q"].removeprefix("hash:"))
+    if board := _OUR_BOARD_PAGE.fullmatch(unquote(path)):
+        authority, supplier, name = (decode_message_id(part).decode() for part in board.groups(""))
+        return TagURI.mint(authority, "board", f"{supplier}/{name}") if authority else BoardTarget(supplier, name)
+    page = re.search(r"/[^/]+/(?:post|thread|res|last50|last/[0-9]+)/.*", address) if address[:1] == "/" else None
+    return read_short_path(page[0] if page else address)
+
+
 def unwrapped(text: str) -> str:
-    """A name without the space or the angle brackets that mail and citations put around it."""
-    return composed(text.strip().removeprefix("<").removesuffix(">").strip())
+    """A name without what surrounds it: space, angle brackets, the rest of a citation, or the Wayback Machine's URL."""
+    text = composed(text.strip())
+    if cited := _CITATION.fullmatch(text):
+        return cited[1]
+    text = re.sub(r"^<|>[.,]?$", "", text).strip()
+    saved = _WAYBACK_MACHINE.fullmatch(text)
+    return f"{saved[1] or 'https'}://{saved[2]}" if saved else text
 
 
 def supplier_of(name: Name) -> str | None:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from chancore.names import BoardTarget, Name, parse_name
+from chancore.partial_names import FileHash
 from chancore.values import parse_label
-from chanvault.errors import BadUsage, parsing_input
+from chanvault.errors import BadUsage, Failure, parsing_input
 from config import Config
 from storage.database import DATABASE, Archive
 from storage.federation import Labels
-from storage.read import read_name
+from storage.read import NotHeld, read_name, read_pasted
 
 
 def has_archive(config: Config) -> bool:
@@ -16,8 +20,23 @@ def has_archive(config: Config) -> bool:
 
 
 def any_name(config: Config, archive: Archive | None, text: str) -> Name:
-    with parsing_input():
+    with _reading_name():
         return read_name(archive, text) if archive else parse_name(text, config.registry)
+
+
+def name_or_file(archive: Archive, text: str) -> Name | FileHash:
+    """For takedowns, where a file's name or address means the file, and not a post that has it."""
+    with _reading_name():
+        return read_pasted(archive, text)
+
+
+@contextmanager
+def _reading_name() -> Iterator[None]:
+    with parsing_input():
+        try:
+            yield
+        except NotHeld as error:
+            raise Failure(str(error)) from None
 
 
 def thread_or_post_name(config: Config, archive: Archive | None, text: str) -> Name:

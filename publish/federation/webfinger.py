@@ -16,7 +16,7 @@ from publish.pages import Pages
 from publish.server.responses import JSON_LD, json, with_pages
 from storage.database import Archive
 from storage.federation import Resource, Resources, canonical_url, own_domain
-from storage.read import Reader, find_boards, find_name, read_name
+from storage.read import Ambiguous, NotHeld, Reader, find_boards, find_name, read_name
 
 _FOREIGN_URI = re.compile(r"(?!chan:|tag:)[a-z][a-z0-9+.-]*:\S+", re.IGNORECASE)
 
@@ -50,6 +50,10 @@ def _find(archive: Archive, text: str) -> Resource | None:
     resources = Resources(Reader(archive))
     try:
         name = read_name(archive, text)
+    except NotHeld:
+        return None
+    except Ambiguous:  # its message lists posts, which may be hidden
+        raise ValueError("That name fits more than one post: give a chan URI or a tag.") from None
     except ValueError:
         if _FOREIGN_URI.fullmatch(text):  # well formed, and unknown
             return None

@@ -11,8 +11,8 @@ from storage.read.lookup import (
     find_tag,
     find_thread_of_opener,
     find_uri,
-    read_name,
 )
+from storage.read.pasted import Ambiguous, NotHeld, full_names, hashes_of_file, parse_for, read_name, read_pasted
 from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
 from storage.read.selected_lists import SelectedThreadLists
@@ -21,9 +21,36 @@ from storage.read.visibility import shown_blobs
 from storage.rows import last_stored_post
 
 __all__ = [
-    "DAY", "HOUR", "Found", "ListedPost", "OfferedThread", "PostSearch", "Reader", "SelectedThreadLists", "Selection",
-    "ThreadLists", "ThreadSummary",
-    "authority_of", "count_selected", "find_boards", "find_message", "find_name", "find_tag", "find_thread_of_opener",
-    "find_uri", "last_stored_post",
-    "not_held", "read_name", "search", "selected_records", "shown_blobs", "with_digests",
+    "DAY",
+    "HOUR",
+    "Ambiguous",
+    "Found",
+    "ListedPost",
+    "NotHeld",
+    "OfferedThread",
+    "PostSearch",
+    "Reader",
+    "SelectedThreadLists",
+    "Selection",
+    "ThreadLists",
+    "ThreadSummary",
+    "authority_of",
+    "count_selected",
+    "find_boards",
+    "find_message",
+    "find_name",
+    "find_tag",
+    "find_thread_of_opener",
+    "find_uri",
+    "full_names",
+    "hashes_of_file",
+    "last_stored_post",
+    "not_held",
+    "parse_for",
+    "read_name",
+    "read_pasted",
+    "search",
+    "selected_records",
+    "shown_blobs",
+    "with_digests",
 ]  # fmt: skip

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from chancore import ChanURI, MessageId, TagURI
-from chancore.names import Name, board_named, message_named, parse_name
+from chancore.names import Name, board_named, message_named
 from storage.database import Archive
 from storage.rows import Board, all_boards
 
@@ -13,11 +13,6 @@ from storage.rows import Board, all_boards
 class Found(NamedTuple):
     thread_id: int
     post_id: int | None = None  # None also when the post that was named isn't held
-
-
-def read_name(archive: Archive, text: str) -> Name:
-    """Parse a name, knowing the configured sites and those that came with imported or mirrored posts."""
-    return parse_name(text, archive.config.registry, archive.registry)
 
 
 def find_name(archive: Archive, name: Name) -> Found | None:

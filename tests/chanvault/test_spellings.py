@@ -63,8 +63,11 @@ POST_NAMES = [
     f"<{message_id(2)}>",
     POST_TAG,
     f"https://mirror.example/sub/r/{quote(POST_TAG)}",
+    ">>2",
+    "lain/a/2",
+    "https://web.archive.org/web/2024/https://lain.example/a/res/1.html#2",
 ]
-THREAD_NAMES = [THREAD, "lain/a/1", "<https://lain.example/a/res/1.html>", THREAD_TAG]
+THREAD_NAMES = [THREAD, "lain/a/1", "<https://lain.example/a/res/1.html>", THREAD_TAG, "/a/1"]
 
 
 @pytest.mark.parametrize("name", POST_NAMES + THREAD_NAMES)
@@ -72,7 +75,9 @@ def test_a_name_means_the_same_at_every_entrance(held, empty, name):
     is_post = name in POST_NAMES
     record = json.loads(held.run("resolve", name, "--json").stdout)
     assert (record["uri"], record.get("post", {}).get("number")) == (THREAD, 2 if is_post else None)
-    assert lines(held.run("export", name)) == imported(held, empty, name) == [THREAD]
+    assert lines(held.run("export", name)) == [THREAD]
+    if name not in (">>2", "lain/a/2", "/a/1"):  # only an archive that holds the post can complete these
+        assert imported(held, empty, name) == [THREAD]
     assert (f"the post {THREAD}#2" if is_post else f"the thread {THREAD}") in held.run("remove", name, input="n").stderr
     held.run("label", "add", "kept", name)
     assert held.run("label", "list", "kept").stdout.split() == [THREAD]
