@@ -18,6 +18,8 @@ class Watch(Table):
     boards: InitVar[values.Targets] = ()  # these two are joined in `targets`
     threads: InitVar[values.Targets] = ()
     media: values.MediaChoice | None = None  # None: thumbnails for a board, full files for a thread
+    file_types: values.FileTypes = ()  # of the full files to fetch; either of these two makes "full" the default
+    max_file_size: values.FileSizeLimit | None = None  # in place of the archive's
     every: values.Duration | None = None
     cron: values.Cron | None = None
     timezone: values.TimeZone = "UTC"

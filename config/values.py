@@ -20,6 +20,7 @@ from chancore.hosts import base_url, domain_of, split_url
 from chancore.names import BoardTarget, Target
 from chancore.suppliers import check_flag, check_text
 from chancore.values import composed, parse_date, parse_label
+from config.file_rules import parse_file_types
 from config.hints import did_you_mean
 from config.targets import parse_target
 from config.units import parse_duration, parse_size
@@ -145,9 +146,11 @@ def cron(value: object) -> str:
     return expression
 
 
-def _file_size_limit(value: object) -> int:
+def file_size_limit(value: object) -> int:
     if not (size := parse_size(value)):
         raise ValueError('must be above 0; to fetch no files, set media = "none" in a watch')
+    if size > 1024**4:
+        raise ValueError("must be at most 1TB")
     return size
 
 
@@ -179,6 +182,7 @@ Label = Annotated[str, PlainValidator(label)]
 Contact = Annotated[str, PlainValidator(contact)]
 Patterns = Annotated[tuple[re.Pattern[str], ...], PlainValidator(patterns)]
 MediaChoice = Annotated[Media, PlainValidator(lambda value: choice(value, get_args(Media)))]
+FileTypes = Annotated[tuple[str, ...], PlainValidator(lambda value: parse_file_types(texts(value)))]
 
 LocalPath = Annotated[Path, PlainValidator(path)]
 Prefix = Annotated[str, PlainValidator(lambda value: check_text(value).strip("/"))]
@@ -187,7 +191,7 @@ PeerUrl = Annotated[str, PlainValidator(peer_url)]
 Domain = Annotated[str, PlainValidator(domain)]
 
 Size = Annotated[int, PlainValidator(parse_size)]  # bytes
-FileSizeLimit = Annotated[int, PlainValidator(_file_size_limit)]
+FileSizeLimit = Annotated[int, PlainValidator(file_size_limit)]
 Duration = Annotated[float, PlainValidator(parse_duration)]  # seconds
 Day = Annotated[date, PlainValidator(day)]
 Cron = Annotated[str, PlainValidator(cron)]

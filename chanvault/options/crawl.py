@@ -23,6 +23,24 @@ def _patterns(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> 
         raise click.BadParameter(str(error)) from None
 
 
+def _file_types(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...] | None:
+    from config.file_rules import parse_file_types
+
+    try:
+        return parse_file_types(texts) if texts else None
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _file_size(_: click.Context, __: click.Parameter, text: str | None) -> int | None:
+    from config.values import file_size_limit
+
+    try:
+        return None if text is None else file_size_limit(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 crawl_options = combined(
     click.argument("targets", nargs=-1, metavar="[TARGET]..."),
     click.option(
@@ -30,6 +48,14 @@ crawl_options = combined(
         type=click.Choice(["none", "thumbs", "full"], case_sensitive=False),
         help="Files to keep.  [default: thumbs for a board, full for a thread]",
     ),
+    click.option(
+        "--file-types",
+        multiple=True,
+        metavar="TYPES",
+        callback=_file_types,
+        help="Only these full files, such as image,mp4. Others get only their thumbnail.",
+    ),
+    click.option("--max-file-size", metavar="SIZE", callback=_file_size, help="No larger full files, such as 8MB."),
     click.option("--include", multiple=True, metavar="PATTERN", callback=_patterns, help="Only threads that match."),
     click.option("--exclude", multiple=True, metavar="PATTERN", callback=_patterns, help="No threads that match."),
     click.option("--backfill", is_flag=True, default=None, help="Also fetch the board's own archive."),

@@ -38,7 +38,8 @@ def prepare_board(site: Site, board: Board, now: float) -> None:
 def _fingerprint(watch: Watch) -> str:
     """Text that changes with whatever decides what a watch captures. Archives store it, so its form must stay."""
     filters = ([pattern.pattern for pattern in patterns] for patterns in (watch.include, watch.exclude))
-    return orjson.dumps([*capture_options(watch), watch.backfill, *filters]).decode()
+    media, failover, labels, [rule] = capture_options(watch)
+    return orjson.dumps([media, failover, labels, watch.backfill, *filters, *(rule if any(rule) else ())]).decode()
 
 
 def list_boards_later(site: Site, now: float) -> None:

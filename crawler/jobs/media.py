@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from chancore import Snapshot
+from chancore import File, Snapshot
+from config.file_rules import extension_of, size_limit
 from crawler.http import rate_limit
 from crawler.http.messages import NOT_FOUND, Job, Response, Unusable
 from crawler.ingest.files import IncomingFile, held_files, takes_bytes
@@ -32,11 +33,17 @@ def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence
             continue
         wanted: dict[Kind, Sequence[str]] = {
             "thumb": shown.thumb_urls,
-            "full": shown.urls if track.options.media == "full" else (),
+            "full": shown.urls if _wants_full(site, track.options, shown) else (),
         }
         for kind, urls in wanted.items():
             if not held.blob(kind) and (urls := [url for url in urls if site.supplier.owns(url)]):
                 MediaJobs(site.archive).add(held.id, kind, site.supplier.id, urls, now, track.options.failover)
+
+
+def _wants_full(site: Site, options: CaptureOptions, file: File) -> bool:
+    extension = extension_of(*file.urls[:1], file.name)
+    limit = size_limit(options.file_rules, extension, site.archive.config.max_file_size)
+    return options.media == "full" and limit is not None and (file.size or 0) <= limit
 
 
 def needs_no_request(crawl: Crawl, job: MediaJob) -> bool:

@@ -8,6 +8,7 @@ from itertools import chain
 
 from chancore import Place, Supplier
 from config import Watch
+from config.file_rules import FileRule
 from crawler.schedule.track_state import widest
 from storage.queue import CaptureOptions, Reason, Track, TrackFilter
 
@@ -16,9 +17,10 @@ UNDECIDED = CaptureOptions("none", False, [])  # until the filters have seen the
 
 def capture_options(watch: Watch, named: bool = False) -> CaptureOptions:
     """A watch's options with their defaults, which are wider for a thread that the operator named."""
-    media = watch.media or ("full" if named else "thumbs")
+    rule = FileRule(watch.file_types, watch.max_file_size)
+    media = watch.media or ("full" if named or any(rule) else "thumbs")
     failover = named if watch.failover is None else watch.failover
-    return CaptureOptions(media, failover, [watch.label] if watch.label else [])
+    return CaptureOptions(media, failover, [watch.label] if watch.label else [], (rule,))
 
 
 @dataclass(slots=True)

@@ -325,8 +325,10 @@ def _make_due(track: Track, min_interval: float, whole: bool = True, uncondition
 
 def widest(each: Iterable[CaptureOptions]) -> CaptureOptions:
     """The options that capture all that any of these would."""
-    media, failover, labels = zip(*each, strict=True)
-    return CaptureOptions(max(media, key=get_args(Media).index), any(failover), sorted(set().union(*labels)))
+    media, failover, labels, rules = zip(*each, strict=True)
+    most = max(media, key=get_args(Media).index)
+    in_force = {rule for level, some in zip(media, rules, strict=True) if level == most for rule in some}
+    return CaptureOptions(most, any(failover), sorted(set().union(*labels)), tuple(sorted(in_force, key=str)))
 
 
 def is_end_confirmed(track: Track, still_listed: bool) -> bool:

@@ -86,8 +86,7 @@ class Handovers:
 
 
 def _read_options(text: str) -> dict[str, Any]:
-    """The only options that are lists are the include and exclude patterns."""
-    return {
-        key: tuple(re.compile(each, re.IGNORECASE) for each in value) if isinstance(value, list) else value
-        for key, value in orjson.loads(text).items()
-    }
+    options = {key: tuple(value) if isinstance(value, list) else value for key, value in orjson.loads(text).items()}
+    for key in options.keys() & {"include", "exclude"}:
+        options[key] = tuple(re.compile(each, re.IGNORECASE) for each in options[key])
+    return options

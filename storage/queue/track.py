@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from chancore import State
 from config import Media
+from config.file_rules import ANY_FILE, FileRule
 
 FINAL_CHECK_WEIGHT = 0.25  # below that of all back-fill, whose queue it shares
 
@@ -44,6 +45,7 @@ class CaptureOptions(NamedTuple):
     media: Media
     failover: bool
     labels: list[str]
+    file_rules: tuple[FileRule, ...] = ANY_FILE  # a full file is wanted if any of them takes it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import orjson
 
 from chancore import Place
+from config.file_rules import ANY_FILE, FileRule
 from storage.database import Archive, to_json
 from storage.queue.track import FINAL_CHECK_WEIGHT, CaptureOptions, NextVisit, Presence, Track
 
@@ -29,16 +30,17 @@ _FIELDS = {column: column for column in _PLAIN} | {
     "verdict": "end_state",
     "doubted": "unconfirmed_loss",
 }
-_COLUMNS = [*_FIELDS, "media", "failover", "labels", "listed", "signature", "tier"]
+_COLUMNS = [*_FIELDS, "media", "failover", "labels", "file_rules", "listed", "signature", "tier"]
 _NAMES, _MARKS = ", ".join(_COLUMNS), ", ".join(f"?{n + 1}" for n in range(len(_COLUMNS)))
 _SAVE = f"INSERT INTO tracks ({_NAMES}) VALUES ({_MARKS}) ON CONFLICT DO UPDATE SET ({_NAMES}) = ({_MARKS})"
 _field_values = attrgetter(*_FIELDS.values())
 
 
 def _to_row(track: Track) -> tuple[object, ...]:
-    media, failover, labels = track.options
+    media, failover, labels, rules = track.options
+    options = media, failover, to_json(labels), None if rules == ANY_FILE else to_json(list(map(tuple, rules)))
     signature = "" if track.presence is Presence.RECONSIDER else track.signature
-    return *_field_values(track), media, failover, to_json(labels), track.listed, signature, _TIERS[track.next_visit]
+    return *_field_values(track), *options, track.listed, signature, _TIERS[track.next_visit]
 
 
 def _from_row(row: sqlite3.Row) -> Track:
@@ -49,8 +51,11 @@ def _from_row(row: sqlite3.Row) -> Track:
     visit = _VISITS[row["tier"]]
     if visit is NextVisit.BACKFILL and presence is Presence.LEFT and row["weight"] == FINAL_CHECK_WEIGHT:
         visit = NextVisit.FINAL_CHECK
+    rules = ANY_FILE
+    if row["file_rules"]:
+        rules = tuple(FileRule(tuple(types), size) for types, size in orjson.loads(row["file_rules"]))
     return Track(
-        options=CaptureOptions(row["media"], bool(row["failover"]), orjson.loads(row["labels"])),
+        options=CaptureOptions(row["media"], bool(row["failover"]), orjson.loads(row["labels"]), rules),
         presence=presence,
         signature=row["signature"] or None,
         next_visit=visit,

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from config.file_rules import ANY_FILE, FileRule
 from crawler.schedule import track_state as events
 from crawler.schedule.track_state import NEXT_VISIT, PRESENCE, Event, transition
 from storage.queue import CaptureOptions, NextVisit, Presence, Reason, Track, Tracks
@@ -16,6 +17,7 @@ from tests.crawler.world import World
 DOCS = Path(__file__).parents[2] / "docs/track-states.md"
 MIN_INTERVAL = 10
 NOW = 1000
+RULES = st.sampled_from([ANY_FILE, (FileRule(("mp4",), 8),)])
 NEW = Track(supplier="sim", board_id=1, number=1, watch_board_id=1, options=CaptureOptions("none", False, []))
 
 ids = st.integers(1, 3)
@@ -27,7 +29,7 @@ VALUES = {
     **dict.fromkeys(("signature", "validator"), st.sampled_from("ab")),
     **dict.fromkeys(("weight", "delay", "back_off"), st.sampled_from([0.5, 20, 300])),
     "end_state": st.sampled_from(["pruned", "deleted", "gone"]),
-    "options": st.builds(CaptureOptions, st.sampled_from(["none", "full"]), st.booleans(), st.just(["label"])),
+    "options": st.builds(CaptureOptions, st.sampled_from(["none", "full"]), st.booleans(), st.just(["label"]), RULES),
 }
 EVENTS = {
     kind: st.builds(kind, **{field.name: VALUES[field.name] for field in fields(kind)})
