@@ -50,7 +50,8 @@ def test_every_setting_of_the_example(read):
     assert config.s3 == ObjectStore("chanvault-media", "media", "https://s3.example", "us-east-1")
     assert config.mirrors == (Mirror("https://other.example", "other.example", 300, "full"),)
     assert config.registry.archives_for("lain", "a") == [config.registry["desu"]]
-    boards, recurring, thread = config.watches
+    boards, some_files, recurring, thread = config.watches
+    assert (some_files.file_types, some_files.max_file_size) == (("image", "mp4"), 8 * 2**20)
     assert (boards.continuous, boards.backfill, len(boards.targets)) == (True, True, 2)
     assert (recurring.every, recurring.wants("/DPT/", None), recurring.wants("/dpt/", "Giveaway")) == (900, True, False)
     assert (str(thread.targets[0]), thread.timezone) == ("chan:4chan/po/570368", "Europe/Berlin")
