@@ -1,1 +1,1 @@
-"""Brings in what other tools have saved. `formats.sources` recognises a path, and `running.Import` stores it."""
+"""Brings in what other tools have saved. `detect.sources` recognises a path, and `batches.Import` stores it."""

@@ -2,51 +2,53 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from chancore import File, Post, Snapshot, Supplier
 from chancore.suppliers import check_board
+from crawler.importers.asagi_media import media_roots, places_of
 from crawler.importers.asagi_rows import UPLOAD_SLACK, integer, post_of
-from crawler.importers.base import Clock, Item, Options, ReportFault, Source, Unreadable
-from crawler.importers.snapshots import SnapshotJob, is_plain_name
-from storage.asagi import AsagiReader, AsagiRow, media_path
+from crawler.importers.base import Clock, Item, Options, Source, Unreadable, bad_item
+from crawler.importers.names import site_of_dump
+from crawler.importers.snapshots import SnapshotJob
+from crawler.importers.streams import Input
+from storage.asagi import AsagiReader, AsagiRow
 from storage.errors import DatabaseError
 from storage.media import Kind
 
 NEW_YORK_LAGS = (4 * 3600, 5 * 3600)
-DEFAULT_SUPPLIER = "4chan"
 
 
-def database_source(path: Path, database: AsagiReader, options: Options) -> Source:
+def database_source(input: Input, database: AsagiReader, options: Options) -> Source:
+    path = input.path
+
     def place(table: str, row: AsagiRow) -> str:
         return f"{path}, table {table}{'_deleted' if row['taken_down'] else ''}, num {row['num']}"
 
-    site_of(options)
+    site_of_dump(options)
     try:
-        tables = _tables_to_read(path, database, options)
+        if not (found := database.boards()):
+            if "hops" in database.tables():
+                raise Unreadable(
+                    f"{path} is a chanvault archive: run `chanvault export` there, and import what it writes"
+                )
+            raise Unreadable(f"{path} is no Asagi database: no table has the columns num, thread_num and timestamp")
+        tables = tables_to_read(path, found, options)
         boards = [
-            Board(path, database, table, name, options, "utc", partial(place, table)) for table, name in tables.items()
+            Board(input.folders, database, table, name, options, "utc", partial(place, table))
+            for table, name in tables.items()
         ]
-        return Source(path, sum(database.count(table) for table in tables), _items(path, boards))
+        return Source(path, sum(map(database.count, tables)), items_of(path, boards), input.pack)
     except DatabaseError as error:
         raise Unreadable(f"cannot read {path}: {error}") from None
 
 
-def site_of(options: Options) -> Supplier:
-    return options.require_supplier(options.supplier or DEFAULT_SUPPLIER)
-
-
-def _tables_to_read(path: Path, database: AsagiReader, options: Options) -> dict[str, str]:
+def tables_to_read(path: Path, tables: Sequence[str], options: Options) -> dict[str, str]:
     """Each table's name, with that of its board."""
-    if not (tables := database.boards()):
-        if "hops" in database.tables():
-            raise Unreadable(f"{path} is a chanvault archive: run `chanvault export` there, and import what it writes")
-        raise Unreadable(f"{path} is no Asagi database: no table has the columns num, thread_num and timestamp")
     if not options.board:
         return {table: table for table in tables}
     if options.board not in tables and len(tables) > 1:
@@ -54,7 +56,7 @@ def _tables_to_read(path: Path, database: AsagiReader, options: Options) -> dict
     return {options.board if options.board in tables else tables[0]: options.board}
 
 
-def _items(path: Path, boards: Sequence[Board]) -> Iterator[Item]:
+def items_of(path: Path, boards: Sequence[Board]) -> Iterator[Item]:
     done = 0
     for board in boards:
         try:
@@ -62,16 +64,12 @@ def _items(path: Path, boards: Sequence[Board]) -> Iterator[Item]:
                 done = item.progress
                 yield item
         except DatabaseError as error:
-            yield Item(f"{path}, {board.table}", done, partial(_refuse, f"the rest cannot be read: {error}"))
-
-
-def _refuse(fault: str, report_fault: ReportFault) -> None:
-    raise ValueError(fault)
+            yield bad_item(f"{path}, {board.table}", done, f"the rest cannot be read: {error}")
 
 
 @dataclass
 class Board:
-    path: Path
+    beside: Sequence[Path]  # the folders in which its media folder may be
     database: AsagiReader
     table: str
     name: str
@@ -82,7 +80,8 @@ class Board:
     def items(self, done: int = 0) -> Iterator[Item]:
         if not self.options.selection.may_take_board(self.name):
             return
-        load = partial(self._load, site_of(self.options), self.options.clock or self._clock(), self._media_roots())
+        roots = media_roots(self.beside, (self.table, self.name), self.options)
+        load = partial(self._load, site_of_dump(self.options), self.options.clock or self._clock(), roots)
         for _, group in groupby(self.database.rows(self.table), key=lambda row: row["thread_num"] or row["num"]):
             rows = list(group)
             done += len(rows)
@@ -97,20 +96,14 @@ class Board:
             if utc or new_york:
                 return "new-york" if new_york > utc else "utc"
         if self.database.count(self.table):
-            self.options.report(
+            self.options.tally.note(
                 f"No upload shows which clock /{self.name}/ keeps, so --clock {self.usual_clock} is assumed."
             )
         return self.usual_clock
 
-    def _media_roots(self) -> list[Path]:
-        base = self.options.media or self.path.parent
-        folders = (self.table, self.name, "img", "thb") if is_plain_name(self.table) else ()
-        roots = (base, base / "media", base / "boards")
-        return [root for root in roots if any((root / folder).is_dir() for folder in folders)]
-
-    def _load(
-        self, site: Supplier, clock: Clock, roots: list[Path], rows: list[AsagiRow], report_fault: ReportFault
-    ) -> SnapshotJob | None:
+    def _load(self, site: Supplier, clock: Clock, roots: list[Path], rows: list[AsagiRow]) -> SnapshotJob | None:
+        tally, readable = self.options.tally, 0
+        tally.rows += len(rows)
         board, number = check_board(self.name), integer(rows[0], "thread_num") or integer(rows[0], "num")
         posts: dict[tuple[int, int], Post] = {}
         sources: dict[tuple[int, int], AsagiRow] = {}
@@ -119,8 +112,9 @@ class Board:
             try:
                 post = post_of(row, clock, previous)
             except ValueError as error:
-                report_fault(self.place(row), str(error))
+                tally.skip(self.place(row), str(error), rows=1)
                 continue
+            readable += 1
             posts[post.number, post.sub_number], sources[post.number, post.sub_number] = post, row
             previous = previous if post.sub_number else post.time
         if not posts:
@@ -128,27 +122,15 @@ class Board:
         opener, head = posts.pop((number, 0), None), sources.get((number, 0))
         archived = bool(opener and head and not opener.deleted and integer(head, "timestamp_expired"))
         snapshot = Snapshot(board, number, opener, tuple(posts.values()), archived=archived)
-        locate = partial(self._locate, roots, sources) if roots else None
-        job = SnapshotJob(site, self.options, snapshot, locate, {key for key in sources if sources[key]["taken_down"]})
-        return job if job.wanted else None
+        locate = partial(_locate, roots, number, sources) if roots else None
+        taken_down = {key for key in sources if sources[key]["taken_down"]}
+        return SnapshotJob(site, self.options, snapshot, locate, taken_down, readable - len(sources)).if_wanted()
 
-    def _locate(
-        self, roots: list[Path], rows: dict[tuple[int, int], AsagiRow], post: Post, file: File, kind: Kind
-    ) -> Iterator[Path]:
-        """Ritual names a file as its post does, and Asagi as the first post with that hash did."""
-        row, full = rows[post.number, post.sub_number], kind == "full"
-        columns = ("media_orig", "media") if full else ("preview_orig", "preview_op", "preview_reply")
-        names = [str(row[column]).strip() for column in columns if row[column]]
-        paths = [
-            media_path(board, "image" if full else "thumb", name)
-            for board in dict.fromkeys((self.table, self.name))
-            for name in names
-            if all(map(is_plain_name, (name, name[:4], name[4:6] or name)))
-        ]
-        if file.md5 and is_plain_name(extension := PurePath(str(row["media_orig"])).suffix if full else ".jpg"):
-            stem = base64.urlsafe_b64encode(bytes.fromhex(file.md5)).decode()  # Ritual's "Sutra" layout
-            paths.append(f"{'img' if full else 'thb'}/{stem[:2]}/{stem[2:4]}/{stem[4:6]}/{stem}{extension}")
-        return (root / path for root in roots for path in paths)
+
+def _locate(
+    roots: list[Path], thread: int, rows: dict[tuple[int, int], AsagiRow], post: Post, file: File, kind: Kind
+) -> Iterator[Path]:
+    return places_of(roots, thread, rows[post.number, post.sub_number], file.md5, kind)
 
 
 def _sort_key(row: AsagiRow) -> tuple[int, int, int]:

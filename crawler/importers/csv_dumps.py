@@ -1,135 +1,143 @@
-"""The rows of a table that was dumped by MySQL, by sqlite3 or by a spreadsheet."""
+"""The rows of a table that was dumped by MySQL, by sqlite3 or by a spreadsheet.
+
+The `csv` module can't read these: it does not tell MySQL's NULL, `\\N`, from the commonest capcode, `N`, and it does
+not say which cells were quoted.
+"""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
-from crawler.importers.base import ReportFault
-from crawler.importers.json_values import MAX_RECORD
-from crawler.importers.streams import WRONG_ENCODING, ReadError, Text, has_undecoded_bytes
+from crawler.importers.base import Unreadable
+from crawler.importers.streams import MAX_ROW, ROW_TOO_LONG, Text, Window
+from crawler.importers.tally import Tally
 
-DELIMITERS = ",;\t|"
-MAX_TITLE_LINES = 30
-MAX_CELL = 4 * 1024**2
-
-_ESCAPES = {"n": "\\\n", "r": "\\\r", "t": "\\\t", "0": "\ufffd", "Z": "\ufffd"}
+Cells = list[str | None]
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
-    columns: Sequence[str]
-    delimiter: str
-    header_line: int  # 0 if there is none
-    escaped: bool  # by backslashes, as MySQL does it
+class Dialect(NamedTuple):
+    name: str
     quoted: bool
-    spells_null: bool  # an empty value is written as NULL
-    spaced: bool = False  # a space follows each delimiter
+    escaped: bool  # by backslashes, as MySQL does it
+    null: str
 
 
-def _column_name(cell: str) -> str:
+DIALECTS = {
+    dialect.name: dialect
+    for dialect in (
+        Dialect("csv", quoted=True, escaped=False, null=""),
+        Dialect("outfile", quoted=False, escaped=True, null="\\N"),
+        Dialect("outfile-quoted", quoted=True, escaped=True, null="\\N"),
+        Dialect("batch", quoted=False, escaped=True, null="NULL"),
+        Dialect("csv-null", quoted=True, escaped=False, null="NULL"),
+        Dialect("csv-escaped", quoted=True, escaped=True, null="NULL"),
+        Dialect("postgres", quoted=True, escaped=False, null="\\N"),
+    )
+}
+
+_ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a"}
+_ESCAPE = {quote: re.compile(rf"\\(.)|{quote * 2 or '(?!)'}", re.DOTALL) for quote in ("", '"', "'")}
+
+
+def unescape(text: str, quote: str = "") -> str:
+    """Undo MySQL's backslash escapes, and the doubling of the mark that the text was enclosed in."""
+    return _ESCAPE[quote].sub(lambda found: _ESCAPES.get(found[1], found[1]) if found[1] else quote, text)
+
+
+class Syntax:
+    """A dialect with its delimiter. `spaced` says that a space follows each delimiter."""
+
+    def __init__(self, dialect: Dialect, delimiter: str, spaced: bool = False) -> None:
+        self.dialect, self.delimiter, self.spaced = dialect, delimiter, spaced
+
+    @cached_property
+    def _patterns(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        edge, gap = re.escape(self.delimiter), " *+" if self.spaced else ""
+        if self.dialect.escaped:  # MySQL leaves a carriage return as it is, so that ends no row
+            bare, inside, end = rf"(?:[^{edge}\n\\]++|\\(?:\r\n|.|\Z))*+", r'[^"\\]++|\\.|""', r"\r?\n|\Z"
+        else:
+            bare, inside, end = rf"[^{edge}\r\n]*+", r'[^"]++|""', r"\r\n?|\n|\Z"
+        cell = rf'(?>"(?:{inside})*+"(?= *+(?:{edge}|{end}))|{bare})' if self.dialect.quoted else bare
+        row = rf"({gap}{cell} *+(?:{edge}{gap}{cell} *+)*+)(?:{end})"
+        return re.compile(row, re.DOTALL), re.compile(rf"{gap}({cell}) *+{edge}", re.DOTALL)
+
+    def split(self, text: str, at: int) -> tuple[list[str], int]:
+        """The cells of the row that begins at `at`, as they are written, and where the next row begins."""
+        row_pattern, cell_pattern = self._patterns
+        row = row_pattern.match(text, at)
+        assert row, "the pattern matches any text"
+        return cell_pattern.findall(row[1].removesuffix("\r") + self.delimiter), row.end()
+
+    def fault(self, cells: Sequence[str], width: int) -> str | None:
+        if len(cells) < width or any(cell not in ("", '""') for cell in cells[width:]):
+            return f"the row has {len(cells)} cells, not {width}"
+        if self.dialect.quoted and any(cell[:1] == '"' and (cell[-1] != '"' or len(cell) == 1) for cell in cells):
+            return "a quotation mark that opens a cell does not close it"
+        return None
+
+    def values(self, cells: Sequence[str]) -> Cells:
+        null = self.dialect.null
+        return [None if cell == null else cell if cell.isalnum() else self._value(cell) for cell in cells]
+
+    def _value(self, cell: str) -> str | None:
+        if self.dialect.quoted and cell[:1] == '"':
+            return (unescape(cell[1:-1], '"') if self.dialect.escaped else cell[1:-1].replace('""', '"')) or None
+        return (unescape(cell) if self.dialect.escaped else cell) or None
+
+
+class Layout(NamedTuple):
+    columns: Sequence[str]
+    start: int  # of the first row, in the text
+    syntaxes: Sequence[Syntax]  # all that fit the dump's structure
+
+
+def column_name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip(" \t\xa0\ufeff\"'`").lower())
 
 
-def layout_of(text: Text, essential: Collection[str], usual: Sequence[Sequence[str]]) -> Layout | None:
-    """How a dump is written, or None if it is no such table.
-
-    A header must name the `essential` columns. Without a header, the list in `usual` that is as long as the first
-    row gives the columns.
-    """
-    lines = re.split(r"\r\n?|\n", text.head, maxsplit=MAX_TITLE_LINES)
-    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        for delimiter in DELIMITERS:
-            if set(columns := [_column_name(cell) for cell in line.split(delimiter)]) >= set(essential):
-                spaced = line.count(f"{delimiter} ") == len(columns) - 1
-                return replace(_layout(text.head, columns, delimiter, number), spaced=spaced)
-    for columns_in_order in usual:
-        for delimiter in DELIMITERS:
-            layout = _layout(text.head, columns_in_order, delimiter, 0)
-            try:
-                first = next(_reader(io.StringIO(text.head.lstrip(), newline=""), layout), [])
-            except csv.Error:
-                continue
-            if len(first) == len(columns_in_order) and first[0].isdecimal():
-                return layout
-    return None
+def is_filler(cells: Sequence[str], columns: Sequence[str]) -> bool:
+    """Whether a row is empty, or repeats the header, as happens where dumps were concatenated."""
+    if cells and cells[0].strip('"').isdecimal():
+        return False
+    return not "".join(cells).strip(' \t"\x1a') or list(map(column_name, cells)) == list(columns)
 
 
-def _unquoted_cell(word: str, delimiter: str) -> re.Pattern[str]:
-    edge = re.escape(delimiter)
-    return re.compile(rf"(?<![^{edge}\n]){re.escape(word)}(?![^{edge}\r\n])")
-
-
-def _layout(head: str, columns: Sequence[str], delimiter: str, header_line: int) -> Layout:
-    def is_common(word: str) -> bool:
-        return len(_unquoted_cell(word, delimiter).findall(head)) > 1  # a single one may be what a poster typed
-
-    spells_null = is_common("NULL")
-    tabs = {line.count("\t") for line in head.split("\n")[header_line:] if line.strip()}
-    from_mysql_client = delimiter == "\t" and spells_null and tabs == {len(columns) - 1} and '""' not in head
-    escaped = from_mysql_client or is_common("\\N")
-    quoted = not from_mysql_client and (not escaped or f'"{delimiter}' in head)
-    return Layout(columns, delimiter, header_line, escaped, quoted, spells_null)
-
-
-def _unescaped(lines: Iterator[str], delimiter: str) -> Iterator[str]:
-    """Leaves only those escapes that stand for the character after the backslash."""
-    null = _unquoted_cell("\\N", delimiter)
-    for line in lines:
-        yield re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), null.sub("", line))
-
-
-def _reader(lines: Iterator[str], layout: Layout) -> Iterator[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    return csv.reader(
-        _unescaped(lines, layout.delimiter) if layout.escaped else lines,
-        delimiter=layout.delimiter,
-        escapechar="\\" if layout.escaped else None,
-        quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
-        skipinitialspace=layout.spaced,
-    )
-
-
-def rows(text: Text, layout: Layout, report_fault: ReportFault) -> Iterator[tuple[int, list[str | None]]]:
-    """Each valid row with the number of its first line."""
-    read = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal read
-        for line in iter(partial(text.readline, MAX_RECORD), ""):
-            read += 1
-            if read > layout.header_line:
-                yield line
-
-    reader, width = _reader(lines(), layout), len(layout.columns)
-    nulls = ("", "NULL") if layout.spells_null else ("",)
-    while True:
-        line = max(read, layout.header_line) + 1
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            report_fault(f"{text.path}, line {line}", f"the row cannot be read ({error})")
+def rows(text: Text, layout: Layout, tally: Tally) -> Iterator[tuple[int, Cells]]:
+    """Each valid row with the number of its first line. Raises Unreadable where two dialects read one differently."""
+    window, width, syntaxes = Window(text), len(layout.columns), layout.syntaxes
+    window.fill()
+    window.advance(layout.start)
+    while window.fill():
+        line, start = window.line, window.at
+        if len(syntaxes) > 1:
+            syntaxes = _agreeing(syntaxes, window, layout, text)
+        cells, end = syntaxes[0].split(window.buffer, start)
+        if end == len(window.buffer) and window.error and window.buffer[-1] != "\n":
+            break
+        window.advance(end)
+        if is_filler(cells, layout.columns):
             continue
-        except ReadError as error:
-            report_fault(f"{text.path}, line {line}", f"the file {error}")
-            return
-        content = "".join(cells)
-        if not content.strip(" \t\x1a") or (not content[0].isdigit() and _is_header(cells, layout)):
-            continue
-        if len(cells) < width or any(cells[width:]):
-            report_fault(f"{text.path}, line {line}", f"the row has {len(cells)} cells, not {width}")
-        elif has_undecoded_bytes(content):
-            report_fault(f"{text.path}, line {line}", WRONG_ENCODING)
+        if fault := ROW_TOO_LONG if end - start >= MAX_ROW else syntaxes[0].fault(cells, width):
+            tally.skip_unread_row(f"{text.path}, line {line}", fault)
         else:
-            yield line, [None if cell in nulls else cell for cell in cells[:width]]
+            yield line, syntaxes[0].values(cells[:width])
+    if window.error:
+        tally.skip(f"{text.path}, line {window.line}", f"the file {window.error}")
 
 
-def _is_header(cells: list[str], layout: Layout) -> bool:
-    """Whether a row repeats the header, as happens where dumps were concatenated."""
-    return list(map(_column_name, cells)) == list(layout.columns)
+def _agreeing(syntaxes: Sequence[Syntax], window: Window, layout: Layout, text: Text) -> Sequence[Syntax]:
+    """Those that the next row fits."""
+    readings = {}
+    for syntax in syntaxes:
+        cells, _ = syntax.split(window.buffer, window.at)
+        if not is_filler(cells, layout.columns) and not syntax.fault(cells, len(layout.columns)):
+            readings[syntax] = tuple(syntax.values(cells))
+    if len(set(readings.values())) > 1:
+        choices = " or ".join(f"--dialect {syntax.dialect.name}" for syntax in readings)
+        raise Unreadable(
+            f"{text.path} fits several dialects, which read line {window.line} differently: give {choices}"
+        )
+    return list(readings) or syntaxes

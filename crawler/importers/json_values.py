@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import orjson
 
 from crawler.importers.streams import HEAD, WRONG_ENCODING, ReadError, Text, has_undecoded_bytes
+from spiders.decode import decode_json
 
 MAX_RECORD = 64 * 1024**2  # characters
 
@@ -18,29 +19,56 @@ _TOO_LONG = f"the record is longer than {MAX_RECORD:,} characters"
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 _PADDING = " \t\r\n\ufeff\x1a\x1e"
 _NOT_ONE_A_LINE = re.compile(r"\s*(\[|\{[ \t]*[\r\n]|\{[^\r\n]{0,80}[,\[{][ \t]*[\r\n]+[ \t])")
+_UNINDENTED = re.compile(r"\s*\{[^\r\n]*+(?:(?<=[\[{])[\r\n]|[\r\n]++[^{\s][^\r\n]*+(?![\r\n]+\{))")
 
 
 class Value(NamedTuple):
     line: int
-    characters: int
-    get: Callable[[], Any]  # raises ValueError
+    text: str = ""
+    fault: str | None = None  # why it has no text
+    parsed: Any = None  # where finding its end took parsing it
+
+    @property
+    def characters(self) -> int:
+        return len(self.text)
+
+    def strictly(self) -> Any:
+        """Raises ValueError."""
+        self._check()
+        return _parse(self.text) if self.parsed is None else self.parsed
+
+    def leniently(self) -> Any:
+        """As a site's answer is read, with the flaws mended that sites send. Raises ValueError."""
+        self._check()
+        try:
+            return decode_json(self.text.encode())
+        except ValueError as error:
+            raise ValueError(str(error).replace("the body", "the text")) from None
+
+    def _check(self) -> None:
+        if self.fault:
+            raise ValueError(self.fault)
+        if not self.text.isascii() and has_undecoded_bytes(self.text):
+            raise ValueError(WRONG_ENCODING)
 
 
 def values(text: Text) -> Iterator[Value]:
     line = 0
     try:
-        for value in _Document(text).values() if _NOT_ONE_A_LINE.match(text.head) else _lines(text):
+        for value in _Document(text).values() if _is_document(text.head) else _lines(text):
             line = value.line
             yield value
     except ReadError as error:
         yield _bad_value(line + 1, f"the file {error}")
 
 
-def _bad_value(line: int, fault: str) -> Value:
-    def refuse() -> NoReturn:
-        raise ValueError(fault)
+def _is_document(head: str) -> bool:
+    """Whether values may span lines. A first line that is merely broken is followed by one that opens an object."""
+    return bool(_NOT_ONE_A_LINE.match(head) or _UNINDENTED.match(head))
 
-    return Value(line, 0, refuse)
+
+def _bad_value(line: int, fault: str) -> Value:
+    return Value(line, fault=fault)
 
 
 def _lines(text: Text) -> Iterator[Value]:
@@ -50,15 +78,13 @@ def _lines(text: Text) -> Iterator[Value]:
                 line = text.readline(HEAD)
             yield _bad_value(number, _TOO_LONG)
         elif line := line.strip(_PADDING):
-            yield Value(number, len(line), partial(_parse, line))
+            yield Value(number, line.removesuffix(","))
 
 
 def _parse(line: str) -> Any:
     try:
-        return orjson.loads(line.removesuffix(","))
+        return orjson.loads(line)
     except orjson.JSONDecodeError as error:
-        if has_undecoded_bytes(line):
-            raise ValueError(WRONG_ENCODING) from None
         if line.startswith("{") and error.pos >= len(line) - 1:
             raise ValueError("the record is cut off") from None
         raise ValueError(f"this is not JSON ({error.msg}, at character {error.pos + 1})") from None
@@ -79,12 +105,7 @@ class _Document:
                 if not (_is_incomplete(error) and len(self._buffer) < MAX_RECORD and self._read_more()):
                     yield self._skip_bad_value(error)
                 continue
-            undecoded = has_undecoded_bytes(self._buffer[:end])
-            yield (
-                _bad_value(self._line, WRONG_ENCODING)
-                if undecoded
-                else Value(self._line, end, partial(_identity, value))
-            )
+            yield Value(self._line, self._buffer[:end], parsed=value)
             self._drop(end)
 
     def _read_more(self) -> bool:
@@ -119,6 +140,8 @@ class _Document:
             self._drop(max(0, len(self._buffer) - len(start)))
             if not self._read_more():
                 found = len(self._buffer)
+                if not _is_incomplete(error) or bad.fault == _TOO_LONG:
+                    bad = bad._replace(fault=f"{bad.fault}, and no record was found after it")
                 break
         self._drop(found)
         return bad
@@ -128,7 +151,3 @@ def _is_incomplete(error: Exception) -> bool:
     if not isinstance(error, json.JSONDecodeError):
         return False
     return error.msg.startswith("Unterminated") or len(error.doc) - error.pos <= len("\\u0000")
-
-
-def _identity(value: Any) -> Any:
-    return value

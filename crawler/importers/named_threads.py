@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from crawler.importers.base import Item, Job, ReportFault, Source
+from crawler.importers.base import Item, Job, Source
 from storage.read import Selection
 
 
@@ -17,8 +17,8 @@ def with_named_threads_last(sources: Iterable[Source], selection: Selection) -> 
         return
     candidates: list[tuple[str, Job]] = []
 
-    def load(item: Item, report_fault: ReportFault) -> Job | None:
-        if not (job := item.load(report_fault)):
+    def load(item: Item) -> Job | None:
+        if not (job := item.load()):
             return None
         if selection.ranks(thread := job.summary):
             candidates.append((item.place, job))
@@ -46,4 +46,4 @@ def _chosen(candidates: list[tuple[str, Job]], selection: Selection) -> list[Ite
 
 
 def _loaded(place: str, job: Job, done: int) -> Item:
-    return Item(place, done, lambda report_fault: job)
+    return Item(place, done, lambda: job)

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from chancore import TagURI, ThreadRecord
 from chancore.values import parse_label
-from crawler.importers.base import Item, Options, Outcome, ReportFault, Source
+from crawler.importers.base import Item, LocalFile, Options, Outcome, Source
 from crawler.importers.json_values import Value, values
-from crawler.importers.local_files import LocalFile
 from crawler.importers.streams import Text
 from crawler.ingest.files import held_files
 from crawler.ingest.record import restore, validate_record
@@ -22,25 +21,29 @@ from storage.read import OfferedThread
 
 
 def source(text: Text, options: Options) -> Source:
-    places = [options.media, options.media / "media"] if options.media else [text.path.parent / "media"]
-    folders = [folder for folder in places if folder.is_dir()]
+    bases = [options.media] if options.media else [folder / "media" for folder in text.folders]
+    places = [*bases, options.media / "media"] if options.media else bases
+    folders, tally = options.media_folders([folder for folder in places if folder.is_dir()], bases[0]), options.tally
 
-    def load(value: Value, report_fault: ReportFault) -> RecordJob | None:
-        record = validate_record(value.get())
+    def load(value: Value) -> RecordJob | None:
+        data = value.strictly()
+        posts = data.get("posts") if isinstance(data, dict) else None
+        tally.rows += len(posts) if isinstance(posts, list) else 0
+        record = validate_record(data)
         record["labels"], faults = _checked_labels(record["labels"])
         job = RecordJob(record, folders)
         on_board = options.supplier in (None, *record["suppliers"]) and options.board in (None, *record["boards"])
         if not (on_board and options.wants(job)):
             return None
         for fault in faults:
-            report_fault(f"{text.path}, line {value.line}", fault)
+            tally.skip(f"{text.path}, line {value.line}", fault)
         return job
 
     items = (
         Item(f"{text.path}, line {value.line}", text.position, partial(load, value), value.characters)
         for value in values(text)
     )
-    return Source(text.path, text.size, items)
+    return Source(text.path, text.size, items, text.pack)
 
 
 def _checked_labels(texts: list[str]) -> tuple[list[str], list[str]]:
@@ -84,25 +87,25 @@ class RecordJob:
         if authority in ("", archive.authority):
             authority, peer = "", None
         restored = restore(archive, record, now, authority=authority, mirrored_from=peer, only_add=True)
-        return Outcome(
-            restored.added, list(self._local_files(archive, restored.post_ids)) if self.media_folders else ()
-        )
+        is_removed = bool(record["posts"]) and not any(restored.post_ids)
+        if self.media_folders:
+            return Outcome(restored.added, list(self._local_files(archive, restored.post_ids)), 0, is_removed)
+        files = sum(bool(file["sha256"]) for post in record["posts"] for file in post["files"])
+        return Outcome(restored.added, (), files, is_removed)
 
     def _local_files(self, archive: Archive, post_ids: Sequence[int | None]) -> Iterator[LocalFile]:
-        shown = {id: post["files"] for id, post in zip(post_ids, self.record["posts"], strict=True) if id}
-        keys = {id: [file["key"] or file["md5"] for file in files] for id, files in shown.items() if files}
+        posts = {id: post for id, post in zip(post_ids, self.record["posts"], strict=True) if id and post["files"]}
+        keys = {id: [file["key"] or file["md5"] for file in post["files"]] for id, post in posts.items()}
         for id, index, ours in held_files(archive, keys):
-            named: dict[Kind, str | None] = {
-                "full": shown[id][index]["sha256"],
-                "thumb": shown[id][index]["thumb_sha256"],
-            }
+            file, name = posts[id]["files"][index], posts[id]["message_id"].rpartition(".")[0]
+            named: dict[Kind, str | None] = {"full": file["sha256"], "thumb": file["thumb_sha256"]}
             for kind, sha256 in named.items():
                 held = ours.blob(kind)
-                lacking = not held or (held == sha256 and not is_stored(archive, held))
-                if sha256 and lacking and (path := self._find(sha256)):
+                if sha256 and (held in (None, sha256) or is_stored(archive, str(held))):
                     # Where only the record says that these bytes are our attachment's, the board's hash must agree.
-                    yield LocalFile(ours, kind, path, sha256, md5_must_match=not held)
+                    yield LocalFile(name, ours, kind, self._places(sha256), sha256, md5_must_match=not held)
 
-    def _find(self, sha256: str) -> Path | None:
-        folders = (folder / sha256[:2] / sha256[2:4] for folder in self.media_folders)
-        return next((path for folder in folders if folder.is_dir() for path in folder.glob(f"{sha256}*")), None)
+    def _places(self, sha256: str) -> Iterator[Path]:
+        folders = [folder / sha256[:2] / sha256[2:4] for folder in self.media_folders]
+        yield from (path for folder in folders if folder.is_dir() for path in folder.glob(f"{sha256}*"))
+        yield folders[-1] / sha256

@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from chancore import ChanURI, File, MessageId, Post, Snapshot, State, Supplier
-from crawler.importers.base import Options, Outcome
-from crawler.importers.local_files import LocalFile
+from crawler.importers.base import LocalFile, Options, Outcome
 from crawler.ingest import moves
 from crawler.ingest import snapshot as ingest
 from crawler.ingest.files import held_files
 from storage.database import Archive
-from storage.media import Kind, is_stored
+from storage.media import Kind
 from storage.read import OfferedThread
 from storage.rows import load_thread
 from storage.takedowns import erase_posts, erase_thread
 from storage.write import remember_supplier, set_thread_state
 
 UNNAMED_ARCHIVE = "asagi"  # a ghost post's message id must name an archive, even if nobody says which
+_ARCHIVE_ENGINES = ("foolfuuka", "fuuka")
 
 Locate = Callable[[Post, File, Kind], Iterable[Path]]  # the places where an attachment may lie
 
@@ -31,13 +32,14 @@ class SnapshotJob:
     snapshot: Snapshot
     locate: Locate | None = None
     taken_down: Collection[tuple[int, int]] = ()  # numbers and sub-numbers of posts that arrive as tombstones
+    repeats: int = 0  # rows that were a second copy of one of its posts
 
     def __post_init__(self) -> None:
         self.options.require_supplier(self._chain[0])
 
     @property
     def size(self) -> int:
-        return len(self.snapshot.posts)
+        return len(self.snapshot.posts) + self.repeats
 
     @property
     def _chain(self) -> tuple[str, ...]:
@@ -46,19 +48,23 @@ class SnapshotJob:
     @property
     def _state(self) -> State:
         opener = self.snapshot.opener
-        if opener and len(self.taken_down) == self.size:
+        if opener and len(self.taken_down) == len(self.snapshot.posts):
             return "removed"
         return "deleted" if opener and opener.deleted else "archived" if self.snapshot.archived else "gone"
 
     @property
-    def wanted(self) -> bool:
-        return self.options.wants(self)
+    def _ghost_site(self) -> str:
+        """The site whose name a ghost post's message id bears."""
+        return self.site.id if self._chain[1:] or self.site.engine in _ARCHIVE_ENGINES else UNNAMED_ARCHIVE
+
+    def if_wanted(self) -> Self | None:
+        return self if self.options.wants(self) else None
 
     @property
     def summary(self) -> OfferedThread:
         snapshot, chain = self.snapshot, self._chain
         times = [post.time for post in snapshot.posts]
-        ghost_site = chain[1] if chain[1:] else UNNAMED_ARCHIVE
+        ghost_site = self._ghost_site
         ids = [
             str(MessageId(ghost_site if p.sub_number else chain[0], snapshot.board, p.number, p.time, p.sub_number))
             for p in snapshot.posts
@@ -71,7 +77,7 @@ class SnapshotJob:
         if archives:
             remember_supplier(archive, self.site, replace=False)
         snapshot, new, added = self.snapshot, False, []
-        if not archives and any(post.sub_number for post in snapshot.replies):
+        if self._ghost_site == UNNAMED_ARCHIVE and any(post.sub_number for post in snapshot.replies):
             real = replace(snapshot, replies=tuple(post for post in snapshot.replies if not post.sub_number))
             if real.posts:
                 first = ingest.store(archive, origin, real, now, first_hand=False)
@@ -86,7 +92,8 @@ class SnapshotJob:
         local_files = list(self._local_files(archive, stored.post_ids, self.locate)) if self.locate else []
         if added:
             moves.settle(archive, stored.thread_id, now)
-        return Outcome(len(added), local_files)
+        not_looked_for = 0 if self.locate else sum(len(post.files) for post in snapshot.posts)
+        return Outcome(len(added), local_files, not_looked_for, is_removed=not any(stored.post_ids))
 
     def _apply_takedowns(
         self, archive: Archive, stored: ingest.Stored, added: list[int], new: bool, now: float
@@ -101,25 +108,10 @@ class SnapshotJob:
 
     def _local_files(self, archive: Archive, post_ids: list[int | None], locate: Locate) -> Iterator[LocalFile]:
         posts = {id: post for id, post in zip(post_ids, self.snapshot.posts, strict=True) if id and post.files}
-        exact = (
-            self.options.require_supplier(self._chain[0]).engine == "yotsuba"
-        )  # others hash a file before they strip it
+        # Other engines hash a file before they strip it.
+        exact = self.options.require_supplier(self._chain[0]).engine == "yotsuba"
         kinds: tuple[Kind, ...] = ("full", "thumb")
         for id, index, ours in held_files(archive, {id: [f.key for f in post.files] for id, post in posts.items()}):
+            name = f"{self._chain[0]}/{self.snapshot.board}/{posts[id].number}"
             for kind in kinds:
-                if (sha256 := ours.blob(kind)) and is_stored(archive, sha256):
-                    continue
-                if path := next(filter(_is_file, locate(posts[id], posts[id].files[index], kind)), None):
-                    yield LocalFile(ours, kind, path, md5_must_match=exact)
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # a name from a post can be too long for any file
-        return False
-
-
-def is_plain_name(name: str) -> bool:
-    """Whether a name from a post can only mean something inside the folder that it is joined to."""
-    return name.strip(".") != "" and name.isprintable() and not any(mark in name for mark in "/\\")
+                yield LocalFile(name, ours, kind, locate(posts[id], posts[id].files[index], kind), None, exact)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,25 +27,18 @@ class AsagiReader:
     def open(cls, path: Path) -> Self:
         return cls(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout=60, uri=True))
 
-    @classmethod
-    def temporary(cls) -> Self:
-        """An empty database in a temporary file, where the rows of a dump are sorted into threads."""
-        return cls(sqlite3.connect(""))
-
     def close(self) -> None:
         self._connection.close()
 
-    @translating_errors()
-    def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        """The columns get no types, since SQLite would take a spreadsheet's 1.7E+09 for a true integer."""
-        with self._connection as db:
-            db.execute(f"CREATE TABLE {quoted(table)} ({', '.join(columns)})")
-            db.executemany(f"INSERT INTO {quoted(table)} VALUES ({', '.join('?' * len(columns))})", rows)
-            key = "thread_num" if "thread_num" in columns else "media_hash"
-            db.execute(f"CREATE INDEX {quoted(f'{table} by {key}')} ON {quoted(table)} ({key})")
+    def _stored_name(self, table: str) -> str:
+        return table
+
+    def _quoted(self, table: str) -> str:
+        return quoted(self._stored_name(table))
 
     def _columns(self, table: str) -> set[str]:
-        return {name.lower() for (name,) in self._connection.execute("SELECT name FROM pragma_table_info(?)", [table])}
+        rows = self._connection.execute("SELECT name FROM pragma_table_info(?)", [self._stored_name(table)])
+        return {name.lower() for (name,) in rows}
 
     def _holds_posts(self, table: str) -> bool:
         return self._columns(table) >= ESSENTIAL_COLUMNS
@@ -63,7 +56,7 @@ class AsagiReader:
 
     @translating_errors()
     def count(self, board: str) -> int:
-        counts = (self._connection.execute(f"SELECT count(*) FROM {quoted(t)}") for t in self._post_tables(board))
+        counts = (self._connection.execute(f"SELECT count(*) FROM {self._quoted(t)}") for t in self._post_tables(board))
         return sum(cursor.fetchone()[0] for cursor in counts)
 
     @translating_errors()
@@ -72,7 +65,7 @@ class AsagiReader:
         if "media_orig" not in self._columns(board):
             return []
         rows = self._connection.execute(
-            f"""SELECT CAST(substr(trim(media_orig), 1, 10) AS INTEGER) - timestamp FROM {quoted(board)}
+            f"""SELECT CAST(substr(trim(media_orig), 1, 10) AS INTEGER) - timestamp FROM {self._quoted(board)}
             WHERE trim(media_orig) GLOB '{"[0-9]" * 10}*' AND timestamp LIMIT {CLOCK_SAMPLE}"""
         )
         return [lag for (lag,) in rows]
@@ -93,5 +86,5 @@ class AsagiReader:
             *(f"i.{name}" if joined and name in images else "NULL" for name in IMAGE_DETAILS),
             str(int(table != board)),
         ]
-        join = f"LEFT JOIN {quoted(f'{board}_images')} i ON i.media_hash = p.media_hash" if joined else ""
-        return f"SELECT {', '.join(columns)} FROM {quoted(table)} p {join}"
+        join = f"LEFT JOIN {self._quoted(f'{board}_images')} i ON i.media_hash = p.media_hash" if joined else ""
+        return f"SELECT {', '.join(columns)} FROM {self._quoted(table)} p {join}"

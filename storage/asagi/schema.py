@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 POST_COLUMNS = (
     "doc_id", "media_id", "poster_ip", "num", "subnum", "thread_num", "op", "timestamp", "timestamp_expired",
     "preview_orig", "preview_w", "preview_h", "media_filename", "media_w", "media_h", "media_size", "media_hash",
@@ -24,6 +26,43 @@ TEXT_COLUMNS = frozenset({
 SIDE_TABLES = ("_deleted", "_images", "_threads", "_daily", "_users")
 
 CAPCODES = {"M": "mod", "A": "admin", "D": "developer", "F": "founder", "V": "verified", "G": "manager"}
+
+FUUKA_COLUMNS = (
+    "doc_id", "id", "num", "subnum", "parent", "timestamp", "preview", "preview_w", "preview_h", "media", "media_w",
+    "media_h", "media_size", "media_hash", "media_filename", "spoiler", "deleted", "capcode", "email", "name", "trip",
+    "title", "comment", "delpass", "sticky",
+)  # fmt: skip
+UNKNOWN_COLUMN = "?"
+
+_FROM_FUUKA = {
+    "parent": "thread_num",
+    "preview": "preview_orig",
+    "media": "media_filename",
+    "media_filename": "media_orig",
+}
+_FIRST_POST_TIME = 10**9  # 2001, before any imageboard that these archive
+
+
+def asagi_columns(columns: Sequence[str]) -> list[str]:
+    """Asagi's names for the columns of a table, which may be Fuuka's. Its `_local` table has no comments."""
+    is_fuuka = "parent" in columns and "comment" in columns and "thread_num" not in columns
+    return [_FROM_FUUKA.get(name, name) for name in columns] if is_fuuka else list(columns)
+
+
+def usual_columns(is_images: bool) -> list[tuple[str, ...]]:
+    """The columns that a dump may have if it does not name them."""
+    if is_images:
+        return [IMAGE_COLUMNS]
+    archived_moe = (*PUBLIC_COLUMNS[:25], *[UNKNOWN_COLUMN] * 7)
+    return [POST_COLUMNS, PUBLIC_COLUMNS, (*POST_COLUMNS, "unix_timestamp"), FUUKA_COLUMNS, archived_moe]
+
+
+def fits_by_position(columns: Sequence[str], cells: Sequence[str]) -> bool:
+    """Whether a row has as many cells, begins with a number, and has a time where these columns have one."""
+    if len(cells) != len(columns) or not cells[0].isdecimal():
+        return False
+    time = cells[columns.index("timestamp")] if "timestamp" in columns else None
+    return time is None or (time.isdecimal() and len(time) < 19 and int(time) >= _FIRST_POST_TIME)
 
 
 def quoted(name: str) -> str:

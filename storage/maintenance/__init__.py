@@ -13,6 +13,7 @@ from storage.maintenance.health import (
     board_health,
     measure_health,
 )
+from storage.maintenance.trial import trial_copy
 from storage.maintenance.verify import Finding, Verifier
 
 __all__ = [
@@ -34,4 +35,5 @@ __all__ = [
     "measure_coverage",
     "measure_health",
     "shift_plan",
+    "trial_copy",
 ]

@@ -1,6 +1,7 @@
 """The bytes of files, in a folder or a bucket."""
 
 from storage.media.blobs import Progress, is_in_use, is_intact, map_blobs, read_intact, unrecorded_blobs
+from storage.media.linking import LinkingFolder
 from storage.media.migrate import move_to_bucket
 from storage.media.store import (
     UNKNOWN_TYPE,
@@ -25,6 +26,7 @@ __all__ = [
     "Blob",
     "Folder",
     "Kind",
+    "LinkingFolder",
     "MediaStore",
     "Progress",
     "blob_path",

@@ -1,26 +1,17 @@
 import base64
-import csv
 import hashlib
-import io
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from crawler.importers.asagi_rows import spelled_number
-from storage.asagi.schema import POST_COLUMNS, PUBLIC_COLUMNS, TEXT_COLUMNS
+from storage.asagi.schema import POST_COLUMNS, PUBLIC_COLUMNS
+from tests.support.dumps import database, row, save, spreadsheet
 from tests.support.holdings import JPEG, PNG, T, Vault, post
 
 HASH = base64.b64encode(hashlib.md5(PNG).digest()).decode()
 NAME = f"{T}123456"
 COMMENT = '>>100\n[spoiler]a, "b"[/spoiler]; c:\\new\tand <i>'
 WINTER = 5 * 3600
-
-
-def row(num, timestamp, thread_num=100, **cells):
-    blank = {name: None if name in TEXT_COLUMNS else 0 for name in POST_COLUMNS}
-    known = {"doc_id": num, "num": num, "thread_num": thread_num, "op": int(num == thread_num), "capcode": "N"}
-    return blank | known | {"timestamp": timestamp} | cells
 
 
 def thread(behind=0):
@@ -32,22 +23,6 @@ def thread(behind=0):
         row(101, T + 60 - behind, comment=COMMENT, deleted=1, timestamp_expired=T + 99 - behind),
         row(101, T + 999 - behind, subnum=1, comment="boo", **private),
     ]
-
-
-def database(path, **tables):
-    with closing(sqlite3.connect(path)) as db, db:
-        for name, rows in tables.items():
-            db.execute(f'CREATE TABLE "{name}" ({", ".join(rows[0])})')
-            db.executemany(
-                f'INSERT INTO "{name}" VALUES ({", ".join("?" * len(rows[0]))})', [[*r.values()] for r in rows]
-            )
-    return path
-
-
-def save(path, data):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
-    return path
 
 
 def check(vault):
@@ -141,12 +116,6 @@ def test_boards_can_be_chosen_and_a_bad_row_costs_only_itself(vault, tmp_path):
     assert "table 3, num 105: timestamp is 'soon'" in vault.run("import", path, "--board", "3", status=1).stderr
     assert [(r["uri"], len(r["posts"])) for r in vault.records()] == [("chan:4chan/3/100", 3), ("chan:4chan/3/200", 1)]
     assert "not a known supplier" in vault.run("import", path, "--supplier", "4chn", status=2).stderr
-
-
-def spreadsheet(rows, delimiter=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows([rows[0], *(r.values() for r in rows)])
-    return text.getvalue()
 
 
 def mysql(rows, columns, delimiter, null, quote, line_break):

@@ -163,7 +163,14 @@ def test_a_mirrored_copy_stays_one_and_a_file_cannot_edit_it(vault, records, tmp
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"PK\x03\x04...", "zip"), (b"<html>", "web page"), (b"--\nINSERT INTO g", "SQL"), (b"\x01\x02", "no format")],
+    [
+        (b"PK\x03\x04...", "zip"),
+        (b"7z\xbc\xaf", "7z"),
+        (b"PRAGMA foreign_keys=OFF;", "sqlite3 new.db"),
+        (b"<html>", "web page"),
+        (b"--\nINSERT INTO g", "SQL"),
+        (b"\x01\x02", "no format"),
+    ],
 )
 def test_an_unknown_file_is_named_and_leaves_no_archive(vault, tmp_path, content, cause):
     (tmp_path / "what").write_bytes(content)

@@ -192,7 +192,7 @@ def test_a_restored_post_that_is_seen_live_is_edited_only_if_it_was(tmp_path, en
     assert vault.records() == source.records()
     vault.see("a", OPENER, reply, site="site")
     assert [len(p["revisions"]) for p in vault.posts().values()] == [0, 0]
-    vault.see("a", OPENER, replace(reply, text="new", typed=typed and "new"), site="site")
+    vault.see("a", OPENER, replace(reply, text="new", html="new", typed=typed and "new"), site="site")
     assert [len(p["revisions"]) for p in vault.posts().values()] == [0, 1]
 
 

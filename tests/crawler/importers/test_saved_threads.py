@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.dumps import lay
 from tests.support.holdings import JPEG, PNG, T, Vault
 
 FILE = {"tim": 1234, "ext": ".png", "filename": "cat", "md5": base64.b64encode(hashlib.md5(PNG).digest()).decode()}
@@ -13,13 +14,6 @@ OTHER_ENGINES = {
     "jschan": {"postId": 5, "board": "x", "u": T * 1000, "message": "hi", "replies": []},
     "foolfuuka": {"5": {"op": {"num": "5", "timestamp": T, "comment": "hi", "board": {"shortname": "x"}}}},
 }
-
-
-def lay(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content if isinstance(content, bytes) else json.dumps(content, indent=2).encode())
-    return root
 
 
 @pytest.mark.parametrize(
@@ -74,3 +68,28 @@ def test_a_broken_thread_or_file_costs_only_itself(vault, tmp_path):
     assert "4.json: the JSON is cut off" in said
     assert "1234.png: the file is damaged" in said
     assert [file["stored"] for post in vault.posts().values() for file in post["files"]] == [False]
+
+
+def test_json_that_is_no_thread_is_passed_over_and_a_thread_that_cannot_be_read_is_reported(vault, tmp_path):
+    others = {"1.json": {"threads": [THREAD]}, "catalog.json": [{"threadId": 9}], "notes.json": b"{oops", "a.json": [1]}
+    root = lay(tmp_path / "4chan/g", others)
+    assert "holds nothing to import" in vault.run("import", root, status=1).stderr
+    assert "Passed over: 4 " in vault.run("import", lay(root, {"thread/5.json": THREAD})).stderr
+    broken = {"6/thread.json": b"<html>", "tea.json": b'{"posts": [{"no', "cake.json": {"posts": [{}]}}
+    said = vault.run("import", lay(root, broken), status=1).stderr
+    assert [name for name in broken if f"{name}: " in said] == list(broken)
+
+
+@pytest.mark.parametrize("join", [lambda lines: "\n".join(lines), lambda lines: f"[{','.join(lines)}]"])
+def test_a_file_may_hold_many_threads(vault, tmp_path, join):
+    lines = [json.dumps({"posts": [{"no": number, "now": "x", "time": T}]}) for number in (5, 6)]
+    vault.run("import", lay(tmp_path, {"po.ndjson": join(lines).encode()}) / "po.ndjson")
+    assert [record["uri"] for record in vault.records()] == ["chan:4chan/po/5", "chan:4chan/po/6"]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_thread_past_the_limit_names_it(vault, tmp_path, monkeypatch, indent):
+    monkeypatch.setattr("crawler.importers.streams.HEAD", 50)
+    monkeypatch.setattr("crawler.importers.json_values.MAX_RECORD", 100)
+    text = json.dumps({"posts": [{"no": 5, "time": T, "com": "a" * 600_000}]}, indent=indent)
+    assert "is longer than" in vault.run("import", lay(tmp_path, {"5.json": text.encode()}) / "5.json", status=1).stderr
