@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any
-from urllib.parse import urlsplit
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import quote, urlsplit
 
 from pydantic import PlainValidator
 
+from chancore.hosts import split_url
 from chancore.suppliers import check_text
 from config import values
 from config.table import Fault, Table
+
+Robots = Literal["index", "noindex", "disallow"]
 
 
 def _base_path(value: object) -> str:
@@ -31,11 +34,32 @@ def _public_url(value: object) -> str:
     return parts._replace(path=_base_path(parts.path)).geturl()
 
 
+def _contact(value: object) -> str:
+    """Return a mailto: or web address."""
+    typed = values.text(value)
+    if email := re.fullmatch(r"(?i:mailto:)?([^\s@:/?<>]+@[^\s@:/?<>]+)", typed):
+        return f"mailto:{quote(email[1], safe='@+')}"
+    if not re.fullmatch(r"(?i:https?)://\S+", typed):
+        raise ValueError(f'{typed!r} is neither an e-mail address nor a URL such as "https://tea.example/report"')
+    return split_url(typed).geturl()
+
+
+def _count(value: object) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", typed := str(value).strip()):
+        raise ValueError(f"expected a whole number from 1 to 999999, not {value!r}")
+    return int(typed)
+
+
 @dataclass(frozen=True)
 class ServeSettings(Table):
     name: values.Text = "chanvault"
     base_path: Annotated[str, PlainValidator(_base_path)] = ""  # by default, the path of `public_url`
     public_url: Annotated[str, PlainValidator(_public_url)] | None = None  # includes `base_path`; no slash at its end
+    contact: Annotated[str, PlainValidator(_contact)] | None = None  # where a post's report link leads
+    robots: Annotated[Robots, PlainValidator(lambda value: values.choice(value, get_args(Robots)))] = "index"
+    metrics: values.Flag = True
+    access_log: values.LocalPath | None = None  # relative to the config file; "-" is standard error
+    max_searches: Annotated[int, PlainValidator(_count)] = 8  # at a time, in each worker
 
     def __post_init__(self) -> None:
         if self.public_url:

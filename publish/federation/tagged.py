@@ -11,6 +11,7 @@ from publish.federation.forward import forwarded, raw_path, raw_query
 from publish.pages import Link, Page, Pages
 from publish.pages.files import file_page
 from publish.pages.threads import GONE
+from publish.server.caching import check_thread_etag
 from publish.server.responses import JSON_LD, PageError, html, json, wanted_format, with_pages
 from storage.federation import Resource, Resources
 from storage.read import authority_of
@@ -33,6 +34,8 @@ def show(request: Request, pages: Pages) -> Response:
     elif format == "json":
         response = json(resources.record(resource), status)
     else:
+        if resource.found and not resource.found.post_id and not resource.removed:
+            check_thread_etag(request, pages, resource.found.thread_id)
         response = html(_page(pages, resource))
     response.headers["Link"] = f'<{resources.canonical_url(resource.tag)}>; rel="canonical"'
     return response

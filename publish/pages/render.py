@@ -40,6 +40,12 @@ def asset(name: str) -> bytes:
     return files(__package__).joinpath("assets", name).read_bytes()
 
 
+@cache
+def asset_version(name: str) -> str:
+    """Return a digest that a served page adds to the asset's address, so that browsers may keep the file for good."""
+    return f"{zlib.crc32(asset(name)):08x}"
+
+
 def render(
     template: str, path: str, links: Links, *, status: int = 200, continued: bool = False, **context: Any
 ) -> Page:
@@ -80,7 +86,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(policy=POLICY, paths=paths)
+    environment.globals.update(policy=POLICY, paths=paths, asset_version=asset_version)
     environment.filters.update(
         when=format_time,
         date=lambda time: periods.day_of(int(time)).title,

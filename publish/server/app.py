@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from threading import BoundedSemaphore
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -16,10 +19,13 @@ from publish import federation
 from publish.monitoring import metrics
 from publish.pages import Pages
 from publish.pages.render import POLICY
-from publish.server import files, search, site_routes
+from publish.server import files, indexing, search, site_routes
+from publish.server.access_log import AccessLog, open_log
 from publish.server.base_path import BelowBasePath
-from publish.server.responses import PageError, WithHeaders, error_response, with_pages
+from publish.server.caching import site_version
+from publish.server.responses import NO_SUCH_PAGE, PageError, WithHeaders, error_response, with_pages
 from storage.errors import ArchiveError, DatabaseError
+from storage.read import ArchivePool
 
 HEADERS = {
     "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
@@ -29,6 +35,7 @@ HEADERS = {
 
 
 def routes() -> list[BaseRoute]:
+    site_routes.register_patterns()
     return [
         Route("/search", search.results_page),
         Route("/search.json", search.results_page),
@@ -36,6 +43,7 @@ def routes() -> list[BaseRoute]:
         Route("/metrics", _metrics),
         Route("/assets/{name}", files.asset),
         Route("/media/{path:path}", files.media),
+        *indexing.routes(),
         *federation.routes(),
         *site_routes.routes(),
     ]
@@ -43,17 +51,32 @@ def routes() -> list[BaseRoute]:
 
 def create_app(config: Config) -> Starlette:
     """See `publish.server.responses` for how to write a handler."""
+    settings, archives = config.serve, ArchivePool(config)
+    headers = HEADERS if settings.robots == "index" else HEADERS | {"X-Robots-Tag": "noindex"}
+    middleware = [Middleware(WithHeaders, headers), Middleware(BelowBasePath, settings.base_path)]
+    if log := open_log(config):
+        middleware.insert(0, Middleware(AccessLog, log))
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        with closing(archives):
+            yield
+
     app = Starlette(
         routes=routes(),
-        middleware=[Middleware(WithHeaders, HEADERS), Middleware(BelowBasePath, config.serve.base_path)],
+        middleware=middleware,
+        lifespan=lifespan,
         exception_handlers=dict.fromkeys(
             (PageError, HTTPException, ArchiveError, ConfigError, DatabaseError), error_response
         ),
     )
-    app.state.config = config
+    app.state.config, app.state.archives, app.state.site_version = config, archives, site_version(config)
+    app.state.search_slots = BoundedSemaphore(settings.max_searches)
     return app
 
 
 @with_pages
 def _metrics(request: Request, pages: Pages) -> Response:
+    if not pages.archive.config.serve.metrics:
+        raise PageError(404, NO_SUCH_PAGE)
     return Response(metrics.render(pages.archive, time.time()), media_type=metrics.CONTENT_TYPE)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from pathlib import PurePosixPath
 
 from starlette.requests import Request
@@ -12,9 +11,10 @@ from werkzeug.http import parse_range_header
 from publish.pages import Pages, render
 from publish.pages.comments import SHOWN_TYPES
 from publish.pages.threads import GONE
+from publish.server.caching import finished, is_cached
 from publish.server.responses import PageError, with_pages
 from storage.database import Archive
-from storage.media import UNKNOWN_TYPE, Blob, is_blocked, media_store, prefetch
+from storage.media import UNKNOWN_TYPE, Blob, media_store, prefetch
 
 MEDIA_CACHE_CONTROL = "max-age=3600"  # a file never changes, but it can be removed
 _DOWNLOAD = {"Content-Disposition": "attachment", "Content-Security-Policy": "default-src 'none'; sandbox"}
@@ -23,26 +23,27 @@ _DOWNLOAD = {"Content-Disposition": "attachment", "Content-Security-Policy": "de
 def asset(request: Request) -> Response:
     if not (type := render.ASSET_TYPES.get(name := request.path_params["name"])):
         raise PageError(404, "There is no such file.")
-    content = render.asset(name)
-    headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()[:16]}"', "Cache-Control": "max-age=300"}
-    if request.headers.get("if-none-match") == headers["ETag"]:
-        return Response(None, 304, headers)
-    return Response(content, 200, headers, type)
+    versioned = request.query_params.get("v") == render.asset_version(name)
+    headers = {"Cache-Control": "max-age=31536000, immutable" if versioned else "max-age=300"}
+    return finished(request, Response(render.asset(name), 200, headers, type))
 
 
 @with_pages
 def media(request: Request, pages: Pages) -> Response:
     sha256 = PurePosixPath(request.path_params["path"]).stem
-    if is_blocked(pages.archive, sha256):
+    blob = pages.reader.blob(sha256)
+    if not blob and pages.reader.was_taken_down(sha256):
         raise PageError(GONE, "This file was removed by the archive's operator.")
-    if not (blob := pages.reader.blob(sha256)) or blob.path != request.path_params["path"]:
+    if not blob or blob.path != request.path_params["path"]:
         raise PageError(404, "This archive holds no such file.")
     return stored_file(request, pages.archive, blob)
 
 
 def stored_file(request: Request, archive: Archive, blob: Blob) -> Response:
     """Send a blob. A type that could run a script is sent as a download."""
-    type, headers = blob.type, {"Cache-Control": MEDIA_CACHE_CONTROL}
+    type, headers = blob.type, {"Cache-Control": MEDIA_CACHE_CONTROL, "ETag": f'"{blob.sha256}"'}
+    if is_cached(request, blob.sha256):
+        return Response(None, 304, headers)
     if type not in SHOWN_TYPES:
         type, headers = UNKNOWN_TYPE, headers | _DOWNLOAD
     store = media_store(archive)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import uvicorn
+from uvicorn.supervisors import Multiprocess
 
 from config import Config
 from publish.server.app import create_app
@@ -14,14 +16,24 @@ from publish.server.app import create_app
 SHUTDOWN_SECONDS = 3  # a browser may hold a video's connection open for ever
 
 
-def serve(config: Config, host: str, port: int, announce: Callable[[str], None]) -> None:
+def serve(config: Config, host: str, port: int, announce: Callable[[str], None], workers: int = 1) -> None:
     """Answer until interrupted. `announce` gets the URL once the port is ours; port 0 takes any that is free."""
+    app = create_app(config)  # even for several workers, so that a fault in the settings is reported once
     settings = uvicorn.Config(
-        create_app(config), log_level="warning", server_header=False, timeout_graceful_shutdown=SHUTDOWN_SECONDS
+        app if workers == 1 else partial(create_app, config),
+        factory=workers > 1,
+        workers=workers,
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
-        uvicorn.Server(settings).run([listener])
+        address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        announce(f"http://{address}{config.serve.base_path}/")
+        if workers == 1:
+            uvicorn.Server(settings).run([listener])
+        else:
+            Multiprocess(settings, [listener]).run()
 
 
 def _listen(host: str, port: int) -> socket.socket:

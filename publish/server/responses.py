@@ -14,7 +14,8 @@ an address that starts with a slash, because the site may lie below a `base_path
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import orjson
 from starlette.datastructures import MutableHeaders
@@ -27,7 +28,7 @@ from werkzeug.http import parse_accept_header, parse_options_header
 
 from publish.pages import Link, Links, Page, Pages
 from publish.pages.render import error_page
-from storage.database import Archive
+from publish.server.caching import NotModified, finished, not_modified
 from storage.read import ThreadLists
 
 JSON_LD = "application/ld+json"
@@ -62,13 +63,31 @@ class WithHeaders:
 
 
 def with_pages(handler: Callable[[Request, Pages], Response]) -> Callable[[Request], Response]:
-    """Run a handler in a worker thread, on a read-only connection of its own that sees one state of the archive."""
+    """Run a handler in a worker thread, on a read-only connection of its own that sees one state of the archive.
+
+    The response gets an ETag and is compressed. A handler that calls `check_etag` first is spared rendering it again.
+    """
 
     def endpoint(request: Request) -> Response:
-        with Archive.read(request.app.state.config) as archive, archive.snapshot():
-            return handler(request, Pages(Links.on_server(ThreadLists(archive))))
+        try:
+            with request.app.state.archives.snapshot() as archive:
+                response = handler(request, Pages(Links.on_server(ThreadLists(archive))))
+        except NotModified:
+            return not_modified(request)
+        return finished(request, response)
 
     return endpoint
+
+
+@contextmanager
+def search_slot(request: Request) -> Iterator[None]:
+    """Wraps every search, so that no more than `max_searches` run at once and pages stay fast."""
+    if not (slots := request.app.state.search_slots).acquire(blocking=False):
+        raise HTTPException(429, "Too many searches are running. Try again in a moment.", {"Retry-After": "2"})
+    try:
+        yield
+    finally:
+        slots.release()
 
 
 def public_links(request: Request, pages: Pages) -> Links:
@@ -117,4 +136,4 @@ def error_response(request: Request, error: Exception) -> Response:
         settings = request.app.state.config.serve
         response = HTMLResponse(error_page(settings, problem.status, problem.message, problem.links), problem.status)
     response.headers.update(headers or {})
-    return response
+    return finished(request, response)

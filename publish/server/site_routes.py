@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from typing import get_args
 
 from starlette.convertors import StringConvertor, register_url_convertor
@@ -14,24 +15,31 @@ from publish.pages import Pages, paths, periods
 from publish.pages.path_lookup import find_authority, find_page, read_name
 from publish.pages.site import LISTED_STATES
 from publish.pages.threads import GONE
+from publish.server.caching import check_etag, check_thread_etag
 from publish.server.responses import PageError, html, json, wants_json, with_pages
 from storage.federation import Labels
 from storage.maintenance import board_health
+from storage.read import archive_version
 
 _PATTERNS = {
     "month": r"[0-9]{4}-[0-9]{2}",
     "day": r"[0-9]{2}",
+    "number": r"[1-9][0-9]{0,8}",
     "kind": "|".join(get_args(paths.Kind)),
     "format": "html|json",
     "index": r"(?:index(?:-[1-9][0-9]{0,8})?\.html)?",  # a folder, or one page of its list
 }
 
 
-def routes() -> list[Route]:
+def register_patterns() -> None:
+    """Let routes use the names of `_PATTERNS`, as in `/{month:month}/`."""
     for name, pattern in _PATTERNS.items():
         convertor = StringConvertor()
         convertor.regex = pattern  # type: ignore[misc]  # declared for the class, read from the instance
         register_url_convertor(name, convertor)
+
+
+def routes() -> list[Route]:
     by_authority = {
         "/boards/{supplier}/{board}/{index:index}": board,
         "/label/{label}/{index:index}": label,
@@ -58,14 +66,25 @@ def _authority(request: Request, pages: Pages) -> str | None:
     return authority
 
 
+def _list_page(handler: Callable[[Request, Pages], Response]) -> Callable[[Request], Response]:
+    """Like `with_pages`, for a page that any change to the archive may alter."""
+
+    def checked(request: Request, pages: Pages) -> Response:
+        check_etag(request, archive_version(pages.reader))
+        return handler(request, pages)
+
+    return with_pages(checked)
+
+
 @with_pages
 def home(request: Request, pages: Pages) -> Response:
     boards = board_health(pages.archive, time.time())
     coverage = {board.id: board.coverage_day.share for board in boards if board.coverage_day}
+    check_etag(request, archive_version(pages.reader), coverage)
     return html(pages.home(_number(request), coverage))
 
 
-@with_pages
+@_list_page
 def board(request: Request, pages: Pages) -> Response:
     if (state := request.query_params.get("state") or None) not in (None, *LISTED_STATES):
         raise PageError(400, f"A thread's state is one of {', '.join(LISTED_STATES)}.")
@@ -76,12 +95,12 @@ def board(request: Request, pages: Pages) -> Response:
     raise PageError(404, "This archive holds no such board.")
 
 
-@with_pages
+@_list_page
 def all_labels(request: Request, pages: Pages) -> Response:
     return html(pages.labels(_number(request)))
 
 
-@with_pages
+@_list_page
 def label(request: Request, pages: Pages) -> Response:
     folder = request.path_params["label"]
     if folder.startswith("~"):
@@ -91,13 +110,13 @@ def label(request: Request, pages: Pages) -> Response:
     return html(pages.label(name, _number(request), _authority(request, pages) or "") if name else None)
 
 
-@with_pages
+@_list_page
 def month(request: Request, pages: Pages) -> Response:
     period = periods.parse(request.path_params["month"])
     return html(pages.month(period) if period and _number(request) == 1 else None)
 
 
-@with_pages
+@_list_page
 def day(request: Request, pages: Pages) -> Response:
     period = periods.parse(request.path_params["month"], request.path_params["day"])
     return html(pages.day(period, _number(request)) if period else None)
@@ -106,8 +125,11 @@ def day(request: Request, pages: Pages) -> Response:
 @with_pages
 def message(request: Request, pages: Pages) -> Response:
     kind, name = request.path_params["kind"], request.path_params["name"]
-    target = find_page(pages, kind, name, _authority(request, pages))
-    if not target or not (thread := pages.of_thread(target.summary.id)):
+    if not (target := find_page(pages, kind, name, _authority(request, pages))):
+        raise PageError(404, "This archive holds no post with that message id.")
+    if kind != "msg" and not wants_json(request):
+        check_thread_etag(request, pages, target.summary.id)
+    if not (thread := pages.of_thread(target.summary.id)):
         raise PageError(404, "This archive holds no post with that message id.")
     if wants_json(request):
         status = 200 if pages.reader.is_shown(target.summary.id, target.post_id if kind == "msg" else None) else GONE

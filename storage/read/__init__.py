@@ -13,10 +13,12 @@ from storage.read.lookup import (
     find_uri,
 )
 from storage.read.pasted import Ambiguous, NotHeld, full_names, hashes_of_file, parse_for, read_name, read_pasted
+from storage.read.pool import ArchivePool
 from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
 from storage.read.selected_lists import SelectedThreadLists
 from storage.read.selection import OfferedThread, Selection, count_selected, not_held, selected_records
+from storage.read.versions import archive_version, thread_version
 from storage.read.visibility import shown_blobs
 from storage.rows import last_stored_post
 
@@ -24,6 +26,7 @@ __all__ = [
     "DAY",
     "HOUR",
     "Ambiguous",
+    "ArchivePool",
     "Found",
     "ListedPost",
     "NotHeld",
@@ -34,6 +37,7 @@ __all__ = [
     "Selection",
     "ThreadLists",
     "ThreadSummary",
+    "archive_version",
     "authority_of",
     "count_selected",
     "find_boards",
@@ -52,5 +56,6 @@ __all__ = [
     "search",
     "selected_records",
     "shown_blobs",
+    "thread_version",
     "with_digests",
 ]  # fmt: skip

@@ -83,7 +83,7 @@ class ThreadLists:
 
     def is_second_copy(self, message_id: str, authority: str) -> bool:
         """Whether looking up the message id without an authority finds another copy than this authority's."""
-        if authority not in self._duplicate_authorities:
+        if not authority or authority not in self._duplicate_authorities:
             return False
         id = MessageId.parse(message_id)
         return find_message(self.archive, id) != find_message(self.archive, id, authority)
@@ -132,6 +132,20 @@ class ThreadLists:
             *(label, authority, limit, offset),
         )
         return self.summaries(ids)
+
+    def id_ranges(self, size: int) -> list[int]:
+        """Return each n for which `own_threads(n * size, (n + 1) * size)` has a thread."""
+        last = self.archive.value("SELECT coalesce(max(id), 0) FROM threads")
+        return [n for n in range(last // size + 1) if self.own_threads(n * size, (n + 1) * size, limit=1)]
+
+    def own_threads(self, start: int, end: int, limit: int = -1) -> dict[int, int]:
+        """Return the time of the last post of each thread in a range of ids, leaving out mirrored copies."""
+        rows = self.archive.all(
+            f"""SELECT t.id, last_post_time FROM threads t CROSS JOIN boards b ON b.id = board_id
+            WHERE t.id >= ? AND t.id < ? AND authority = '' AND post_count AND {self._shown.thread("t")} LIMIT ?""",
+            *(start, end, limit),
+        )
+        return dict(map(tuple, rows))
 
     def summaries(self, thread_ids: Sequence[int]) -> list[ThreadSummary]:
         thread_shown, opener_shown = self._shown.thread("t"), self._shown.post("p")
