@@ -12,12 +12,14 @@ from storage.read.lookup import (
     find_thread_of_opener,
     find_uri,
 )
+from storage.read.numbered_posts import NumberedPost, NumberedPosts
 from storage.read.pasted import Ambiguous, NotHeld, full_names, hashes_of_file, parse_for, read_name, read_pasted
 from storage.read.pool import ArchivePool
 from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
 from storage.read.selected_lists import SelectedThreadLists
 from storage.read.selection import OfferedThread, Selection, count_selected, not_held, selected_records
+from storage.read.site_files import SiteFile, SiteFileName, find_site_files, site_file_name
 from storage.read.versions import archive_version, thread_version
 from storage.read.visibility import shown_blobs
 from storage.rows import last_stored_post
@@ -30,11 +32,15 @@ __all__ = [
     "Found",
     "ListedPost",
     "NotHeld",
+    "NumberedPost",
+    "NumberedPosts",
     "OfferedThread",
     "PostSearch",
     "Reader",
     "SelectedThreadLists",
     "Selection",
+    "SiteFile",
+    "SiteFileName",
     "ThreadLists",
     "ThreadSummary",
     "archive_version",
@@ -43,6 +49,7 @@ __all__ = [
     "find_boards",
     "find_message",
     "find_name",
+    "find_site_files",
     "find_tag",
     "find_thread_of_opener",
     "find_uri",
@@ -56,6 +63,7 @@ __all__ = [
     "search",
     "selected_records",
     "shown_blobs",
+    "site_file_name",
     "thread_version",
     "with_digests",
 ]  # fmt: skip
