@@ -53,6 +53,12 @@ class Document:
         if messages:
             raise ConfigError(messages[0])
 
+    def line_of_item(self, key: Key, text: str) -> int:
+        """The line of one string in a list that may run over several."""
+        first = self._line_of(tuple(self._as_written(key)))
+        quoted = re.compile(f"[^#]*[\"']{re.escape(text)}[\"']")
+        return next((n for n, line in enumerate(self._lines, 1) if n >= first and quoted.match(line)), first)
+
     def _as_written(self, key: Key) -> Iterator[str | int]:
         """The key without the indexes that number no table: those of a single [watch], and of a list of strings."""
         value: Any = self.data

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from chancore.names import Target
 from config import values
 from config.document import Document
 from config.errors import ConfigError
 from config.model import ArchiveSettings, Config, ConfigFile, Sections, Watch
 from config.suppliers import read_registry
+from config.targets import parse_target
 
 DEFAULT_FILE = Path("chanvault.toml")
 
@@ -33,6 +36,18 @@ def expanded(path: Path) -> Path:
         return values.path(str(path))
     except ValueError as error:
         raise ConfigError(str(error)) from None
+
+
+def watch_lines(config: Config) -> Iterator[tuple[int, Target]]:
+    """Each target of the config's watches, with its line in the file."""
+    if not config.file:
+        return
+    document = Document(config.file)
+    tables = document.data.get("watch", [])
+    for index, table in enumerate(tables if isinstance(tables, list) else [tables]):
+        for key in ("boards", "threads"):
+            for text in values.texts(table.get(key, [])):
+                yield document.line_of_item(("watch", index, key), text), parse_target(text, config.registry)
 
 
 def _read(file: Path) -> Config:

@@ -84,6 +84,7 @@ class Driver:
         finally:
             for task in tasks:
                 task.cancel()
+            self._last_loop.clear()
 
     def _can_continue(self, lane: Lane) -> bool:
         return not self._is_stopped(lane) and lane.has_work(time.time())

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from config import Watch
-from crawler import watches
+from crawler import unwatch, watches
 from crawler.http.lane import Lane
 from crawler.jobs.boards import start_track_pass
 from crawler.jobs.context import Crawl
 from crawler.jobs.queues import FileQueue, PageQueue
 from crawler.schedule.scope import Scope
+from crawler.stored_watches import StoredWatchFollower
 from storage.database import Archive
 from storage.losses import Ledger
 from storage.media import media_store
@@ -20,23 +22,28 @@ from storage.queue import Budget, Hosts, ListJobs, MediaJobs, Tracks, host_of
 class Lanes:
     """All of a crawl except the network and the clock, which the caller supplies, so tests can run in virtual time."""
 
-    def __init__(self, archive: Archive, scope: Scope, wanted: Iterable[Watch], now: float) -> None:
+    def __init__(self, archive: Archive, scope: Scope, wanted: Iterable[Watch], now: float, **overrides: Any) -> None:
         self.crawl, self.began = Crawl(archive, scope), now
         self._store = media_store(archive)
         self._lanes: dict[tuple[str, Budget], Lane] = {}
         self._sites_with_lanes: set[str] = set()
         registry, wanted = archive.config.registry, list(wanted)
         self.ledger_position = Ledger(archive).position()  # later reports are this crawl's
+        self.stored = StoredWatchFollower(self.crawl, wanted, overrides)
         with archive.transaction():
+            unwatch.follow_config_edits(archive, now)
             Ledger(archive).forget_old(now)
             for id in Tracks(archive).suppliers():
                 if id in registry and registry[id].readable:
                     self.crawl.site(registry[id])
             for watch in wanted:
                 watches.add(self.crawl, watch, now)
-            watches.prepare(self.crawl, now)
+            if scope.all_named:
+                self.stored.refresh(now)
+            else:
+                watches.prepare(self.crawl, now)
             if scope.one_pass:
-                self._schedule_pass(wanted, now)
+                self._schedule_pass([*wanted, *self.stored.board_watches], now)
 
     def _schedule_pass(self, wanted: list[Watch], now: float) -> None:
         crawl, scope = self.crawl, self.crawl.scope

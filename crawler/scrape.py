@@ -6,6 +6,7 @@ import asyncio
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections import Counter
@@ -16,18 +17,19 @@ from functools import partial
 
 from chancore import ChanURI, ThreadRecord
 from config import Config, ConfigError, Mirror, Target, Watch
-from crawler import watches
+from crawler import stored_watches, watches
 from crawler.driver import CLOCK_JUMP, Driver, in_thread
 from crawler.http.client import Network
 from crawler.http.session import Session
 from crawler.items import Items
 from crawler.lanes import Lanes
 from crawler.schedule.scope import Scope
+from crawler.tasks import Task
 from storage import lock
-from storage.database import Archive
+from storage.database import DATABASE, Archive
 from storage.losses import FAILED_REQUESTS, Cause, Ledger
 from storage.maintenance import shift_plan
-from storage.queue import Handovers
+from storage.queue import Source, StoredWatches
 from storage.read import find_uri
 from storage.takedowns import scrub
 
@@ -43,10 +45,28 @@ MAX_PROBLEMS = 20  # lines
 def wanted(config: Config, targets: Sequence[Target], **options: object) -> list[Watch]:
     """The watches of a crawl: its targets, or else the config's."""
     found = watches.for_targets(config, targets, **options) if targets else watches.configured(config, **options)
-    if not found and not config.mirrors:
-        raise ConfigError("nothing to archive: name a target, such as 4chan/po, or add a [[watch]] (`chanvault init`)")
     watches.check(config, found)
     return found
+
+
+def check_not_idle(config: Config) -> None:
+    """Refuse a crawl with no target, unless the config or the archive gives it something to do."""
+    if config.watches or config.mirrors:
+        return
+    if (config.path / DATABASE).is_file():
+        with Archive.read(config) as archive:
+            if stored_watches.has_any(archive):
+                return
+    raise ConfigError("nothing to archive: name a target, such as 4chan/po, or add one with `chanvault watch add`")
+
+
+def start_pass(
+    archive: Archive, targets: Sequence[Target], full: bool, now: float, **options: object
+) -> tuple[Lanes, list[Watch]]:
+    """Make a single pass due. Returns its lanes, and the watches that it is to report on."""
+    found = wanted(stored_watches.with_stored(archive) if targets else archive.config, targets, **options)
+    lanes = Lanes(archive, Scope(one_pass=True, thorough=full, all_named=not targets), found, now, **options)
+    return lanes, [*found, *lanes.stored.started]
 
 
 @contextmanager
@@ -55,6 +75,7 @@ def crawling(config: Config, description: str) -> Iterator[Archive]:
         if (ahead := (archive.state.heartbeat.get() or 0) - time.time()) > CLOCK_JUMP:
             shift_plan(archive, -ahead)  # the clock was set back while nobody ran
         archive.state.heartbeat.set(time.time())
+        StoredWatches(archive).delete_all(Source.RUN)
         yield archive
 
 
@@ -83,6 +104,9 @@ async def until_signalled(work: Awaitable[None], status: int) -> bool:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(task.cancel))
     _enforce_stop_deadline(status)
     await asyncio.wait([task])
+    if not task.cancelled():  # whatever the process does next, these signals must still end it
+        for number in STOP_SIGNALS:
+            signal.signal(number, lambda *_: sys.exit(status))
     if not task.cancelled():
         task.result()
     return not task.cancelled()
@@ -108,29 +132,34 @@ def scrape(
     full: bool = False,
     progress: Progress | None = None,
     session: Session | None = None,
+    tasks: Sequence[Task] = (),
     **options: object,
 ) -> int:
     """One pass over the targets, or the config's watches and mirrors. Returns the exit status. Once per process.
 
-    `session` is that of `scrapy crawl`, whose spider is then handed the threads.
+    `session` is that of `scrapy crawl`, whose spider is then handed the threads. `tasks` run after the last request.
     """
-    found = wanted(config, targets, **options)
+    wanted(config, targets, **options)  # a bad target must not create an archive
+    if not targets:
+        check_not_idle(config)
     try:
         with crawling(config, "chanvault scrape") as archive:
-            lanes = Lanes(archive, Scope(one_pass=True, thorough=full, all_named=not targets), found, time.time())
+            lanes, found = start_pass(archive, targets, full, time.time(), **options)
             items = Items(archive, targets, lanes.began) if session else None
             session = session or Session.without_items()
-            status = session.run(_Pass(lanes, () if targets else config.mirrors, found, progress, session, items).main)
+            mirrors = () if targets else config.mirrors
+            status = session.run(_Pass(lanes, mirrors, found, progress, session, items, tasks).main)
             scrub(archive)  # a removed thread may have turned up again under another number
             return status
     except lock.Busy as busy:
         wants_items = session and any(session.crawler.settings.getdict(name) for name in ("FEEDS", "ITEM_PIPELINES"))
-        if not targets or wants_items or not busy.holder.startswith("chanvault run"):
+        if not targets or wants_items or not busy.holder.startswith(lock.DAEMON):
             raise
         with Archive.write(config) as archive, archive.transaction():
+            watches.check_sites(archive, wanted(config, targets))
             for target in targets:
-                Handovers(archive).add(str(target), full, options)
-        log.info("handed to %s; `chanvault status` shows how it goes", busy.holder)
+                StoredWatches(archive).add(target, Source.SCRAPE, options, full)
+        log.info("handed to %s; `chanvault watch list` shows how it goes", busy.holder)
         return 0
 
 
@@ -142,6 +171,7 @@ class _Pass:
     progress: Progress | None
     session: Session
     items: Items | None
+    tasks: Sequence[Task]
     errors: list[str] = field(default_factory=list)
 
     async def main(self, network: Network) -> int:
@@ -153,7 +183,7 @@ class _Pass:
             log.error("%s", error)
         if len(errors) > MAX_PROBLEMS:
             log.error("and %d more: see `chanvault status`", len(errors) - MAX_PROBLEMS)
-        if (tally := crawl.tally)["posts"] or tally["files"] or (self.watches and not errors):
+        if (tally := crawl.tally)["posts"] or tally["files"] or (tally["requests"] and not errors):
             log.info("%d new posts and %d files, in %d requests", tally["posts"], tally["files"], tally["requests"])
         return int(bool(errors or driver.shortage))
 
@@ -188,6 +218,11 @@ class _Pass:
         config = self.lanes.crawl.archive.config
         _, *pulled = await asyncio.gather(driver.run(), *(pull(config, mirror) for mirror in self.mirrors))
         self.errors += [error for each in pulled for error in each or ()]
+        for task in self.tasks:
+            self.errors += await in_thread(task.run)
+        if self.tasks and self.lanes.stored.start_alerted(time.time()):
+            await driver.run()
+        self.lanes.stored.end_finished_passes()
         self.errors += problems(self.lanes, self.watches, time.time())
 
     async def _hand_over(self, records: Iterator[ThreadRecord]) -> None:

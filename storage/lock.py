@@ -13,6 +13,7 @@ from typing import IO
 from storage.errors import ArchiveError
 
 LOCK_FILE = "crawler.lock"
+DAEMON = "chanvault run"  # how the daemon describes itself in the lock
 
 
 class Busy(ArchiveError):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,21 +12,26 @@ from chanvault.context import Context
 from chanvault.options.crawl import crawl_options, given, parse_targets
 from chanvault.output.progress import progress_bar
 
+if TYPE_CHECKING:
+    from chanvault.operations.name_lists import Line
+
 
 @click.command()
 @crawl_options
 @click.option("--full", is_flag=True, help="Recheck every live thread, and retry failed media now.")
 @click.pass_obj
-def command(context: Context, /, targets: tuple[str, ...], full: bool, verbose: bool, **options: Any) -> None:
+def command(
+    context: Context, /, targets: tuple[str, ...], listed: list[Line] | None, full: bool, verbose: bool, **options: Any
+) -> None:
     """Make one pass over boards and threads, then exit.
 
     A TARGET is a board (4chan/po), a whole site ('4chan/*'), a chan URI, or a board's or thread's URL.
-    With none, the config's watches and mirrors are scraped. While `run` is running, it is handed the targets.
+    With none, all watches and mirrors are scraped. While `run` is running, it is handed the targets.
     """
     from crawler.logs import set_up_logging
 
     set_up_logging(verbose)
-    found = parse_targets(targets, context.config)
+    found, bad_lines = parse_targets(targets, listed, context.config)
 
     from crawler.scrape import scrape
 
@@ -38,4 +43,4 @@ def command(context: Context, /, targets: tuple[str, ...], full: bool, verbose: 
 
         # Counting what is left costs queries, which only a terminal repays.
         status = scrape(context.config, found, full, show if sys.stderr.isatty() else None, **given(options))
-    sys.exit(status)
+    sys.exit(status or int(bool(bad_lines)))

@@ -34,11 +34,10 @@ class VirtualCrawl:
 
     def scrape(self, targets: Iterable[Target] = (), full: bool = False, **options: Any) -> list[str]:
         """One pass. Returns the problems that `chanvault scrape` would print."""
-        targets = list(targets)
-        wanted = scrape.wanted(self.archive.config, targets, **options)
-        lanes = Lanes(self.archive, Scope(one_pass=True, thorough=full, all_named=not targets), wanted, self.now)
+        lanes, wanted = scrape.start_pass(self.archive, list(targets), full, self.now, **options)
         while ready := [lane for lane in lanes.all() if not lane.given_up(self.now) and lane.has_work(self.now)]:
             self._step(ready, math.inf)
+        lanes.stored.end_finished_passes()
         return scrape.problems(lanes, wanted, self.now)
 
     def start(self, watches: Iterable[Watch] | None = None) -> Lanes:
@@ -49,6 +48,8 @@ class VirtualCrawl:
 
     def run(self, seconds: float) -> None:
         lanes, end = self._daemon or self.start(), self.now + seconds
+        lanes.stored.end_finished_passes()
+        lanes.stored.refresh(self.now)
         while self.now < end:
             self._step(lanes.all(), end)
 

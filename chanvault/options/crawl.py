@@ -1,4 +1,4 @@
-"""What `run` and `scrape` share: their targets, and the flags that stand for a watch's keys."""
+"""What `run`, `scrape` and `watch` share: their targets, and the flags that stand for a watch's keys."""
 
 from __future__ import annotations
 
@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from chanvault.options import combined
+from chanvault.errors import BadUsage
+from chanvault.options import LABEL, combined
+from chanvault.options.name_lists import list_option
+from chanvault.output import say
 
 if TYPE_CHECKING:
+    from chanvault.operations.name_lists import Line, ParsedList
     from config import Config, Target
 
 
@@ -41,8 +45,9 @@ def _file_size(_: click.Context, __: click.Parameter, text: str | None) -> int |
         raise click.BadParameter(str(error)) from None
 
 
-crawl_options = combined(
-    click.argument("targets", nargs=-1, metavar="[TARGET]..."),
+target_options = combined(click.argument("targets", nargs=-1, metavar="[TARGET]..."), list_option)
+
+watch_options = combined(
     click.option(
         "--media",
         type=click.Choice(["none", "thumbs", "full"], case_sensitive=False),
@@ -60,7 +65,11 @@ crawl_options = combined(
     click.option("--exclude", multiple=True, metavar="PATTERN", callback=_patterns, help="No threads that match."),
     click.option("--backfill", is_flag=True, default=None, help="Also fetch the board's own archive."),
     click.option("--failover/--no-failover", default=None, help="Ask third-party archives for what is gone."),
-    click.option("-v", "--verbose", is_flag=True, help="Log every request."),
+    click.option("--label", type=LABEL, help="Put this label on every thread that is taken."),
+)
+
+crawl_options = combined(
+    target_options, watch_options, click.option("-v", "--verbose", is_flag=True, help="Log every request.")
 )
 
 
@@ -69,13 +78,30 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def parse_targets(texts: Sequence[str], config: Config) -> list[Target]:
-    """For a URL of an unknown site, the error shows the entry to add to the config, if its engine is detected."""
+def parse_targets(
+    texts: Sequence[str], listed: list[Line] | None, config: Config, to_fetch: bool = True
+) -> ParsedList[Target]:
+    """Read the arguments and the lists. A list's bad lines are printed, and fail the command only if nothing is left.
+
+    For an argument that is a URL of an unknown site, the error shows the entry to add, if its engine is detected.
+    """
+    from chanvault.operations.name_lists import ParsedList, parse_lines
     from config import ConfigError, UnregisteredSite, parse_target
 
+    def parse(text: str) -> Target:
+        return parse_target(text, config.registry, to_fetch=to_fetch)
+
     try:
-        return [parse_target(text, config.registry) for text in texts]
+        typed = list(map(parse, texts))
     except UnregisteredSite as unknown:
+        if not to_fetch:
+            raise
         from crawler.detect import describe_site
 
         raise ConfigError(describe_site(unknown.url, config) or str(unknown)) from unknown
+    found, problems = parse_lines(listed or (), parse)
+    for problem in problems:
+        say(f"Error: {problem}")
+    if problems and not (typed or found):
+        raise BadUsage("no line of the list is a target")
+    return ParsedList(list(dict.fromkeys([*typed, *found])), problems)

@@ -7,11 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rich.cells import cell_len
 from rich.filesize import decimal
 
 from chancore.printable import printable
 from chanvault.output import counted
+from chanvault.output.tables import table
 from publish.monitoring.problems import RECENT_LOSS, Alert, span
 from storage.maintenance import BoardHealth, Coverage, Health
 
@@ -37,7 +37,7 @@ def warnings(alerts: Sequence[Alert]) -> list[str]:
 def overview(folder: Path, health: Health) -> list[str]:
     lines = [*_summary(folder, health), ""]
     if health.boards:
-        lines += [*_table([_HEADINGS, *(_row(board, health.now) for board in health.boards)]), ""]
+        lines += [*table([_HEADINGS, *(_row(board, health.now) for board in health.boards)]), ""]
     return [printable(line) for line in (*lines, *_losses(health), *_last_errors(health))]
 
 
@@ -72,14 +72,6 @@ def _row(board: BoardHealth, now: float) -> tuple[str, ...]:
 def _percent(coverage: Coverage | None) -> str:
     """Rounded down, so that 100% means every post."""
     return f"{1000 * coverage.held // coverage.numbers / 10:.1f}%" if coverage else _UNKNOWN
-
-
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Rich's own tables cut or fold their cells to fit 80 columns in a pipe, where whole lines matter."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for name, *figures in rows:
-        aligned = (figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=True))
-        yield "  ".join([name + " " * (widths[0] - cell_len(name)), *aligned])
 
 
 def _losses(health: Health) -> Iterator[str]:

@@ -16,7 +16,7 @@ from crawler.schedule.scope import UNDECIDED
 from spiders.base import Entries, Entry
 from spiders.decode import decode_json
 from storage.losses import Cause, Ledger
-from storage.queue import Catalog, Catalogs, NextVisit, Presence, Reason, Track
+from storage.queue import Catalog, Catalogs, DroppedThreads, NextVisit, Presence, Reason, Track
 from storage.rows import Board
 
 TIMES_IGNORED = 2  # an empty, missing or older catalog is ignored this often in a row, since caches serve them
@@ -159,6 +159,8 @@ class _CatalogUpdate:
         """The board's filters decide only on the threads that are followed for being on it."""
         opener = snapshot.opener if snapshot else None
         subject, text = (opener.subject, opener.text) if opener else (entry.subject, entry.text)
+        if DroppedThreads(self.site.archive).includes(self.board.id, entry.number, opener.time if opener else 0):
+            return events.Ignored()
         options = self.site.scope.options_for(self.board.id, subject, text)
         if track.reason is not Reason.WATCHED:
             return events.Followed(events.widest([track.options, options or UNDECIDED]), track.watch_board_id)

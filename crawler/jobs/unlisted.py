@@ -10,7 +10,7 @@ from crawler.jobs.context import Site
 from crawler.schedule import planner
 from crawler.schedule.scope import UNDECIDED
 from crawler.schedule.track_state import Expired, FellOff, Left, NeedsBackfill, NeedsVisit, Unlisted
-from storage.queue import Catalog, ListKind, NextVisit, Track
+from storage.queue import Catalog, DroppedThreads, ListKind, NextVisit, Track
 from storage.rows import Board, get_thread, hops_at, load_thread
 from storage.write import note_seen
 
@@ -96,14 +96,14 @@ def queue_board_archive(site: Site, board: Board, above: int, now: float) -> Non
 
 def read_board_archive(site: Site, board: Board, numbers: Sequence[int], above: int, now: float) -> None:
     """End the threads that merely fell off, and queue those above a number, the first to expire first."""
-    archived = set(numbers)
+    archived, dropped = set(numbers), DroppedThreads(site.archive)
     for track in site.tracks.final_checks(board.id) if not site.scope.one_pass else ():
         if track.number in archived:
             capture.end(site, track, "archived", now)
         else:
             site.save(track, NeedsBackfill(planner.UNEXPLAINED_END, now))
     for rank, number in enumerate(sorted(numbers)):
-        if number <= above or site.tracks.find(board.id, number):
+        if number <= above or site.tracks.find(board.id, number) or dropped.includes(board.id, number):
             continue
         holders = (load_thread(site.archive, hop.thread_id) for hop in hops_at(site.archive, board.id, number))
         if not any(thread.state in ("archived", "removed") or thread.here.number != number for thread in holders):

@@ -51,6 +51,11 @@ class Scope:
                 self._continuous[supplier].add(board_id)
         return is_new
 
+    def clear_boards(self) -> None:
+        """Forget every board and site, so that the watches that remain can add theirs again."""
+        for each in (self.boards, self.sites, self._watched, self._continuous):
+            each.clear()
+
     def lists_often_enough(self, track: Track) -> bool:
         """Whether a catalog will show the thread's changes as soon as they are wanted."""
         continuous = self._continuous[track.supplier]

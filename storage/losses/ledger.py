@@ -88,6 +88,14 @@ class Ledger:
         key = self.archive.value("SELECT cause FROM losses WHERE item = ?", item)
         return Cause[key.upper()] if key else None
 
+    def latest(self, *items: str) -> tuple[str, float] | None:
+        """The text and the time of the last report of any of these items."""
+        marks = ", ".join("?" * len(items))
+        row = self.archive.one(
+            f"SELECT example, reported_at FROM losses WHERE item IN ({marks}) ORDER BY id DESC", *items
+        )
+        return (row[0], row[1]) if row else None
+
     def totals(self) -> list[Loss]:
         return _losses(
             self.archive.all(

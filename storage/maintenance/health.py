@@ -14,7 +14,6 @@ from storage.read.lists import DAY, HOUR
 from storage.takedowns import scrub_warning
 
 STALLED_AFTER = 120  # seconds without a heartbeat, after which a daemon is stalled
-DAEMON = "chanvault run"  # how it describes itself in the lock
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,7 +187,7 @@ def _watches_of(archive: Archive, supplier: str, board: str) -> list[Watch]:
 def _daemon(archive: Archive, now: float) -> DaemonHealth:
     heartbeat = archive.state.heartbeat.get()
     holder = lock.holder(archive.folder)
-    if not (holder and holder.startswith(DAEMON)):
+    if not (holder and holder.startswith(lock.DAEMON)):
         return DaemonHealth("stopped", heartbeat, holder)
     return DaemonHealth("running" if heartbeat and now - heartbeat < STALLED_AFTER else "stalled", heartbeat, holder)
 

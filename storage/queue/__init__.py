@@ -1,12 +1,15 @@
 """The crawler's queue: what is to be fetched, when, and what each host and catalog last showed."""
 
 from storage.queue.catalogs import Catalog, Catalogs, CatalogStatus
+from storage.queue.dropping import DroppedThreads, drop_files_of_thread, drop_work_of_boards
 from storage.queue.hosts import Budget, Host, Hosts, host_of
-from storage.queue.list_jobs import Handover, Handovers, ListJobs, ListKind, QueuedList
+from storage.queue.list_jobs import ListJobs, ListKind, QueuedList
 from storage.queue.media_jobs import MediaFilter, MediaJob, MediaJobs
 from storage.queue.progress import ChangedThreads
 from storage.queue.track import FINAL_CHECK_WEIGHT, CaptureOptions, NextVisit, Presence, Reason, Track
 from storage.queue.tracks import TrackFilter, Tracks
+from storage.queue.watch_progress import Holdings, holdings_of_boards, holdings_of_thread
+from storage.queue.watches import Source, StoredWatch, StoredWatches, locate, target_text
 
 __all__ = [
     "FINAL_CHECK_WEIGHT",
@@ -16,8 +19,8 @@ __all__ = [
     "CatalogStatus",
     "Catalogs",
     "ChangedThreads",
-    "Handover",
-    "Handovers",
+    "DroppedThreads",
+    "Holdings",
     "Host",
     "Hosts",
     "ListJobs",
@@ -29,8 +32,17 @@ __all__ = [
     "Presence",
     "QueuedList",
     "Reason",
+    "Source",
+    "StoredWatch",
+    "StoredWatches",
     "Track",
     "TrackFilter",
     "Tracks",
+    "drop_files_of_thread",
+    "drop_work_of_boards",
+    "holdings_of_boards",
+    "holdings_of_thread",
     "host_of",
+    "locate",
+    "target_text",
 ]

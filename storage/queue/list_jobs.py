@@ -1,14 +1,10 @@
-"""Lists that are to be fetched once, and targets that `scrape` has handed to the daemon."""
+"""Lists that are to be fetched once."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple
-
-import orjson
+from typing import NamedTuple
 
 from storage.database import Archive
 
@@ -60,33 +56,3 @@ class ListJobs:
 
     def drop(self, job: QueuedList) -> None:
         self.archive.run("DELETE FROM errands WHERE id = ?", job.id)
-
-
-class Handover(NamedTuple):
-    id: int
-    target: str
-    full: bool
-    options: dict[str, Any]  # fields of a `Watch`
-
-
-@dataclass(frozen=True, slots=True)
-class Handovers:
-    archive: Archive
-
-    def add(self, target: str, full: bool, options: Mapping[str, object]) -> None:
-        text = orjson.dumps(options, default=lambda pattern: pattern.pattern).decode()
-        self.archive.insert("handovers", target=target, full=full, options=text)
-
-    def all(self) -> list[Handover]:
-        rows = self.archive.all("SELECT * FROM handovers")
-        return [Handover(id, target, bool(full), _read_options(options)) for id, target, full, options in rows]
-
-    def drop(self, handover: Handover) -> None:
-        self.archive.run("DELETE FROM handovers WHERE id = ?", handover.id)
-
-
-def _read_options(text: str) -> dict[str, Any]:
-    options = {key: tuple(value) if isinstance(value, list) else value for key, value in orjson.loads(text).items()}
-    for key in options.keys() & {"include", "exclude"}:
-        options[key] = tuple(re.compile(each, re.IGNORECASE) for each in options[key])
-    return options

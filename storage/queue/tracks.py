@@ -105,6 +105,16 @@ class Tracks:
     def of_thread(self, thread_id: int) -> list[Track]:
         return self._select("thread_id = ?", thread_id)
 
+    def led_to(self, thread_id: int) -> list[Track]:
+        """The tracks at the places to which the thread is said to have moved."""
+        return self._select("expects = ?", thread_id)
+
+    def named(self) -> list[Track]:
+        return self._select("watch_board_id IS NULL AND tier IS NOT NULL AND expects IS NULL ORDER BY id")
+
+    def brought_by(self, board_id: int) -> list[Track]:
+        return self._select("watch_board_id = ?", board_id)
+
     def listed(self, board_id: int) -> list[Track]:
         return self._select("board_id = ? AND listed", board_id)
 
