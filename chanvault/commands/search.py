@@ -6,21 +6,36 @@ import re
 
 import click
 
+from chancore.values import read_hash
 from chanvault.context import Context
 from chanvault.errors import Failure
+from chanvault.output import say
 
-PAGE = 1000
+PAGE, TIMEOUT = 1000, 30
 
 
 class SearchCommand(click.Command):
     """Takes `-word` for an exclusion, where click would see a run of short options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {name for parameter in self.get_params(ctx) for name in parameter.opts}
-        end = args.index("--") if "--" in args else len(args)
-        excluded = [arg for arg in args[:end] if arg[:1] == "-" and arg[1:2] not in ("", "-") and arg not in options]
-        rest = [arg for arg in args[:end] if arg not in excluded]
-        return super().parse_args(ctx, [*rest, "--", *args[end + 1 :], *excluded] if excluded else args)
+        options = {
+            name: option for option in self.get_params(ctx) if isinstance(option, click.Option) for name in option.opts
+        }
+        given: list[str] = []
+        words: list[str] = []
+        waiting = iter(args)
+        for arg in waiting:
+            if arg == "--":
+                words += waiting
+            elif arg in options and not options[arg].is_flag:  # its value may start with a hyphen
+                if (value := next(waiting, None)) is None:
+                    raise click.BadOptionUsage(arg, f"Option {arg!r} requires an argument.", ctx)
+                given += [arg, value]
+            elif arg in options or (arg.startswith("--") and not read_hash(arg)):
+                given.append(arg)
+            else:
+                words.append(arg)
+        return super().parse_args(ctx, [*given, "--", *words])
 
 
 @click.command(cls=SearchCommand)
@@ -33,46 +48,63 @@ class SearchCommand(click.Command):
 @click.option("--hash", multiple=True, help="Only posts with this file: an MD5 or a SHA-256.")
 @click.option("--deleted", is_flag=True, help="Only posts that their board deleted.")
 @click.option("--op", is_flag=True, help="Only opening posts.")
+@click.option("--count", is_flag=True, help="Print only the number of posts that match.")
+@click.option("--oldest-first", is_flag=True, help="Start with the oldest post.")
 @click.option("--limit", "-n", type=click.IntRange(0), default=50, show_default=True, help="Most posts; 0 for all.")
 @click.option("--before", metavar="CURSOR", help="Go on from where an earlier search stopped; for a date, see --until.")
 @click.option(
-    "--timeout", type=click.FloatRange(0, min_open=True), default=30, show_default=True, metavar="SECONDS",
-    help=f"Time allowed for every {PAGE:,} posts.",
+    "--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS",
+    help=f"Time allowed for every {PAGE:,} posts (default {TIMEOUT}), or for --count (default no limit).",
 )  # fmt: skip
 @click.option("--json", "as_json", is_flag=True, help="Print one post record a line.")
 @click.pass_obj
 def command(
-    context: Context, /, words: tuple[str, ...], deleted: bool, op: bool, limit: int, before: str | None,
-    timeout: float, as_json: bool, **filters: tuple[str, ...],
+    context: Context, /, words: tuple[str, ...], deleted: bool, op: bool, count: bool, oldest_first: bool, limit: int,
+    before: str | None, timeout: float | None, as_json: bool, **filters: tuple[str, ...],
 ) -> None:  # fmt: skip
     """Find posts, newest first. Exits 1 if there are none.
 
-    QUERY takes words, "a phrase", -excluded, prefix*, this OR that, and the filters as board:4chan/g or is:deleted.
+    QUERY takes words, "a phrase", -excluded, prefix*, OR, NOT and brackets, and these filters: board: thread: post:
+    label: since: until: subject: filename: name: trip: id: country: capcode: hash: has:file is:op is:deleted is:ghost.
+    A post's URL, a quote such as '>>123' or a file's hash finds that post.
     """
     import orjson
 
     from chancore.printable import printable
-    from chanvault.operations.search import pages
+    from chanvault.operations import search
     from chanvault.output.search import describe_hit
-    from storage.search import quote_filter
+    from storage.search import quote_filter, with_filters
 
+    text = " ".join(words)
     typed = [quote_filter(key, value) for key, values in filters.items() for value in values]
-    query = " ".join([*typed, *["is:deleted"] * deleted, *["is:op"] * op, *words])  # an open quote takes all after it
-    if not query.strip():
+    typed += ["is:deleted"] * deleted + ["is:op"] * op
+    if not text.strip() and not typed:
         raise click.UsageError("give words to search for, or a filter")
     if before and re.match(r"[0-9]{4}(-|$)", before):
         raise click.UsageError(f"--before takes the cursor that a search prints; for a date, write --until {before}")
-    found = 0
+    if count and before:
+        raise click.UsageError("--count counts every match, so it takes no --before")
     with context.read() as archive:
-        for results, posts in pages(archive, query, limit, PAGE, before, timeout):
-            for post in posts:
-                click.echo(orjson.dumps(post) if as_json else describe_hit(post, results.terms))
-            found += len(posts)
-    if results.next:
-        click.echo(f"For older posts, add: --before {results.next}", err=True)
-    if results.failed:
-        raise Failure(printable(results.hint or ""))
-    if results.hint:
-        click.echo(printable(results.hint), err=True)
+        if named := search.query_for_name(archive, text):
+            say(f'Read as {printable(named)}. To search for it as text, put "quotation marks" around it.')
+        query = with_filters(named or text, typed)
+        if count:
+            total, hint = search.count(archive, query, timeout)
+            if not total.is_exact:
+                raise Failure(f"the time ran out after {total.count:,} posts were counted")
+            click.echo(found := total.count)
+        else:
+            found = 0
+            for results, posts in search.pages(archive, query, limit, PAGE, before, oldest_first, timeout or TIMEOUT):
+                for post in posts:
+                    click.echo(orjson.dumps(post) if as_json else describe_hit(post, results.terms))
+                found += len(posts)
+            if results.next:
+                say(f"For {'newer' if oldest_first else 'older'} posts, add: --before {results.next}")
+            hint = results.hint or ""
+            if results.failed:
+                raise Failure(printable(hint))
+    if hint:
+        say(printable(hint))
     if not found:
         raise Failure("no post matches")

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from publish.pages.comments import attachment
 from publish.pages.render import Page, render
+from publish.pages.search import results_context, run_search
+from publish.pages.search_form import SearchForm
 from publish.pages.site import Pages
-from storage.federation import Resource, Resources
+from storage.federation import Resource
 
 
 def file_page(pages: Pages, resource: Resource) -> Page:
     """Render a file's page, taking its name and spoiler mark from the first post that has it."""
-    sha256, members = resource.tag.name, Resources(pages.reader).members(resource)
-    found = [member.found for member in members if member.found]
-    first = pages.reader.post(found[0].post_id) if found and found[0].post_id else None
-    files = (file for file in (first["files"] if first else ()) if sha256 in (file["sha256"], file["thumb_sha256"]))
+    sha256 = resource.tag.name
+    results = results_context(pages, run_search(pages, SearchForm(f"hash:{sha256}", oldest_first=True)))
+    attached = (file for _, view in results["hits"] for file in view.record["files"])
+    files = (file for file in attached if sha256 in (file["sha256"], file["thumb_sha256"]))
     return render(
         "file.html",
         "r/file",
@@ -23,6 +25,5 @@ def file_page(pages: Pages, resource: Resource) -> Page:
         sha256=sha256,
         blob=pages.reader.blob(sha256),
         shown=next((attachment(file, pages.links) for file in files), None),
-        posts=[member.tag for member in members],
-        sources=pages.sources(summary.board for summary in pages.lists.summaries([one.thread_id for one in found])),
+        **results,
     )

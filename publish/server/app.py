@@ -19,7 +19,7 @@ from publish import federation
 from publish.monitoring import metrics
 from publish.pages import Pages
 from publish.pages.render import POLICY
-from publish.server import files, indexing, search, site_routes
+from publish.server import files, indexing, names, search, site_routes
 from publish.server.access_log import AccessLog, open_log
 from publish.server.base_path import BelowBasePath
 from publish.server.caching import site_version
@@ -39,7 +39,8 @@ def routes() -> list[BaseRoute]:
     return [
         Route("/search", search.results_page),
         Route("/search.json", search.results_page),
-        Route("/resolve", search.resolve),
+        Route("/search.atom", search.feed),
+        Route("/resolve", names.resolve),
         Route("/metrics", _metrics),
         Route("/assets/{name}", files.asset),
         Route("/media/{path:path}", files.media),

@@ -17,6 +17,7 @@ from storage.read.pasted import Ambiguous, NotHeld, full_names, hashes_of_file, 
 from storage.read.pool import ArchivePool
 from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
+from storage.read.search_filters import query_for
 from storage.read.selected_lists import SelectedThreadLists
 from storage.read.selection import OfferedThread, Selection, count_selected, not_held, selected_records
 from storage.read.site_files import SiteFile, SiteFileName, find_site_files, site_file_name
@@ -58,6 +59,7 @@ __all__ = [
     "last_stored_post",
     "not_held",
     "parse_for",
+    "query_for",
     "read_name",
     "read_pasted",
     "search",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from itertools import groupby, islice
@@ -14,7 +14,7 @@ from storage.errors import QueryInterrupted
 from storage.read.search_filters import resolved
 from storage.read.visibility import Visibility
 from storage.rows import Board, all_boards
-from storage.search import Hit, Query, QueryError, Results, Total, parse_query
+from storage.search import Hit, Place, Query, QueryError, Results, Total, parse_query
 from storage.search.index import ID_BITS, ID_MASK
 from storage.search.query import And, Filter, Or, Period, Stored, Term, joined, period_of, required_parts
 from storage.search.results import key_of_cursor
@@ -105,6 +105,24 @@ class PostSearch:
                 count += 1
             return Total(count, is_exact=True)
         return Total(count, is_exact=False)
+
+    def place(self, page: Sequence[Hit], page_size: int, oldest_first: bool, seconds: float) -> Place:
+        """Count the hits for `seconds` at most, and find a page among them."""
+        hits: list[Hit] = []
+        is_exact = False
+        with suppress(QueryInterrupted):
+            hits.extend(self.hits(oldest_first=oldest_first, seconds=seconds))
+            is_exact = True
+        if not page or page[0] not in hits:
+            return Place(Total(len(hits) + len(page), is_exact))
+        passed = hits.index(page[0])
+        before_last = passed + (len(hits) - passed - 1) // page_size * page_size
+        return Place(
+            Total(max(len(hits), passed + len(page)), is_exact),
+            passed,
+            hits[passed - page_size - 1].cursor if passed > page_size else None,
+            hits[before_last - 1].cursor if is_exact and before_last > passed + page_size else None,
+        )
 
     def _fill(self, found: list[Hit], size: int, after: int | None, oldest_first: bool, end: float | None) -> None:
         """Append hits one by one until there are `size`, so that running out of time leaves those found so far."""

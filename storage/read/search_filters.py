@@ -7,12 +7,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from chancore.names import Name, board_named
+from chancore import TagURI
+from chancore.names import Name, board_named, names_post
+from chancore.partial_names import FileHash, FileName, Number, PartialName
 from chancore.values import composed
 from storage.database import Archive
 from storage.read.lookup import find_name
-from storage.read.pasted import NotHeld, hashes_of_file, parse_for, read_name
-from storage.rows import all_boards
+from storage.read.pasted import Ambiguous, NotHeld, files_named, full_names, hashes_of_file, parse_for, read_name
+from storage.rows import all_boards, load_thread
+from storage.search import quote_filter
 from storage.search.query import Condition, Filter, QueryError, with_filters_replaced
 
 
@@ -53,9 +56,52 @@ def _thread_ids(archive: Archive, name: str) -> list[int]:
         found = find_name(archive, read_name(archive, name))
     except NotHeld:
         return []
+    except Ambiguous:  # its message lists posts, which may be hidden
+        raise QueryError(f"thread:{name} fits more than one thread: add the site and the board.") from None
     except ValueError as error:
         raise QueryError(f"In thread:, {error}.") from None
     return [found.thread_id] if found else []
+
+
+def _post_ids(archive: Archive, text: str) -> list[int]:
+    """Every post that a number or a file's name fits, or the one that any other name means."""
+    try:
+        name = parse_for(archive, text)
+        if isinstance(name, FileName):
+            return [file.post_id for file in files_named(archive, name)]
+        if isinstance(name, Number):
+            names = full_names(archive, replace(name, prefers_thread=False))
+        else:
+            names = [read_name(archive, text)]
+    except NotHeld:
+        return []
+    except Ambiguous:  # its message lists posts, which may be hidden
+        raise QueryError("For all the posts that have a file, write hash: in place of post:.") from None
+    except ValueError as error:
+        raise QueryError(f"In post:, {error}.") from None
+    found = [(each, names_post(name)) for name in names if (each := find_name(archive, name))]
+    ids = (each.post_id if is_post else load_thread(archive, each.thread_id).opener_id for each, is_post in found)
+    return [id for id in ids if id]
+
+
+def query_for(archive: Archive, name: Name | PartialName) -> str | None:
+    """Return the query that finds the posts which a name means, or None if it means none that is held."""
+    if isinstance(name, TagURI) and name.kind == "file":
+        return quote_filter("hash", name.name)
+    if isinstance(name, FileHash):
+        return f"hash:{name.hash}"
+    if isinstance(name, FileName):
+        files = files_named(archive, name)
+        if hashes := dict.fromkeys(f"hash:{file.hash}" for file in files if file.hash):
+            return " ".join(hashes)
+        return quote_filter("post", f"{name.board or ''}/{name.stem}.bin") if files else None
+    if isinstance(name, Number):
+        if not (names := full_names(archive, name)):
+            return None
+        if name == Number(name.number):
+            return f"post:{name.number}"
+        return " ".join(quote_filter("post", str(each)) for each in names)
+    return quote_filter("post", str(name)) if find_name(archive, name) else None
 
 
 def _labelled_thread_ids(archive: Archive, label: str) -> list[int]:
@@ -66,6 +112,7 @@ def _labelled_thread_ids(archive: Archive, label: str) -> list[int]:
 _FINDERS: dict[str, tuple[Callable[[Archive, str], Sequence[int | str]], str]] = {
     "board": (_board_ids, "Name one as in board:4chan/g, board:g or board:4chan/*."),
     "thread": (_thread_ids, "Name one as in thread:123 or thread:4chan/g/123."),
+    "post": (_post_ids, "Name one as in post:123 or post:/g/123."),
     "label": (_labelled_thread_ids, 'Put a label with spaces in quotation marks, as in label:"old threads".'),
     "hash": (hashes_of_file, ""),
 }

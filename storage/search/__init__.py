@@ -5,9 +5,9 @@ from storage.search.highlighting import highlighted_pieces
 from storage.search.index import batched as batched_indexing
 from storage.search.parsing import parse_query
 from storage.search.query import Query, QueryError, Term
-from storage.search.results import Hit, Results, Total
+from storage.search.results import Hit, Place, Results, Total
 
 __all__ = [
-    "Hit", "Query", "QueryError", "Results", "Term", "Total",
+    "Hit", "Place", "Query", "QueryError", "Results", "Term", "Total",
     "batched_indexing", "highlighted_pieces", "parse_query", "quote_filter", "with_filters",
 ]  # fmt: skip

@@ -13,10 +13,11 @@ from storage.search.words import words
 
 PLAIN_QUOTES = str.maketrans(dict.fromkeys("“”„＂", '"'))
 # Two of one of these, side by side, mean either.
-ALTERNATIVES = frozenset({"board", "name", "trip", "hash", "country", "id", "capcode", "thread", "label"})
+ALTERNATIVES = frozenset({"board", "name", "trip", "hash", "country", "id", "capcode", "thread", "post", "label"})
 
 _BOARD_BREAK = re.compile(r",(?![0-9-]+:board/)")  # not at the comma in a board's tag
-_KINDS = {"is": {"deleted": "deleted", "op": "op", "opener": "op", "ghost": "ghost"}, "has": {"file": "file"}}
+_KINDS = {"is": ("deleted", "op", "ghost", "sticky", "spoiler"), "has": ("file",)}
+_OTHER_KINDS = {"opener": "op", "files": "file"}
 # What FoolFuuka and other search boxes call our filters.
 _OTHER_NAMES = {
     "author": "name", "from": "name", "username": "name", "user": "name", "tripcode": "trip", "uid": "id",
@@ -37,15 +38,23 @@ def _boards(value: str) -> Condition:
     return joined(Or, (Filter("board", name) for name in names))
 
 
+def _pixels(key: str, value: str) -> Condition:
+    if not re.fullmatch("[0-9]{1,9}", value):
+        raise ValueError("give a whole number of pixels")
+    return Filter(key, value)
+
+
 def _kind(key: str, value: str) -> Condition:
-    if not (kind := _KINDS[key].get(value.lower())):
-        raise QueryError(f"There is no {key}:{value}; there are is:deleted and is:op, is:ghost and has:file.")
+    if (kind := _OTHER_KINDS.get(value.lower(), value.lower())) not in _KINDS[key]:
+        known = ", ".join(f"{key}:{kind}" for key, kinds in _KINDS.items() for kind in kinds)
+        raise QueryError(f"There is no {key}:{value}; there are {known}.")
     return Filter(key, kind)
 
 
 FILTERS: dict[str, Callable[[str], Condition]] = {
     "board": _boards,
     "thread": partial(Filter, "thread"),
+    "post": partial(Filter, "post"),
     "label": partial(Filter, "label"),
     "since": lambda value: Period(since=parse_time(value)),
     "after": lambda value: Period(since=parse_time(value)),
@@ -56,6 +65,9 @@ FILTERS: dict[str, Callable[[str], Condition]] = {
     "name": partial(_words_in, "name"),
     "capcode": partial(_words_in, "capcode"),
     "country": partial(_words_in, "country"),
+    "email": partial(_words_in, "email"),
+    "width": partial(_pixels, "width"),
+    "height": partial(_pixels, "height"),
     "trip": partial(Filter, "trip"),
     "id": partial(Filter, "id"),
     "hash": lambda value: Filter("hash", parse_hash(value)),

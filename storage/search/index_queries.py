@@ -71,7 +71,7 @@ class IndexQueries:
         star = "*" if term.prefix else ""
         if term.field == "text" or (term.field == "subject" and not self._has_all_fields):
             return Match(f'"{" ".join(term.words)}"{star}', term.field == "text")
-        if term.field == "name" or self._has_all_fields:
+        if term.field == "name" or (self._has_all_fields and term.field != "email"):
             # The index has the names of a post's files in a row, and those of withheld files too.
             return Match(f'"{field_words(term.field, term.words)}"{star}', term.field != "filename")
         return None

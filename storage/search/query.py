@@ -8,7 +8,7 @@ from typing import Literal
 
 from storage.errors import ArchiveError
 
-Field = Literal["text", "subject", "name", "filename", "capcode", "country"]  # "text" takes in the subject
+Field = Literal["text", "subject", "name", "filename", "capcode", "country", "email"]
 
 
 class QueryError(ArchiveError):
@@ -21,7 +21,7 @@ class Term:
 
     words: tuple[str, ...]
     prefix: bool = False  # the last word may go on
-    field: Field = "text"
+    field: Field = "text"  # which takes in the subject
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,6 +40,15 @@ class Total(NamedTuple):
     is_exact: bool  # False for a lower bound: counting ran out of time
 
 
+class Place(NamedTuple):
+    """Where one page stands among all the results. What counting did not reach is None."""
+
+    total: Total
+    passed: int | None = None  # the hits on earlier pages
+    previous: str | None = None  # the cursor of the page before, unless that is the first
+    last: str | None = None  # the cursor of the last page, unless that is this one or the next
+
+
 def key_of_cursor(cursor: str) -> int:
     if not (found := _CURSOR.fullmatch(cursor.strip())):
         raise QueryError("That is no place in a list of results: start again from the first page.")

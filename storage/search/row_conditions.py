@@ -60,8 +60,12 @@ class RowConditions:
                 return f"SELECT id FROM posts WHERE id >= {self.bind(ids.start)} AND id < {self.bind(ids.stop)}"
             case Filter("is", "deleted"):
                 return "SELECT id FROM posts INDEXED BY posts_deleted WHERE fate = 'deleted'"
+            case Filter("is", "sticky"):
+                return "SELECT opener_id FROM threads WHERE sticky AND opener_id IS NOT NULL"
             case Filter("thread" | "label", _, thread_ids):
                 return f"SELECT id FROM posts WHERE thread_id IN {self._list(thread_ids)}"
+            case Filter("post", _, post_ids):
+                return f"SELECT value FROM {self._list(post_ids)}"
             case Filter("hash", _, hashes):
                 listed = self._list(hashes)
                 return " UNION ALL ".join(
@@ -84,6 +88,8 @@ class RowConditions:
 
         if term.field == "text":
             return f"({test('p.text')} OR {test('p.subject')})"
+        if term.field == "email":
+            return test("CAST(json_extract(p.extra, '$.email') AS TEXT)")
         return self._has_file(test("f.name")) if term.field == "filename" else test(f"p.{term.field}")
 
     def _filter(self, filter: Filter) -> str:
@@ -93,7 +99,7 @@ class RowConditions:
                 return f"(+p.first_board_id IN {listed} OR (SELECT board_id FROM hops WHERE id = p.hop_id) IN {listed})"
             case Filter("thread" | "label", _, thread_ids):
                 return f"+p.thread_id IN {self._list(thread_ids)}"
-            case Filter("hash"):
+            case Filter("hash" | "post"):
                 return f"+p.id IN ({self.candidates(filter)})"
             case Filter("trip", trip):
                 return f"iif(p.trip != '', trip_word(p.trip) = {self.bind(trip_word(trip))}, false)"
@@ -101,6 +107,12 @@ class RowConditions:
                 return f"(p.poster_id IS {self.bind(poster_id)})"
             case Filter("has", "file"):
                 return self._has_file("true")
+            case Filter("width" | "height" as column, pixels):
+                return self._has_file(f"f.{column} = {int(pixels)}")
+            case Filter("is", "spoiler"):
+                return self._has_file("f.spoiler")
+            case Filter("is", "sticky"):
+                return f"+p.id IN ({self.candidates(filter)})"
             case Filter("is", "deleted"):
                 return "(p.fate IS 'deleted')"
             case Filter("is", "ghost"):

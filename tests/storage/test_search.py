@@ -131,7 +131,7 @@ def test_finds_newest_first_by_either_plan(archive, monkeypatch, query, expected
         ("until:2026-02-30", "is not a date"),
         ("since:2027 until:2026", "must be later"),
         ("hash:12", "MD5"),
-        ("is:funny", "is:deleted and is:op"),
+        ("is:funny", "is:deleted, is:op"),
         ("name:???", "a letter or a digit"),
         ("word " * 200, "too long"),
     ],
