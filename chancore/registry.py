@@ -141,7 +141,7 @@ class Registry:
         if origin in self and origin in self.builtin() and not _at_shipped_host(self[origin]):
             # The origin was pointed at another host, whose threads the built-in archives don't have.
             holders = [entry for entry in holders if not _at_shipped_host(entry)]
-        return sorted(holders, key=_is_builtin)
+        return sorted(holders, key=lambda entry: (entry.often_closed, _is_builtin(entry)))
 
 
 def _page_path(url: str) -> str:

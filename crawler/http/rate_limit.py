@@ -13,6 +13,11 @@ SERVING_ALLOWANCE = 0.09  # the share of the interval that the host is assumed t
 LONGEST_PAUSE = 900
 LONGEST_RETRY_AFTER = 86400
 
+_CHALLENGE = "the site answers with a browser challenge"
+_WEB_PAGE = "the site answers with a web page in place of JSON"
+# The failures by which a host shuts programs out. The others pass by themselves.
+REFUSALS = (_CHALLENGE, _WEB_PAGE, "HTTP 401 (login required)", "HTTP 403 (blocked)")
+
 
 class Failure(NamedTuple):
     reason: str
@@ -26,9 +31,9 @@ def find_failure(response: Response, wants_json: bool, now: float) -> Failure | 
     if response.error:
         return Failure(response.error, affects_host=not response.too_large)
     if response.is_challenge:
-        return Failure("the site answers with a browser challenge", retry_after=wait)
+        return Failure(_CHALLENGE, retry_after=wait)
     if status == 200 and wants_json and response.is_html:
-        return Failure("the site answers with a web page in place of JSON")
+        return Failure(_WEB_PAGE)
     if status in (200, 304, *NOT_FOUND):
         return None
     if location := response.location:

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from chancore import Place, Snapshot, Supplier
+from crawler.http.rate_limit import REFUSALS, TOLERATED_FAILURES
+from crawler.http.robots import Robots
 from crawler.jobs import losses
 from crawler.jobs.context import Crawl, Site
 from crawler.schedule import planner
-from crawler.schedule.track_state import FailedOver, NeedsVisit
-from storage.queue import CaptureOptions, Hosts, Track, host_of
-from storage.rows import get_board
+from crawler.schedule.track_state import Failed, FailedOver, NeedsVisit
+from storage.losses import Ledger
+from storage.queue import CaptureOptions, Host, Hosts, Track, Tracks, host_of
+from storage.rows import find_board, get_board
 from storage.write import posts_of_thread
+
+CLOSED_FOR = 86400  # seconds after a refusal for which an archive is asked only as a last resort
 
 
 def try_next(site: Site, track: Track, now: float) -> None:
@@ -29,17 +34,73 @@ def ask(
     ts: int | None = None,
     reply_count: int | None = None,
 ) -> None:
-    """Queue a thread at the third-party archive that follows `after`. If that one is failing, ask the next too."""
-    holders = crawl.archive.config.registry.archives_for(after.chain_for(place.board)[0], place.board)
-    for holder in holders[holders.index(after) + 1 :] if after in holders else holders:
+    """Queue a thread at the open third-party archive that follows `after`. If that one is failing, ask the next too.
+
+    Where no open one is left, that is reported, and the closed ones are asked in case they have opened.
+    """
+    origin = after.chain_for(place.board)[0]
+    holders = crawl.archive.config.registry.archives_for(origin, place.board)
+    closed = {holder: reason for holder in holders if (reason := why_closed(crawl.site(holder), place, now))}
+
+    def queue(holder: Supplier) -> Track:
         site = crawl.site(holder)
         track = site.follow(*place, options, watch_board_id)
         site.save(track, FailedOver(ts, reply_count), NeedsVisit(planner.LAST_POSTS, now))
-        losses.clear(crawl.archive, holder, place)
         if watch_board_id is None:
             crawl.scope.named.add(place)
-        if not track.failures and not Hosts(crawl.archive).get(host_of(holder.api_url), "pages").failures:
-            return
+        return track
+
+    for holder in holders[holders.index(after) + 1 :] if after in holders else holders:
+        if holder not in closed:
+            losses.clear(crawl.archive, holder, place)
+            if not queue(holder).failures and not _host(crawl, holder).failures:
+                return
+    for holder in closed:
+        if not _track_at(crawl, holder, place):
+            queue(holder)
+
+
+def why_closed(site: Site, place: Place, now: float) -> str | None:
+    """How a third-party archive has refused us within the last day, if it has."""
+    host, supplier = _host(site.crawl, site.supplier), site.supplier
+    if host.error in REFUSALS and now - (host.error_at or 0) < CLOSED_FOR:
+        return host.error
+    if host.robots and not supplier.api_rules and now - (host.robots_at or 0) < CLOSED_FOR:
+        allowed = Robots(site.archive, host, supplier).allows(site.spider.thread_url(*place))
+        return None if allowed else "its robots.txt forbids it"
+    return None
+
+
+def pass_on_waiting(site: Site, now: float) -> None:
+    """After a third-party archive has failed: if it is closed or down, no thread waits for its own turn there."""
+    host = _host(site.crawl, site.supplier)
+    if host.error in REFUSALS or host.failures >= TOLERATED_FAILURES:
+        for track in site.tracks.untried(site.supplier.id):
+            try_next(site, site.save(track, Failed(now, 0)), now)
+
+
+def finish(site: Site, place: Place) -> None:
+    """One third-party archive had the whole thread, so those that failed need not be asked again."""
+    crawl, origin, ledger = site.crawl, site.supplier.chain_for(place.board)[0], Ledger(site.archive)
+    ledger.clear(_ledger_item(origin, place))
+    for holder in crawl.archive.config.registry.archives_for(origin, place.board):
+        track = _track_at(crawl, holder, place)
+        if track and track.failures and not track.listed and holder.id not in crawl.scope.suppliers:
+            crawl.site(holder).discard(track)
+            ledger.clear_request(f"{holder.id}/{place.board}/{place.number}")
+
+
+def _host(crawl: Crawl, supplier: Supplier) -> Host:
+    return Hosts(crawl.archive).get(host_of(supplier.api_url), "pages")
+
+
+def _track_at(crawl: Crawl, supplier: Supplier, place: Place) -> Track | None:
+    board = find_board(crawl.archive, supplier.id, place.board)
+    return Tracks(crawl.archive).find(board.id, place.number) if board else None
+
+
+def _ledger_item(origin: str, place: Place) -> str:
+    return f"fail-over of {origin}/{place.board}/{place.number}"
 
 
 def is_incomplete(crawl: Crawl, track: Track, snapshot: Snapshot) -> bool:

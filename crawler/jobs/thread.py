@@ -169,6 +169,8 @@ class ThreadJob(SiteJob):
         capture.check_for_moves(site, stored, now)
         if incomplete:
             failover.try_next(site, track, now)
+        elif track.options.failover:
+            failover.finish(site, Place(self.board, track.number))
 
     def _not_found(self, track: Track, moved_to: Place | None, source: Thread | None, now: float) -> None:
         """Handle a 404, a redirect to another thread, or a later holder of the number."""
@@ -231,8 +233,10 @@ class ThreadJob(SiteJob):
         site.note_request(track, now)
         wait = rate_limit.back_off(track.failures - 1, 15, 3600 if track.listed else LONGEST_RETRY)
         track = site.save(track, events.Failed(now, wait))
-        if track.failures == 1 and not site.is_origin:
-            failover.try_next(site, track, now)
+        if not site.is_origin:
+            if track.failures == 1:
+                failover.try_next(site, track, now)
+            failover.pass_on_waiting(site, now)
         if track.failures >= MAX_FAILURES and not track.listed:
             self._give_up(track, now)
         return track.failures

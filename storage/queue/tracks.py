@@ -112,6 +112,10 @@ class Tracks:
     def named(self) -> list[Track]:
         return self._select("watch_board_id IS NULL AND tier IS NOT NULL AND expects IS NULL ORDER BY id")
 
+    def untried(self, supplier: str) -> list[Track]:
+        """The supplier's tracks that no catalog lists, and that wait for a first answer or failure."""
+        return self._select(f"tier = {_URGENT} AND +supplier = ? AND NOT listed AND NOT failures", supplier)
+
     def brought_by(self, board_id: int) -> list[Track]:
         return self._select("watch_board_id = ?", board_id)
 

@@ -105,6 +105,10 @@ def test_archives_are_readable_and_configured_ones_come_first():
     assert [archive.id for archive in REGISTRY.archives_for("4chan", "jp")] == ["archived.moe"]
 
 
+def test_archives_that_are_often_closed_come_last():
+    assert [archive.id for archive in BUILTIN.archives_for("4chan", "b")] == ["thebarchive.com", "archived.moe"]
+
+
 def test_a_stand_in_never_leads_to_a_real_host():
     slower = replace(BUILTIN["desuarchive.org"], requests_per_second=0.5)
     registry = REGISTRY.with_suppliers([Supplier("4chan", "4chan", "yotsuba", "http://127.0.0.1:9"), slower])

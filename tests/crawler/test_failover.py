@@ -189,3 +189,53 @@ def test_two_archives_own_boards_stay_apart(make):
         serve(world, host, thread)
         assert world.scrape(f"{id}/meta/1") == []
     assert world.uris() == ["chan:first/meta/1", "chan:second/meta/1"]
+
+
+CLOSED = {
+    "challenge": {FIRST: reply(403, PAGE, cf_mitigated="challenge")},
+    "blocked": {f"{FIRST}/_/": reply(403)},
+    "robots.txt": {f"{FIRST}/robots.txt": reply(200, b"User-agent: *\nDisallow: /_/")},
+}
+
+
+def lose(world):
+    thread = world.start()
+    world.site.delete_thread(thread, world.tick())
+    return thread
+
+
+@pytest.mark.parametrize("way", CLOSED)
+def test_a_closed_archive_is_remembered_for_a_day(world, way):
+    world.overrides = dict(CLOSED[way])
+
+    def requests_to_first():
+        before, thread = len(world.asked(FIRST)), lose(world)
+        serve(world, SECOND, thread)
+        assert world.scrape(f"chan:sim/a/{thread.number}") == []
+        return len(world.asked(FIRST)) - before
+
+    assert requests_to_first() > 0
+    assert requests_to_first() == 0
+    world.tick(86_400)
+    assert requests_to_first() > 0
+    assert len(world.uris()) == 3
+
+
+def test_threads_that_wait_at_a_closed_archive_all_go_on(world):
+    threads = [lose(world) for _ in range(12)]
+    world.overrides = dict(CLOSED["challenge"])
+    copies = {str(thread.number): {"op": row(thread.opener, SECOND)} for thread in threads}
+    world.overrides[f"{SECOND}/_/"] = reply(200, copies)
+    assert world.scrape(*(f"first/a/{thread.number}" for thread in threads))  # the named archive itself has failed
+    assert len(world.uris()) == len(world.asked(f"{SECOND}/_/")) == 12
+
+
+def test_a_closed_archive_is_the_last_resort(world, lost):
+    world.overrides = CLOSED["challenge"] | {SECOND: NOT_HELD}
+    world.scrape("chan:sim/a/1")
+    world.overrides, other = {SECOND: NOT_HELD}, lose(world)
+    serve(world, FIRST, other)
+    before = len(world.asked())
+    assert world.scrape(f"chan:sim/a/{other.number}") == []
+    asked = [request.url[: len(FIRST)] for request in world.asked()[before:] if f"num={other.number}" in request.url]
+    assert asked == [SECOND, FIRST]

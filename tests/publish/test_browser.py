@@ -103,7 +103,7 @@ def test_previews_spoilers_pictures_and_keys(open_tab, root):
     tab.keyboard.press("Escape")
     expect(tab.locator(".preview")).to_have_count(0)
 
-    spoiler, hidden = tab.locator(".spoiler"), "rgba(0, 0, 0, 0)"
+    spoiler, hidden = tab.locator(".comment .spoiler"), "rgba(0, 0, 0, 0)"
     expect(spoiler).to_have_css("color", hidden)
     spoiler.focus()
     expect(spoiler).not_to_have_css("color", hidden)
