@@ -95,7 +95,7 @@ def unknown_filter_hint(key: str) -> str:
 
 def quote_filter(key: str, value: str) -> str:
     """A filter as it is typed, whatever its value holds."""
-    if re.fullmatch(r'[^\s"()]+', plain := value.translate(PLAIN_QUOTES)):
+    if re.fullmatch(r'[^\s"(（)）]+', plain := value.translate(PLAIN_QUOTES)):
         return f"{key}:{plain}"
     return '{}:"{}"'.format(key, plain.replace('"', '""'))
 
@@ -105,4 +105,4 @@ def with_filters(text: str, filters: Iterable[str]) -> str:
     if not (typed := " ".join(filters)):
         return text
     # An OR at the start of the text is a word, and must not join the text to the last filter.
-    return " ".join([typed, re.sub(r'^(OR|AND)(?![^\s("])', r'"\1" ', text.strip())]).strip()
+    return " ".join([typed, re.sub(r'^(OR|AND)(?![^\s(（"])', r'"\1" ', text.strip())]).strip()

@@ -24,12 +24,12 @@ MAX_DEPTH = 8  # of brackets; SQLite's parser has a fixed stack
 TOO_LONG = "That is too long a query: search for a part of it."
 
 _TOKEN = re.compile(
-    rf"""(?P<operator>(?:OR|AND|NOT)(?![^\s("]))
-    | (?P<close>\))
+    rf"""(?P<operator>(?:OR|AND|NOT)(?![^\s(（"]))
+    | (?P<close>[)）])
     | (?P<minus>-+)? (?:(?P<key>(?i:{"|".join(FILTERS)})):)?
-      (?: (?P<open>\()
+      (?: (?P<open>[(（])
         | "(?P<quoted>(?:[^"]|"")*)"?(?P<star>\*)?
-        | (?P<bare>(?:[^\s"()]|\([^\s"()]*\)|\()+)  # brackets that open inside a word, as in f(x), are part of it
+        | (?P<bare>(?:[^\s"(（)）]|[(（](?:[^\s"(（)）]*[)）])?)+)  # a bracket inside a word is text: f(x)
         | (?<=:) )""",
     re.VERBOSE | re.ASCII,
 )
@@ -72,7 +72,7 @@ class _Parser:
         for found in _TOKEN.finditer(text.translate(PLAIN_QUOTES)):
             key, minus, bare = found["key"] and found["key"].lower(), bool(found["minus"]), found["bare"] or ""
             if found["operator"] or found["close"]:
-                yield _Token(found[0])  # type: ignore[arg-type]
+                yield _Token(found["operator"] or ")")  # type: ignore[arg-type]
             elif found["open"]:
                 yield _Token("(", key=key, minus=minus)
             else:

@@ -84,7 +84,7 @@ class RowConditions:
         phrase = self.bind(" ".join(term.words))
 
         def test(column: str) -> str:
-            return f"({column} IS NOT NULL AND has_phrase({column}, {phrase}, {int(term.prefix)}))"
+            return f"iif({column} IS NULL, false, has_phrase({column}, {phrase}, {int(term.prefix)}))"
 
         if term.field == "text":
             return f"({test('p.text')} OR {test('p.subject')})"

@@ -2,8 +2,14 @@ import random
 
 import pytest
 
+from chancore import File
+from storage.maintenance import Verifier
 from storage.read import search
 from storage.search import index as search_index
+from storage.search.words import FIRST_RULE
+from storage.takedowns import erase_files
+from storage.write import Changes, apply_changes, get_file
+from storage.write.posts import delete_posts
 from tests.storage.building import add_posts, add_thread, move, new_archive, post_id, rewrite, said
 
 
@@ -31,6 +37,33 @@ def test_edits_and_moves_leave_what_a_rebuild_would(archive):
     kept, batches = contents(archive), []
     search_index.rebuild(archive, batches.append)
     assert (contents(archive), batches) == (kept, [2])
+
+
+def test_changes_to_files_leave_what_a_rebuild_would(archive):
+    thread = add_thread(archive, "4chan/a", said(1, files=(File("k", "cat.png"),)))
+    added = get_file(archive, 1)._replace(key="l", name="dog.png")
+    apply_changes(archive, thread.id, Changes(new_files=[(post_id(archive, 1), added)]), 0)
+    erase_files(archive, [1], 0)
+    assert (found(archive, "filename:cat"), found(archive, "filename:dog")) == (0, 1)
+    kept = contents(archive)
+    search_index.rebuild(archive)
+    assert contents(archive) == kept
+
+
+def test_an_index_of_the_first_rule_is_kept_up_until_a_repair_rebuilds_it(archive):
+    archive.state.search_rule.set(FIRST_RULE)
+    add_thread(archive, "4chan/a", said(1, "draft", country="FI"))
+    rewrite(archive, post_id(archive, 1), said(1, "final", country="FI"))
+    assert [term for term, *_ in contents(archive)] == ["final", "¡b1", "¡op"]
+    assert list(Verifier(archive, 0).index()) == []
+    assert [finding.state for finding in Verifier(archive, 0, repair=True).index()] == ["repaired"]
+    assert [term for term, *_ in contents(archive)] == ["final", "¡b1", "¡cfi", "¡op"]
+
+
+def test_the_id_of_a_deleted_post_is_not_given_again(archive):
+    thread = add_thread(archive, "4chan/a", said(1), said(2))
+    delete_posts(archive, [2])
+    assert add_posts(archive, thread, said(3)) == [3]
 
 
 def test_a_batch_indexes_posts_as_they_are_at_its_end(archive):
