@@ -10,7 +10,7 @@ from publish.pages.search import POSTS_PER_PAGE, Searched, run_search, search_pa
 from publish.pages.search_feed import CONTENT_TYPE, search_feed
 from publish.pages.search_form import SearchForm
 from publish.server.names import answer_name
-from publish.server.responses import PageError, html, json, public_links, wants_json, with_pages
+from publish.server.responses import PageError, html, json, public_links, search_slot, wants_json, with_pages
 from storage.read import PostSearch
 from storage.search import QueryError, parse_query
 
@@ -18,11 +18,12 @@ from storage.search import QueryError, parse_query
 @with_pages
 def results_page(request: Request, pages: Pages) -> Response:
     form = SearchForm.read(request.query_params.multi_items())
-    if wants_json(request):
-        return json(_as_json(pages, run_search(pages, form)))
-    if form.words and not (form.has_filters or form.before) and (answer := answer_name(request, pages, form)):
-        return answer
-    return html(search_page(pages, run_search(pages, form)))
+    with search_slot(request):
+        if wants_json(request):
+            return json(_as_json(pages, run_search(pages, form)))
+        if form.words and not (form.has_filters or form.before) and (answer := answer_name(request, pages, form)):
+            return answer
+        return html(search_page(pages, run_search(pages, form)))
 
 
 def _as_json(pages: Pages, searched: Searched) -> dict[str, object]:
@@ -41,7 +42,8 @@ def _as_json(pages: Pages, searched: Searched) -> dict[str, object]:
 def feed(request: Request, pages: Pages) -> Response:
     try:
         query = parse_query(SearchForm.read(request.query_params.multi_items()).query_text())
-        results = PostSearch(pages.archive, query).page(limit=POSTS_PER_PAGE)
+        with search_slot(request):
+            results = PostSearch(pages.archive, query).page(limit=POSTS_PER_PAGE)
     except QueryError as error:
         raise PageError(400, str(error)) from None
     if results.failed and not results.hits:  # an empty feed would say that nothing matches

@@ -7,24 +7,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-import orjson
-
 from chancore import ChanURI, MessageId
 from chancore.hosts import domain_of
 from chancore.names import Name, parse_pasted, unwrapped
 from chancore.partial_names import FileHash, FileName, Number, PartialName
 from storage.database import Archive, to_json
 from storage.read.lookup import Found, find_name, find_thread_of_opener, message_id_of
-from storage.rows import all_boards, get_board, load_thread
+from storage.read.site_files import SiteFileName, find_site_files
+from storage.rows import Board, all_boards, get_board, load_thread
 
 T = TypeVar("T")
 
 LISTED_CHOICES = 20
-# How far the time in a file's name may be from that of its post. The second allows for a dump in the wrong time zone.
-UPLOAD_WINDOWS = (120, 6 * 3600)
 
 _HASH = re.compile("[0-9a-f]{32}|[0-9a-f]{64}")  # a file's key may also be a path
-_STEM = re.compile(r"(?:.*/)?([0-9]{10,19}(?:-[0-9]{1,2})?)[sm]?(?:\.\w+)?")
 
 
 class NotHeld(ValueError):
@@ -140,39 +136,13 @@ def _message_ids(archive: Archive, post_ids: Sequence[int]) -> list[Name]:
 
 def files_named(archive: Archive, name: FileName) -> list[NamedFile]:
     """Return the attachments that a site calls so. A board that the archive does not hold narrows nothing."""
-    board_ids = [board.id for board in all_boards(archive) if board.name == name.board]
-    uploaded = int(name.stem[:10])
-    for window in UPLOAD_WINDOWS:
-        rows = archive.all(
-            """SELECT f.id, f.post_id, f.md5, f.sha256, f.key, f.thumb_sha256, f.url, f.thumb_url, f.extra,
-                printf('%010d%06d', p.time, p.number % 1000000) AS made_up_stem
-            FROM posts p INDEXED BY posts_by_time CROSS JOIN files f ON f.post_id = p.id
-            WHERE p.time BETWEEN ?1 AND ?2
-                AND (instr(f.url, ?3) OR instr(f.thumb_url, ?3) OR instr(f.extra, ?3) OR instr(made_up_stem, ?3))
-                AND (?4 = '[]' OR p.first_board_id IN (SELECT value FROM json_each(?4))
-                    OR (SELECT board_id FROM hops WHERE id = p.hop_id) IN (SELECT value FROM json_each(?4)))
-            ORDER BY p.time, f.id""",
-            *(uploaded - window, uploaded + window, name.stem[:13], to_json(board_ids)),
-        )
-        stems = [_stems(row["url"], row["thumb_url"], row["extra"]) or {row["made_up_stem"]} for row in rows]
-        found = [row for row, own in zip(rows, stems, strict=True) if name.stem in own] or [
-            row for row, own in zip(rows, stems, strict=True) if any(_is_cut(name.stem, stem) for stem in own)
-        ]
-        if found:
-            return [NamedFile(row[0], row[1], next(filter(_is_hash, row[2:6]), None)) for row in found]
-    return []
-
-
-def _stems(url: str | None, thumb_url: str | None, extra: str | None) -> set[str]:
-    """A file with none of these goes by a name made of its post's time and number, as in the Asagi export."""
-    more = orjson.loads(extra or "{}")
-    names = (url, thumb_url, *(more.get(key) for key in ("tim", "media", "media_orig", "preview_orig")))
-    return {found[1] for name in names if (found := _STEM.fullmatch(str(name)))}
-
-
-def _is_cut(one: str, other: str) -> bool:
-    """Some third-party archives cut 4chan's names of 16 digits to 13."""
-    return {len(one), len(other)} == {13, 16} and one[:13] == other[:13] and (one + other).isdigit()
+    boards: Sequence[Board | None] = [board for board in all_boards(archive) if board.name == name.board] or [None]
+    found = [file.file_id for board in boards for file in find_site_files(archive, SiteFileName(name.stem, ""), board)]
+    rows = archive.all(
+        "SELECT id, post_id, md5, sha256, key, thumb_sha256 FROM files WHERE id IN (SELECT value FROM json_each(?))",
+        to_json(found),
+    )
+    return [NamedFile(id, post_id, next(filter(_is_hash, hashes), None)) for id, post_id, *hashes in rows]
 
 
 def _is_hash(text: str | None) -> bool:

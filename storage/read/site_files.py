@@ -51,19 +51,24 @@ def find_site_files(archive: Archive, name: SiteFileName, board: Board | None = 
             """SELECT p.thread_id, p.id, f.id,
                 (SELECT count(*) FROM files WHERE post_id = p.id AND id < f.id),
                 coalesce(json_extract(f.extra, '$.media_orig'), json_extract(f.extra, '$.tim'), '') AS stated,
-                printf('%010d%06d', p.time, p.number % 1000000) AS made_up
+                printf('%010d%06d', p.time, p.number % 1000000) AS made_up, coalesce(f.url, '') AS url
             FROM posts p INDEXED BY posts_by_time CROSS JOIN files f ON f.post_id = p.id
             WHERE p.time BETWEEN ?1 AND ?2 AND (?3 IS NULL OR p.first_board_id = ?3
                 OR p.moved AND EXISTS (SELECT 1 FROM stops WHERE post_id = p.id AND board_id = ?3))
             ORDER BY p.time, p.id, f.id""",
             *(uploaded - seconds, uploaded + seconds, board and board.id),
         )
-        stems = [(SiteFile(*row[:4]), str(row["stated"]).partition(".")[0], row["made_up"]) for row in rows]
+        stems = [(SiteFile(*row[:4]), _stem(row["stated"] or row["url"]), row["made_up"]) for row in rows]
         exact = [file for file, stated, made_up in stems if name.stem in (stated, made_up)]
         if found := exact or [file for file, stated, _ in stems if _is_shortened(name.stem, stated)]:
             return found
     return []
 
 
+def _stem(name_or_url: object) -> str:
+    return str(name_or_url).rpartition("/")[2].partition(".")[0]
+
+
 def _is_shortened(one: str, other: str) -> bool:
-    return one == other[:SHORT_DIGITS] or other == one[:SHORT_DIGITS]
+    """vichan's names for the files of one post differ only in an ending such as `-1`, which is never cut."""
+    return (one + other).isdigit() and (one == other[:SHORT_DIGITS] or other == one[:SHORT_DIGITS])
