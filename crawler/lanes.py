@@ -10,7 +10,8 @@ from crawler import unwatch, watches
 from crawler.http.lane import Lane
 from crawler.jobs.boards import start_track_pass
 from crawler.jobs.context import Crawl
-from crawler.jobs.queues import FileQueue, PageQueue
+from crawler.jobs.file_queue import FileQueue
+from crawler.jobs.queues import PageQueue
 from crawler.schedule.scope import Scope
 from crawler.stored_watches import StoredWatchFollower
 from storage.database import Archive
@@ -23,7 +24,7 @@ class Lanes:
     """All of a crawl except the network and the clock, which the caller supplies, so tests can run in virtual time."""
 
     def __init__(self, archive: Archive, scope: Scope, wanted: Iterable[Watch], now: float, **overrides: Any) -> None:
-        self.crawl, self.began = Crawl(archive, scope), now
+        self.crawl, self.began = Crawl(archive, scope, MediaJobs(archive, None if scope.all_named else now)), now
         self._store = media_store(archive)
         self._lanes: dict[tuple[str, Budget], Lane] = {}
         self._sites_with_lanes: set[str] = set()
@@ -76,7 +77,7 @@ class Lanes:
         """How many requests for threads and files a single pass is known to have before it."""
         crawl = self.crawl
         threads = sum(Tracks(crawl.archive).count_pending(crawl.scope.tracks(s.supplier)) for s in crawl.sites.values())
-        return threads + MediaJobs(crawl.archive).count_due(now)
+        return threads + crawl.media_jobs.count_due(now)
 
     def is_only_failover(self, lane: Lane) -> bool:
         """Whether the lane serves only third-party archives that no target names."""
@@ -86,7 +87,11 @@ class Lanes:
     def _lane(self, host: str, budget: Budget) -> Lane:
         if (host, budget) not in self._lanes:
             crawl = self.crawl
-            queue = PageQueue() if budget == "pages" else FileQueue(crawl, self._store, host, self.began)
+            queue = (
+                PageQueue()
+                if budget == "pages"
+                else FileQueue(crawl, self._store, host, lambda: self._lanes[host, budget].gap)
+            )
             known = Hosts(crawl.archive).get(host, budget)
             self._lanes[host, budget] = Lane(
                 crawl.archive, known, queue, crawl.scope.one_pass, crawl.tally, self._lane_for

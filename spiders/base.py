@@ -34,6 +34,9 @@ class Traits:
     lists_every_thread: bool = True
     prunes_quiet_threads: bool = False  # threads with few replies can drop out of the middle of a board
     moves_replies: bool = False  # posts can join another thread under new numbers, and only time and content tell
+    throttles_videos: bool = False  # much harder than pictures
+    has_recompressing_cdn: bool = False  # a cached picture may differ from the upload, with no header to say so
+    alters_uploads: bool = False  # it strips or redraws a picture after it has taken its MD5
 
 
 @dataclass(frozen=True, slots=True)

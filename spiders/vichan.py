@@ -26,7 +26,7 @@ _CONTENT = ("sub", "com", "tim", "tn_w", "tn_h", "extra_files", "files", "ban_ms
 
 class VichanSpider(EngineSpider):
     name = "vichan"
-    traits = Traits(moves_replies=True)
+    traits = Traits(moves_replies=True, alters_uploads=True)
 
     def catalog_url(self, board: str) -> str:
         return f"{self.supplier.api_url}/{segment(board)}/catalog.json"

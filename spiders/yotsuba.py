@@ -29,7 +29,9 @@ _FILE_KEYS = ("tim", "filename", "ext", "fsize", "md5", "w", "h", "tn_w", "tn_h"
 
 class YotsubaSpider(EngineSpider):
     name = "yotsuba"
-    traits = Traits(previews=True, reveals_edits=True, reveals_cycling=True)
+    traits = Traits(
+        previews=True, reveals_edits=True, reveals_cycling=True, throttles_videos=True, has_recompressing_cdn=True
+    )
 
     def catalog_url(self, board: str) -> str:
         return f"{self.supplier.api_url}/{segment(board)}/catalog.json"

@@ -75,10 +75,14 @@ class Lane:
         if not supplier.api_rules and not self.robots:
             self.robots = Robots(self.archive, self.host, supplier)
 
+    @property
+    def gap(self) -> float:
+        """Seconds between requests, which robots.txt may lengthen."""
+        return max(self.interval, self.robots.delay if self.robots else 0)
+
     def free_at(self) -> float:
         """The earliest time of the next request. A single pass skips our back-off, since a person is waiting for it."""
-        interval = max(self.interval, self.robots.delay if self.robots else 0)
-        return rate_limit.next_request_at(self.host, interval, skip_back_off=self.one_pass)
+        return rate_limit.next_request_at(self.host, self.gap, skip_back_off=self.one_pass)
 
     def given_up(self, now: float) -> bool:
         """Whether a single pass should end without this host."""

@@ -9,7 +9,7 @@ from crawler.ingest import moved_replies, moves
 from crawler.ingest import snapshot as ingest
 from crawler.ingest.match import VANISHED
 from crawler.ingest.snapshot import Stored
-from crawler.jobs import failover, leads, losses, media
+from crawler.jobs import failover, leads, losses, wanted_files
 from crawler.jobs.context import Site
 from crawler.schedule import planner
 from crawler.schedule.track_state import Followed, Ignored, NeedsVisit, widest
@@ -30,7 +30,7 @@ def store(site: Site, track: Track, snapshot: Snapshot, now: float, modified: fl
     if chain and stored.added:
         remember_supplier(site.archive, site.supplier)
     label_thread(site.archive, stored.thread_id, track.options.labels)
-    media.queue_files(site, track, snapshot, stored.post_ids, now)
+    wanted_files.queue_files(site, track, snapshot, stored.post_ids, now)
     losses.note_snapshot(site.archive, site.supplier, snapshot, now)
     site.crawl.tally["posts"] += stored.added
     return stored
@@ -107,6 +107,8 @@ def end(site: Site, track: Track, state: State, now: float) -> None:
     if thread and _stands_at(thread, track):
         if thread.state == "live":
             set_thread_state(site.archive, thread.id, state, now)
+            if state in VANISHED:  # its files are now fetched if they have outlived it, and otherwise reported lost
+                wanted_files.hasten_thread(site, thread.id)
         thread = resolve_moves(site, thread.id, now)
     site.drop(track, now)
     if thread:

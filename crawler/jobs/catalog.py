@@ -8,7 +8,7 @@ from chancore import Snapshot
 from crawler.http import rate_limit
 from crawler.http.messages import NOT_FOUND, Response, Unusable
 from crawler.ingest.snapshot import Stored
-from crawler.jobs import capture, unlisted
+from crawler.jobs import capture, unlisted, wanted_files
 from crawler.jobs.context import Site, SiteJob
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
@@ -113,6 +113,7 @@ class _CatalogUpdate:
         is_full = len(numbers) >= len(catalog.numbers) > 0
         if changed and is_full and not self.board.has_archive:
             unlisted.backfill_before_pruning(site, self.board, numbers, self.now)
+        wanted_files.hasten_falling_threads(site, self.board, catalog.numbers, numbers)
         self._update_pace_and_lag()
         if changed or departed or catalog.changed_at is None:
             catalog.changed_at = self.now

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from chancore import Supplier
@@ -10,12 +10,13 @@ from crawler.http.messages import Job
 from crawler.jobs import losses
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
+from crawler.schedule.media_order import MediaOrder
 from crawler.schedule.planner import Planner
 from crawler.schedule.scope import Scope
-from spiders.base import EngineSpider
+from spiders.base import EngineSpider, Traits
 from spiders.registry import spider_for
 from storage.database import Archive
-from storage.queue import CaptureOptions, ListJobs, ListKind, Track, Tracks
+from storage.queue import CaptureOptions, ListJobs, ListKind, MediaJobs, Track, Tracks
 from storage.rows import Thread
 from storage.write import ensure_board
 
@@ -26,8 +27,21 @@ class Crawl:
 
     archive: Archive
     scope: Scope
+    media_jobs: MediaJobs
     sites: dict[str, Site] = field(default_factory=dict)
     tally: Counter[str] = field(default_factory=Counter)
+    media_orders: defaultdict[str, MediaOrder] = field(default_factory=lambda: defaultdict(MediaOrder))  # by host
+    video_refusals: Counter[str] = field(default_factory=Counter)  # in a row, by host
+
+    def traits(self, supplier: Supplier) -> Traits:
+        if site := self.sites.get(supplier.id):
+            return site.spider.traits
+        return spider_for(supplier).traits if supplier.readable else Traits()
+
+    def may_serve_files(self, supplier: Supplier, url: str) -> bool:
+        """A site's files are on its own hosts. A third-party archive may also send us to any registered supplier."""
+        others = self.archive.config.registry if supplier.archives else ()
+        return supplier.owns(url) or any(other.online and other.owns(url) for other in others)
 
     def site(self, supplier: Supplier) -> Site:
         if supplier.id not in self.sites:

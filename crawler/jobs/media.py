@@ -1,61 +1,26 @@
-"""Queuing and fetching files."""
+"""The request for a file or a thumbnail."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from chancore import File, Snapshot
-from config.file_rules import extension_of, size_limit
+from config.file_rules import extension_of
 from crawler.http import rate_limit
 from crawler.http.messages import NOT_FOUND, Job, Response, Unusable
-from crawler.ingest.files import IncomingFile, held_files, takes_bytes
+from crawler.ingest.files import IncomingFile, takes_bytes
 from crawler.jobs import failover
-from crawler.jobs.context import Crawl, Site
-from storage.media import Kind, MediaStore
-from storage.queue import CaptureOptions, MediaJob, MediaJobs, Track
+from crawler.jobs.context import Crawl
+from crawler.schedule import address_forms, media_order
+from storage.losses import Cause, Ledger
+from storage.media import MediaStore
+from storage.queue import GONE, CaptureOptions, MediaHosts, MediaJob
 from storage.rows import get_thread
-from storage.write import attach_blob, get_file
+from storage.write import Attachment, attach_held_copy, get_file, waiting_reposts
 
 MAX_THUMB_SIZE = 8 * 1024**2
 MAX_FAILURES = 8
 SECOND_TRY = 300  # seconds; a file can lag behind its post
-
-
-def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence[int | None], now: float) -> None:
-    with_files = {id: post.files for id, post in zip(post_ids, snapshot.posts, strict=True) if id and post.files}
-    if track.options.media == "none" or not with_files:
-        return
-    keys = {id: [file.key for file in files] for id, files in with_files.items()}
-    for post_id, index, held in held_files(site.archive, keys):
-        shown = with_files[post_id][index]
-        if held.banned or held.removed or shown.deleted:
-            continue
-        wanted: dict[Kind, Sequence[str]] = {
-            "thumb": shown.thumb_urls,
-            "full": shown.urls if _wants_full(site, track.options, shown) else (),
-        }
-        for kind, urls in wanted.items():
-            if not held.blob(kind) and (urls := [url for url in urls if site.supplier.owns(url)]):
-                MediaJobs(site.archive).add(held.id, kind, site.supplier.id, urls, now, track.options.failover)
-
-
-def _wants_full(site: Site, options: CaptureOptions, file: File) -> bool:
-    extension = extension_of(*file.urls[:1], file.name)
-    limit = size_limit(options.file_rules, extension, site.archive.config.max_file_size)
-    return options.media == "full" and limit is not None and (file.size or 0) <= limit
-
-
-def needs_no_request(crawl: Crawl, job: MediaJob) -> bool:
-    """Finish a job whose file is blocked, banned or held already, and return whether it was one."""
-    archive, jobs, file = crawl.archive, MediaJobs(crawl.archive), get_file(crawl.archive, job.file_id)
-    if not file or not takes_bytes(archive, file):
-        jobs.drop(job)
-    elif sha256 := jobs.held_copy(job):
-        attach_blob(archive, file.id, job.kind, sha256)
-    else:
-        return False
-    return True
 
 
 @dataclass
@@ -63,58 +28,112 @@ class FileJob(Job):
     crawl: Crawl
     store: MediaStore
     job: MediaJob
+    file: Attachment
+    interval: float  # the host's
+    is_probe: bool  # its post is gone, so the answer shows whether files outlive their posts here
     wants_json = False
 
     def __post_init__(self) -> None:
+        archive, job = self.crawl.archive, self.job
+        self._archive, self._jobs, self._host = archive, self.crawl.media_jobs, MediaHosts(archive).get(job.host)
+        self._extension = extension_of(self.file.url, self.file.name)
+        if len(job.urls) > 1 and not job.failures:
+            self.job = job._replace(urls=address_forms.likeliest_first(self._host, job.kind, self._extension, job.urls))
         self.url = self.description = self.job.urls[0]
-        self.supplier = self.crawl.archive.config.registry[self.job.supplier]
-        self.max_size = self.crawl.archive.config.max_file_size if self.job.kind == "full" else MAX_THUMB_SIZE
-        self._jobs, self._file = MediaJobs(self.crawl.archive), get_file(self.crawl.archive, self.job.file_id)
+        self.supplier = archive.config.registry[job.supplier]
+        self._traits = self.crawl.traits(self.supplier)
+        self.max_size = (job.max_size or archive.config.max_file_size) if job.kind == "full" else MAX_THUMB_SIZE
         self._incoming: IncomingFile | None = None
+        self._is_refused_video = False
 
     def owns(self, url: str) -> bool:
-        return self.supplier.owns(url)
+        return self.crawl.may_serve_files(self.supplier, url)
 
     def handles_itself(self, response: Response) -> bool:
-        """Neither is worth another try: archives send us to each other for files that they lack."""
-        return response.too_large or (response.location is not None and not self.owns(response.location))
+        """None of these says that the host is failing. A Retry-After is left to the lane, to pause all media."""
+        videos_only = self._is_refused_video and "retry-after" not in response.headers
+        return response.too_large or videos_only or (response.location is not None and not self.owns(response.location))
 
     def prepare(self, response: Response) -> Callable[[], None] | None:
-        if response.status != 200 or not self._file:
+        self._is_refused_video = self.job.is_video and response.status == 429 and not response.is_challenge
+        if response.status != 200:
             return None
-        self._incoming = IncomingFile(self.crawl.archive, self.store, self._file, self.job.kind, response.body)
+        self._incoming = IncomingFile(self._archive, self.store, self.file, self.job.kind, response.body)
         return self._incoming.write if not self._incoming.flaw() and self._incoming.needs_writing() else None
 
     def finish(self, response: Response, now: float) -> None:
-        if response.too_large:
-            self._jobs.postpone(self.job, None, f"larger than {self.max_size} bytes, the limit")
-        elif not self._incoming:
-            self._not_found(response, now)
-        elif reason := self._incoming.flaw():
+        if self._incoming and (reason := self._incoming.flaw()):
             raise Unusable(reason)
-        elif self._incoming.keep(now):
-            self.crawl.tally["files"] += 1
-        elif self._jobs.is_queued(self.job):
-            self._jobs.drop(self.job)
-
-    def _not_found(self, response: Response, now: float) -> None:
-        job, tries = self.job, self.job.failures + 1
-        due = now if tries % len(job.urls) else now + SECOND_TRY if tries == len(job.urls) else None
-        reason = "not found" if response.status in NOT_FOUND else "kept on another site"
-        self._jobs.postpone(job, due, reason)
-        if tries == len(job.urls):
-            self._ask_archives(now)
-
-    def _ask_archives(self, now: float) -> None:
-        thread = get_thread(self.crawl.archive, self.job.thread_id)
-        if self.job.failover and thread and thread.state != "live":  # a live one asks when it ends
-            terms = CaptureOptions("full" if self.job.kind == "full" else "thumbs", True, [])
-            failover.ask(self.crawl, self.supplier, thread.here.place, terms, None, now, thread.here.ts)
+        self._note_video(now)
+        if self._is_refused_video:
+            return
+        if response.too_large:
+            cause = Cause.FILE_SIZE_NOT_WANTED if self.job.max_size else Cause.FILE_TOO_LARGE
+            self._jobs.give_up(self.job, cause, f"larger than {self.max_size} bytes, the limit", now)
+        elif self._incoming:
+            self._keep(self._incoming, now)
+        else:
+            self._not_found(response, now)
 
     def fail(self, reason: str, now: float) -> int:
-        failures = self.job.failures + 1
-        due = now + rate_limit.back_off(failures - 1, 60, 6 * 3600) if failures < MAX_FAILURES else None
-        self._jobs.postpone(self.job, due, reason)
+        self._note_video(now)
+        if self._is_refused_video:
+            return self.job.failures
+        if (failures := self.job.failures + 1) < MAX_FAILURES:
+            self._jobs.postpone(self.job, now + rate_limit.back_off(failures - 1, 60, 6 * 3600), reason)
+        else:
+            self._jobs.give_up(self.job, Cause.FILE_FAILED, reason, now)
         if failures == 2:
             self._ask_archives(now)
         return failures
+
+    def _keep(self, incoming: IncomingFile, now: float) -> None:
+        archive, kind = self._archive, self.job.kind
+        if self.is_probe:
+            media_order.record_probe(self._host, True, now)
+        if len(self.job.urls) > 1:
+            address_forms.remember(self._host, kind, self._extension, self.url)
+        if self.is_probe or len(self.job.urls) > 1:
+            MediaHosts(archive).save(self._host)
+        if incoming.keep(now):
+            self.crawl.tally["files"] += 1
+            for id in waiting_reposts(archive, self.file, kind):
+                if (repost := get_file(archive, id)) and takes_bytes(archive, repost):
+                    attach_held_copy(archive, repost, kind)
+        elif self._jobs.is_queued(self.job):
+            self._jobs.drop(self.job.file_id, kind)
+
+    def _not_found(self, response: Response, now: float) -> None:
+        job, tries = self.job, self.job.failures + 1
+        reason = "not found" if response.status in NOT_FOUND else "kept on another site"
+        if tries % len(job.urls):
+            self._jobs.postpone(job, now, reason)
+        elif self.is_probe:
+            media_order.record_probe(self._host, False, now)
+            MediaHosts(self._archive).save(self._host)
+            self._jobs.give_up(job, Cause.FILE_GONE, GONE, now)
+        elif tries == len(job.urls):
+            self._jobs.postpone(job, now + SECOND_TRY, reason)
+            Ledger(self._archive).report_file(Cause.FILE_NOT_FOUND, job.file_id, job.kind, now, reason)
+            self._ask_archives(now)
+        else:
+            self._jobs.give_up(job, Cause.FILE_NOT_FOUND, reason, now)
+
+    def _note_video(self, now: float) -> None:
+        """Set the time of the host's next video."""
+        if not self.job.is_video:
+            return
+        name, refused, ledger = self.job.host, self._is_refused_video, Ledger(self._archive)
+        media_order.record_video(self._host, refused, self.interval, self._traits.throttles_videos, now)
+        MediaHosts(self._archive).save(self._host)
+        self.crawl.video_refusals[name] = self.crawl.video_refusals[name] + 1 if refused else 0
+        if refused:
+            ledger.report(Cause.VIDEOS_REFUSED, name, f"videos of {name}", now, "HTTP 429")
+        else:
+            ledger.clear(f"videos of {name}")
+
+    def _ask_archives(self, now: float) -> None:
+        thread = get_thread(self._archive, self.job.thread_id)
+        if self.job.failover and thread and thread.state != "live":  # a live one asks when it ends
+            options = CaptureOptions("full" if self.job.kind == "full" else "thumbs", True, [])
+            failover.ask(self.crawl, self.supplier, thread.here.place, options, None, now, thread.here.ts)

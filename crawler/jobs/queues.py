@@ -1,4 +1,4 @@
-"""Where a lane's next job comes from."""
+"""Where a page lane's next job comes from."""
 
 from __future__ import annotations
 
@@ -6,27 +6,20 @@ from dataclasses import dataclass, field
 
 from crawler.http.lane import ATTEMPTS
 from crawler.http.messages import Job
-from crawler.jobs import media
 from crawler.jobs.catalog import CatalogJob
-from crawler.jobs.context import Crawl, Site
+from crawler.jobs.context import Site
 from crawler.jobs.lists import ListJob
 from crawler.jobs.thread import ThreadJob
-from storage.media import MediaStore
 from storage.queue import (
     Catalogs,
     CatalogStatus,
     ListJobs,
     ListKind,
-    MediaFilter,
-    MediaJob,
-    MediaJobs,
     NextVisit,
     QueuedList,
     Track,
 )
 from storage.rows import get_board
-
-SKIPPED_AT_ONCE = 50  # media jobs that need no request; after this many, other lanes get a turn
 
 
 @dataclass(slots=True)
@@ -91,37 +84,3 @@ def _next_in_pass(site: Site, now: float) -> Job | None:
     if catalogs := [catalog for catalog in _catalogs(site) if catalog.failures < ATTEMPTS]:
         return _job_for(site, min(catalogs, key=lambda catalog: catalog.failures))
     return _job_for(site, site.tracks.first_pending(site.scope.tracks(site.supplier), now, ATTEMPTS) or queued)
-
-
-@dataclass(slots=True)
-class FileQueue:
-    """A host's requests for files and thumbnails."""
-
-    crawl: Crawl
-    store: MediaStore
-    host: str
-    began: float
-
-    def _first(self, now: float, newest: bool = False) -> MediaJob | None:
-        jobs, scope = MediaJobs(self.crawl.archive), self.crawl.scope
-        if scope.all_named:
-            return jobs.first_due(self.host, now, newest=newest)
-        return jobs.first_due(self.host, now, MediaFilter(self.began, scope.boards, scope.named))
-
-    def health_check(self, now: float) -> Job | None:
-        return self.next(now, newest=True) or self.next(now)
-
-    def next(self, now: float, newest: bool = False) -> Job | None:
-        archive = self.crawl.archive
-        for _ in range(SKIPPED_AT_ONCE):
-            if not (job := self._first(now, newest)):
-                break
-            with archive.transaction():
-                if job.supplier not in archive.config.registry:
-                    MediaJobs(archive).postpone(job, None, f"{job.supplier} is no longer in the config")
-                elif not media.needs_no_request(self.crawl, job):
-                    return media.FileJob(self.crawl, self.store, job)
-        return None
-
-    def has_work(self, now: float) -> bool:
-        return self._first(now) is not None

@@ -16,6 +16,7 @@ _PLANNED_TIMES = {
     "hosts": ("last_request", "paused_until", "robots_at"),
     "errands": ("due",),
     "media_jobs": ("due",),
+    "media_hosts": ("next_video_at", "probed_at", "measured_at"),
 }
 
 

@@ -1,6 +1,6 @@
 """The bytes of files, in a folder or a bucket."""
 
-from storage.media.blobs import Progress, is_in_use, is_intact, map_blobs, read_intact, unrecorded_blobs
+from storage.media.blobs import Progress, is_in_use, is_intact, is_pruned, map_blobs, read_intact, unrecorded_blobs
 from storage.media.linking import LinkingFolder
 from storage.media.migrate import move_to_bucket
 from storage.media.store import (
@@ -34,6 +34,7 @@ __all__ = [
     "is_blocked",
     "is_in_use",
     "is_intact",
+    "is_pruned",
     "is_stored",
     "map_blobs",
     "measure",

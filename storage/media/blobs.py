@@ -59,3 +59,8 @@ def is_in_use(archive: Archive, sha256: str) -> bool:
     """Whether some post has this file or thumbnail, and it may be kept."""
     attached = archive.value("SELECT 1 FROM files WHERE (sha256 = ?1 OR thumb_sha256 = ?1) AND NOT removed", sha256)
     return bool(attached) and not is_blocked(archive, sha256)
+
+
+def is_pruned(archive: Archive, file_id: int) -> bool:
+    """Whether `prune` has given up the attachment's full file."""
+    return bool(archive.value("SELECT 1 FROM pruned_files WHERE file_id = ?", file_id))

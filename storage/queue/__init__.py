@@ -4,7 +4,8 @@ from storage.queue.catalogs import Catalog, Catalogs, CatalogStatus
 from storage.queue.dropping import DroppedThreads, drop_files_of_thread, drop_work_of_boards
 from storage.queue.hosts import Budget, Host, Hosts, host_of
 from storage.queue.list_jobs import ListJobs, ListKind, QueuedList
-from storage.queue.media_jobs import MediaFilter, MediaJob, MediaJobs
+from storage.queue.media_hosts import MediaHost, MediaHosts
+from storage.queue.media_jobs import COUNTING_PERIOD, GONE, Head, MediaJob, MediaJobs, Priority, Tier
 from storage.queue.progress import ChangedThreads
 from storage.queue.track import FINAL_CHECK_WEIGHT, CaptureOptions, NextVisit, Presence, Reason, Track
 from storage.queue.tracks import TrackFilter, Tracks
@@ -12,7 +13,9 @@ from storage.queue.watch_progress import Holdings, holdings_of_boards, holdings_
 from storage.queue.watches import Source, StoredWatch, StoredWatches, locate, target_text
 
 __all__ = [
+    "COUNTING_PERIOD",
     "FINAL_CHECK_WEIGHT",
+    "GONE",
     "Budget",
     "CaptureOptions",
     "Catalog",
@@ -20,21 +23,25 @@ __all__ = [
     "Catalogs",
     "ChangedThreads",
     "DroppedThreads",
+    "Head",
     "Holdings",
     "Host",
     "Hosts",
     "ListJobs",
     "ListKind",
-    "MediaFilter",
+    "MediaHost",
+    "MediaHosts",
     "MediaJob",
     "MediaJobs",
     "NextVisit",
     "Presence",
+    "Priority",
     "QueuedList",
     "Reason",
     "Source",
     "StoredWatch",
     "StoredWatches",
+    "Tier",
     "Track",
     "TrackFilter",
     "Tracks",

@@ -33,6 +33,7 @@ from storage.write.held_posts import (
 )
 from storage.write.merge import in_route_order, merge_posts, merge_threads
 from storage.write.posts import Changes, Content, IncomingPost, Relocation, apply_changes, set_fate
+from storage.write.reposts import attach_held_copy, waiting_reposts
 from storage.write.threads import (
     Holder,
     add_first_hop,
@@ -77,6 +78,7 @@ __all__ = [
     "apply_changes",
     "arrived_late",
     "attach_blob",
+    "attach_held_copy",
     "await_merge",
     "create_thread",
     "describe_board",
@@ -128,5 +130,6 @@ __all__ = [
     "tuned_for_import",
     "unheld_hop_id",
     "unknown_suppliers",
+    "waiting_reposts",
     "wording_of",
 ]
