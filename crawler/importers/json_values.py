@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import orjson
 
 from crawler.importers.streams import HEAD, WRONG_ENCODING, ReadError, Text, has_undecoded_bytes
-from spiders.decode import decode_json
 
 MAX_RECORD = 64 * 1024**2  # characters
 
@@ -39,6 +38,8 @@ class Value(NamedTuple):
 
     def leniently(self) -> Any:
         """As a site's answer is read, with the flaws mended that sites send. Raises ValueError."""
+        from spiders.decode import decode_json  # it brings in Scrapy, which JSONL does not need
+
         self._check()
         try:
             return decode_json(self.text.encode())
