@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, PlainValidator
 from chancore import State
 from chancore.values import parse_time
 from config import values
+from config.name_template import parse_template
 from config.table import Table
 
 STREAMS = ("jsonl", "csv", "mbox")
@@ -41,10 +42,20 @@ class SelectionOptions(Table):
 class ExportOptions(SelectionOptions):
     format: _Format | None = None  # None: by the output's name
     output: values.LocalPath | None = None  # None: standard output
+    name: Annotated[str, PlainValidator(lambda value: parse_template(values.text(value)))] | None = None
+    link: values.Flag = False
+    full: values.Flag = False
 
     @property
     def chosen_format(self) -> str:
-        return self.format or _implied_format(self.output)
+        return self.format or ("files" if self.name or self.link else _implied_format(self.output))
+
+    def misplaced_option(self) -> str | None:
+        """Say which option the format has no use for, if any."""
+        for option, format in (("name", "files"), ("link", "files"), ("full", "html")):
+            if getattr(self, option) and self.chosen_format != format:
+                return f"{option} is an option of the format {format}, not of {self.chosen_format}"
+        return None
 
 
 def _implied_format(output: Path | None) -> str:

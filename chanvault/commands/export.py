@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from chanvault.context import Context
+from chanvault.options import Parsed
 from chanvault.options.selection import selection_options
 from chanvault.output import counted, say
 from chanvault.output.progress import progress_bar
@@ -22,13 +23,24 @@ FORMATS = ("jsonl", "csv", "mbox", "html", "parquet", "asagi", "files")
     help="[default: by the output's name (.csv, .mbox, .parquet, .zip for html), else jsonl]",
 )  # fmt: skip
 @click.option("--output", "-o", type=click.Path(path_type=Path), help="File or folder.  [default: standard output]")
+@click.option(
+    "--name", type=Parsed("template", "config.name_template:parse_template"),
+    help="For files: each file's path, less its extension. Also on offer are {post}, {site_name}, {hash} and {date}."
+    "  [default: {site}/{board}/{thread} {subject}/{name}]",
+)  # fmt: skip
+@click.option(
+    "--link", is_flag=True,
+    help="For files: save the space with read-only hard links. A program that writes to one anyway damages the "
+    "archive's own copy.",
+)  # fmt: skip
+@click.option("--full", is_flag=True, help="For html: check every page, and not only those that have changed.")
 @selection_options
 @click.pass_obj
 def command(context: Context, /, output: Path | None, **options: Any) -> None:
     """Write threads out: all of them, or those of the TARGETs.
 
     jsonl, csv and mbox are one file, compressed if its name ends in .gz, .xz or .bz2. The other formats are folders;
-    html may also be one .zip.
+    html and files bring their own folder up to date, and may also be one .zip.
     """
     from chanvault.operations.export import export, nothing_held
     from config.exports import ExportOptions

@@ -29,6 +29,8 @@ def export(archive: Archive, options: ExportOptions, progress: Callable[[int, in
         _check_outside(archive, output)
     elif format in FOLDERS:
         raise BadUsage(f"{format} is a folder of files: name it with --output")
+    if problem := options.misplaced_option():
+        raise BadUsage(f"--{problem}")
     selection = select(archive.config, archive, **options.selection_arguments())
     missing = not_held(archive, selection)
     if missing and len(missing) == len(selection.targets):
@@ -43,7 +45,11 @@ def export(archive: Archive, options: ExportOptions, progress: Callable[[int, in
     if format == "html" and output:
         from publish.exports.html import export_site
 
-        export_site(archive, selection, output, lambda _: progress(next(done), total))
+        export_site(archive, selection, output, lambda _: progress(next(done), total), options.full)
+    elif format == "files" and output:
+        from publish.exports.files import export_files
+
+        export_files(archive, selection, output, lambda _: progress(next(done), total), options.name, options.link)
     else:
         importlib.import_module(f"publish.exports.{format}").export(archive, records(), output)
     return Exported(total, missing)

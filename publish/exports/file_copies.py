@@ -63,7 +63,10 @@ class BlobCopier:
 
     def check(self) -> None:
         if self.missing:
-            raise ExportError(
-                f"the export is written, but the media store has lost {self.missing:,} of its files: "
-                "run `chanvault verify --repair`"
-            )
+            raise lost_files_error(self.missing)
+
+
+def lost_files_error(count: int) -> ExportError:
+    return ExportError(
+        f"the export is written, but the media store has lost {count:,} of its files: run `chanvault verify --repair`"
+    )

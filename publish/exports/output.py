@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import glob
 import gzip
 import lzma
 import os
@@ -29,7 +30,21 @@ class ExportError(ArchiveError):
 
 def _temporary_path(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name[:50]}.{os.getpid()}.part")
+    prefix = f".{path.name[:50]}."
+    for left in path.parent.glob(f"{glob.escape(prefix)}*.part"):  # by a killed export, perhaps before a takedown
+        if (process := left.stem.removeprefix(prefix)).isdecimal() and not _is_running(int(process)):
+            shutil.rmtree(left) if left.is_dir() else left.unlink(missing_ok=True)
+    return path.with_name(f"{prefix}{os.getpid()}.part")
+
+
+def _is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except (PermissionError, OverflowError):
+        return True
+    except ProcessLookupError:
+        return False
+    return True
 
 
 @contextmanager

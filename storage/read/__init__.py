@@ -1,6 +1,7 @@
 """The one reader, from which pages, search results, exports and feeds are made."""
 
 from storage.read.digests import with_digests
+from storage.read.export_versions import ThreadVersions
 from storage.read.lists import DAY, HOUR, ListedPost, ThreadLists, ThreadSummary
 from storage.read.lookup import (
     Found,
@@ -19,7 +20,7 @@ from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
 from storage.read.search_filters import query_for
 from storage.read.selected_lists import SelectedThreadLists
-from storage.read.selection import OfferedThread, Selection, count_selected, not_held, selected_records
+from storage.read.selection import OfferedThread, Selection, count_selected, not_held, selected_records, thread_ids
 from storage.read.site_files import SiteFile, SiteFileName, find_site_files, site_file_name
 from storage.read.versions import archive_version, thread_version
 from storage.read.visibility import shown_blobs
@@ -44,6 +45,7 @@ __all__ = [
     "SiteFileName",
     "ThreadLists",
     "ThreadSummary",
+    "ThreadVersions",
     "archive_version",
     "authority_of",
     "count_selected",
@@ -66,6 +68,7 @@ __all__ = [
     "selected_records",
     "shown_blobs",
     "site_file_name",
+    "thread_ids",
     "thread_version",
     "with_digests",
 ]  # fmt: skip

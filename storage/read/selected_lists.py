@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from chancore import MessageId
@@ -10,12 +10,12 @@ from storage.database import Archive, to_json
 from storage.read.lists import HOUR, ThreadLists
 from storage.read.lookup import find_message
 from storage.read.selection import BATCH, Selection, thread_ids
+from storage.rows import Board
 
 _TABLES = {
     "selected_threads": "(id INTEGER PRIMARY KEY, board_id, state, last_post_time)",
-    "selected_posts": "(time INTEGER, id INTEGER, PRIMARY KEY (time, id)) WITHOUT ROWID",
+    "selected_posts": "(time INTEGER, id INTEGER, thread_id, number, PRIMARY KEY (time, id)) WITHOUT ROWID",
     "selected_activity": "(board_id INTEGER, hour INTEGER, posts, PRIMARY KEY (board_id, hour)) WITHOUT ROWID",
-    "selected_blobs": "(path TEXT PRIMARY KEY) WITHOUT ROWID",
 }
 
 
@@ -27,8 +27,13 @@ class SelectedThreadLists(ThreadLists):
 
     _threads, _posts, _activity = "selected_threads", "selected_posts", "selected_activity"
 
-    def __init__(self, archive: Archive, selection: Selection) -> None:
+    def __init__(
+        self, archive: Archive, selection: Selection, has_blob: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        """`has_blob` says whether a stored file has been copied to the site, so that pages may link to it."""
         super().__init__(archive)
+        self._has_blob = has_blob
+        self._linked_threads: set[int] = set()
         for name, columns in _TABLES.items():
             archive.run(f"DROP TABLE IF EXISTS temp.{name}")
             archive.run(f"CREATE TEMP TABLE {name} {columns}")
@@ -46,7 +51,7 @@ class SelectedThreadLists(ThreadLists):
             WHERE id IN (SELECT value FROM json_each(?))""",
             batch,
         )
-        run(f"INSERT OR IGNORE INTO selected_posts SELECT time, id {posts}", batch)
+        run(f"INSERT OR IGNORE INTO selected_posts SELECT time, id, thread_id, number {posts}", batch)
         run(
             f"""INSERT INTO selected_activity SELECT first_board_id, time / {HOUR}, count(*) {posts}
             GROUP BY 1, 2 ON CONFLICT DO UPDATE SET posts = posts + excluded.posts""",
@@ -62,12 +67,52 @@ class SelectedThreadLists(ThreadLists):
     def includes_post(self, message_id: str, authority: str) -> bool:
         id = MessageId.parse(message_id)
         found = find_message(self.archive, id, authority)
+        if found:
+            self._linked_threads.add(found.thread_id)
         sql = "SELECT 1 FROM selected_posts WHERE (time, id) = (?, ?)"
         return bool(found and self.archive.value(sql, id.time, found.post_id))
 
-    def add_blob(self, path: str) -> None:
-        """Record that a file has been copied to the site, so that pages may link to it."""
-        self.archive.run("INSERT OR IGNORE INTO selected_blobs VALUES (?)", path)
+    def includes_thread(self, thread_id: int) -> bool:
+        self._linked_threads.add(thread_id)
+        return super().includes_thread(thread_id)
 
     def includes_blob(self, path: str) -> bool:
-        return bool(self.archive.value("SELECT 1 FROM selected_blobs WHERE path = ?", path))
+        return self._has_blob(path)
+
+    def take_linked_threads(self) -> set[int]:
+        """The threads that pages have asked about since the last call."""
+        linked, self._linked_threads = self._linked_threads, set()
+        return linked
+
+    def catalog_ids(self, board: Board) -> list[int]:
+        """All the threads of `catalog`, in its order."""
+        return self.archive.column(
+            f"""SELECT id FROM selected_threads t WHERE board_id = ? AND {self._shown.thread("t")}
+            ORDER BY last_post_time DESC, id DESC""",
+            board.id,
+        )
+
+    def labelled_ids(self, label: str) -> list[int]:
+        """All the threads of `labelled`, in its order."""
+        return self.archive.column(
+            f"""SELECT thread_id FROM thread_labels CROSS JOIN selected_threads t ON t.id = thread_id
+            WHERE label = ? AND {self._shown.thread("t")} ORDER BY thread_id DESC""",
+            label,
+        )
+
+    def post_keys(self, start: int, end: int) -> list[tuple[int, ...]]:
+        """The thread, id, number and time of each post of a period, in the order of `posts`."""
+        sql = "SELECT thread_id, id, number, time FROM selected_posts WHERE time >= ? AND time < ? ORDER BY time, id"
+        cursor = self.archive.run(sql, start, end)
+        cursor.row_factory = None
+        return cursor.fetchall()
+
+    def post_numbers(self, thread_id: int) -> list[str]:
+        """Each board and number, such as `g/123`, by which a post of the thread can be quoted."""
+        return self.archive.column(
+            """SELECT b.name || '/' || first_number FROM posts JOIN boards b ON b.id = first_board_id
+            WHERE thread_id = ?1
+            UNION ALL SELECT b.name || '/' || s.number FROM posts p JOIN stops s ON s.post_id = p.id
+                JOIN boards b ON b.id = s.board_id WHERE thread_id = ?1 AND moved""",
+            thread_id,
+        )

@@ -67,6 +67,15 @@ class Visibility:
         )
         return {*found, *affected_threads(self._archive, self._withheld)} & set(thread_ids)
 
+    def fingerprint(self) -> object:
+        """Return a value that changes with every takedown, so that an export knows when to check all that it holds."""
+        counts = self._archive.all(
+            """SELECT (SELECT count(*) FROM posts INDEXED BY posts_removed WHERE fate = 'removed'),
+                (SELECT count(*) FROM files INDEXED BY files_removed WHERE removed),
+                (SELECT count(*) FROM blocked_hashes)"""
+        )[0]
+        return tuple(counts), [sorted(ids) for ids in self._withheld]
+
     @cached_property
     def _has_blocklist(self) -> bool:
         return not self._include_withheld and bool(self._archive.value("SELECT 1 FROM blocked_hashes"))

@@ -9,8 +9,7 @@ from starlette.testclient import TestClient
 
 from chancore import ChanURI, Post, Quote
 from chanvault.demo.pictures import picture
-from publish.exports.html import export_site
-from publish.exports.html.folder import MANIFEST
+from publish.exports.html import MANIFEST, export_site
 from publish.exports.output import ExportError
 from publish.pages import Links, Pages, site
 from publish.server.app import create_app
@@ -43,6 +42,10 @@ def export(archive, tmp_path):
 
 def files(folder):
     return {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
+
+
+def contents(folder):
+    return {path: file.read_bytes() for path, file in files(folder).items() if path != MANIFEST}
 
 
 def crawl(folder):
@@ -141,10 +144,10 @@ def test_a_second_export_rewrites_only_what_changed(archive, export):
 
 def test_a_lost_or_damaged_page_is_written_again(export):
     folder = export()
-    before = {path: file.read_bytes() for path, file in files(folder).items()}
+    before = contents(folder)
     (folder / page("msg", 1)).unlink()
     (folder / page("msg", 2)).write_text("damaged")
-    assert {path: file.read_bytes() for path, file in files(export()).items()} == before
+    assert contents(export()) == before
 
 
 def test_it_removes_only_what_it_wrote(export):
@@ -230,8 +233,7 @@ def test_a_file_that_the_store_has_lost_is_reported_and_not_linked(archive, expo
 
 def test_a_zip_file_holds_the_same_site(export):
     with zipfile.ZipFile(export(output="site.zip")) as zipped:
-        contents = {name: zipped.read(name) for name in zipped.namelist()}
-    assert contents == {path: file.read_bytes() for path, file in files(export()).items() if path != MANIFEST}
+        assert {name: zipped.read(name) for name in zipped.namelist()} == contents(export())
 
 
 def test_a_chain_5000_deep_stays_flat(archive):

@@ -1,16 +1,20 @@
-"""A site in one zip file."""
+"""An export's files in one zip file."""
 
 from __future__ import annotations
 
 import pickle
 import stat
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from tempfile import TemporaryFile
 from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
+from publish.exports.folder import BlobCopy
 from storage.exports import Manifest
 from storage.media import MediaStore, prefetch
+
+_FIRST_DATE, _LAST_DATE = 315_532_800, 4_354_732_800  # 1980 and 2107, between which a zip file's dates must lie
 
 
 class _Directory:
@@ -31,20 +35,33 @@ class _Directory:
         return (pickle.load(self.file) for _ in range(self._length))
 
 
-class SiteZip:
+class ExportZip:
     def __init__(self, file: IO[bytes]) -> None:
         self.manifest = Manifest()
         self._directory, self._zip = _Directory(), ZipFile(file, "w")
         self._zip.filelist = cast(list[ZipInfo], self._directory)
 
-    def write(self, path: str, data: bytes) -> None:
-        self._add(path, [data], ZIP_DEFLATED)
+    def exists(self, path: str) -> bool:
+        return self.manifest.digest(path) is not None
 
-    def add_media(self, path: str, store: MediaStore, blob: str) -> None:
-        self._add(path, prefetch(store.read(blob)), ZIP_STORED)
+    def put_texts(self, texts: Mapping[str, bytes]) -> None:
+        for path, data in texts.items():
+            self._add(path, [data], ZIP_DEFLATED)
 
-    def _add(self, path: str, pieces: Iterable[bytes], compression: int) -> None:
-        entry = ZipInfo(path)
+    def put_blobs(self, store: MediaStore, copies: Iterable[BlobCopy]) -> list[BlobCopy]:
+        lost = []
+        for copy in copies:
+            try:
+                self._add(copy.path, prefetch(store.read(copy.blob)), ZIP_STORED, copy.time)
+            except FileNotFoundError:
+                lost.append(copy)
+        return lost
+
+    def _add(self, path: str, pieces: Iterable[bytes], compression: int, date: int | None = None) -> None:
+        if self.exists(path):
+            return
+        self.manifest.record(path, b"")
+        entry = ZipInfo(path, time.gmtime(min(max(date or 0, _FIRST_DATE), _LAST_DATE))[:6])
         entry.compress_type, entry.external_attr = compression, (stat.S_IFREG | 0o644) << 16
         with self._zip.open(entry, "w", force_zip64=compression == ZIP_STORED) as member:
             member.writelines(pieces)

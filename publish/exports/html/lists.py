@@ -1,0 +1,85 @@
+"""A static site's list pages, each with what it shows, so that an unchanged one need not be rendered."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import count
+from typing import NamedTuple, TypeVar
+
+from publish.pages import Page, Pages, periods, site
+from publish.pages.periods import Period
+from storage.federation import Labels
+from storage.read import SelectedThreadLists
+
+T = TypeVar("T")
+
+
+class ListPart(NamedTuple):
+    name: str
+    inputs: object  # its repr changes whenever the pages may
+    pages: Callable[[], Iterator[Page]]
+
+
+class ListParts:
+    """`versions` and `headings` are those of the selected threads, by id."""
+
+    def __init__(
+        self, pages: Pages, lists: SelectedThreadLists, versions: Mapping[int, str], headings: Mapping[int, str | None]
+    ) -> None:
+        self._pages, self._lists, self._versions, self._headings = pages, lists, versions, headings
+
+    def all(self, everything: str) -> Iterator[ListPart]:
+        """`everything` changes with any thread, board or label."""
+        pages, lists = self._pages, self._lists
+        for board in lists.boards():
+            ids = lists.catalog_ids(board)
+            yield from self._catalog(f"board {board.id}", (board, len(ids)), ids, partial(pages.board, board))
+        for month, _ in periods.with_posts(lists, periods.month_of):
+            yield from self._month(month)
+        if labels := lists.labels(0, -1):
+            yield ListPart("labels", everything, partial(_each_page, pages.labels))
+        for label, _ in labels:
+            ids, matches = lists.labelled_ids(label), Labels(lists.archive).matches(label)
+            yield from self._catalog(f"label {label}", (matches, len(ids)), ids, partial(pages.label, label))
+        yield ListPart("home", everything, partial(_each_page, pages.home))
+
+    def _catalog(
+        self, name: str, shared: object, ids: Sequence[int], page: Callable[[int], Page | None]
+    ) -> Iterator[ListPart]:
+        for number, shown in _numbered(ids, site.THREADS_PER_PAGE):
+            inputs = shared, [self._versions.get(id) for id in shown]
+            yield ListPart(f"{name} page {number}", inputs, partial(_one_page, page, number))
+
+    def _month(self, month: Period) -> Iterator[ListPart]:
+        pages = self._pages
+        days = pages.days_of(month)
+        inputs = (days, self._lists.boards()) if days else self._shown(self._lists.post_keys(month.start, month.end))
+        yield ListPart(f"month {month.name}", inputs, partial(_one_page, pages.month, month))
+        for day, _ in days:
+            posts = self._lists.post_keys(day.start, day.end)
+            for number, shown in _numbered(posts, site.POSTS_PER_DAY_PAGE):
+                inputs = self._shown(shown), len(posts) > number * site.POSTS_PER_DAY_PAGE
+                yield ListPart(
+                    f"day {day.name} page {number}", inputs, partial(_one_page, partial(pages.day, day), number)
+                )
+
+    def _shown(self, posts: Sequence[tuple[int, ...]]) -> object:
+        # A tuple of numbers has the same hash in every process, and takes a tenth of the time that its repr would.
+        return hash(tuple(posts)), [self._headings.get(id) for id in sorted({post[0] for post in posts})]
+
+
+def _numbered(items: Sequence[T], size: int) -> Iterator[tuple[int, Sequence[T]]]:
+    return enumerate((items[start : start + size] for start in range(0, len(items) or 1, size)), 1)
+
+
+def _one_page(page: Callable[[T], Page | None], argument: T) -> Iterator[Page]:
+    return filter(None, [page(argument)])
+
+
+def _each_page(numbered: Callable[[int], Page | None]) -> Iterator[Page]:
+    for number in count(1):
+        if page := numbered(number):
+            yield page
+        if not page or not page.continued:
+            return
