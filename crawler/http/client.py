@@ -12,6 +12,7 @@ from scrapy.crawler import Crawler
 
 from crawler.http.messages import MAX_PAGE_SIZE, Response, too_large, user_agent
 from crawler.http.middlewares import Download, Unplanned
+from crawler.http.proxies import UnusableProxy
 
 FILE_TIMEOUT = 600  # seconds, for the whole body; a page has DOWNLOAD_TIMEOUT
 
@@ -69,6 +70,8 @@ def _convert(url: str, response: scrapy.http.Response) -> Response:
 
 
 def _failure(url: str, error: Exception, max_size: int) -> Response:
+    if isinstance(error, UnusableProxy):
+        return Response(url, 0, error=str(error))
     detail = str(error).lower()
     unpacks_too_large = isinstance(error, exceptions.IgnoreRequest) and "decompress" in detail
     if unpacks_too_large or isinstance(error, exceptions.DownloadCancelledError):

@@ -7,9 +7,10 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
     "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+    "crawler.http.middlewares.Proxies": 749,
     "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
 }
-DOWNLOAD_HANDLERS = dict.fromkeys(("data", "file", "ftp", "s3"))
+DOWNLOAD_HANDLERS = {**dict.fromkeys(("data", "file", "ftp", "s3")), "https": "crawler.http.tls.HttpsHandler"}
 DEFAULT_REQUEST_HEADERS = {"Accept": "*/*"}
 USER_AGENT = None  # if set, it goes in front of chanvault's own
 DOWNLOAD_TIMEOUT = 30

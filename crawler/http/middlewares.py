@@ -6,8 +6,11 @@ import logging
 from dataclasses import dataclass
 
 from scrapy import Request
-from scrapy.exceptions import IgnoreRequest
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
+
+from crawler.http.proxies import check_proxy, proxy_for
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +43,22 @@ class PlannedOnly:
         if isinstance(download := request.meta.get("download"), Download) and not download.response:
             download.response = response
         return response
+
+
+class Proxies:
+    """Names each request's proxy for Scrapy, which by itself ignores ALL_PROXY and speaks HTTP to a SOCKS proxy."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Proxies:
+        if not crawler.settings.getbool("HTTPPROXY_ENABLED"):
+            raise NotConfigured
+        return cls()
+
+    def process_request(self, request: Request) -> None:
+        if "proxy" not in request.meta:
+            request.meta["proxy"] = proxy_for(request.url)
+        elif request.meta["proxy"]:
+            check_proxy(request.meta["proxy"], "a downloader middleware")
 
 
 class Undecoded:

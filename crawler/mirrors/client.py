@@ -5,18 +5,21 @@ They go through httpx and not Scrapy, because pulls run in threads, and `resolve
 
 from __future__ import annotations
 
+import ssl
 import threading
 import time
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Self
 
+import certifi
 import httpx
 import orjson
 
 from config import Config
 from crawler.http import rate_limit
 from crawler.http.messages import MAX_REDIRECTS, Response, may_follow, too_large, user_agent
+from crawler.http.proxies import UnusableProxy, proxy_for
 from storage.queue import Host, host_of
 
 INTERVAL = 0.25  # seconds between requests to a peer on another machine
@@ -24,7 +27,13 @@ TIMEOUT = httpx.Timeout(20, connect=5)
 GRACE_SECONDS, SLOWEST_RATE = 30, 20_000  # after the grace, a body must arrive at this many bytes a second
 MAX_JSON_SIZE = 128 * 1024**2  # a page of the feed holds many whole threads
 
-_trusted_roots = cache(httpx.create_ssl_context)  # slow to load
+
+@cache  # slow to load
+def _trusted_roots() -> ssl.SSLContext:
+    """The system's and certifi's, as for capture."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
 
 
 class PeerError(Exception):
@@ -70,8 +79,8 @@ class Client:
         self.root = "/".join(base.split("/")[:3])  # without any path
         is_local = base.startswith("http://")  # the config allows plain HTTP only on loopback
         self._host, self._interval = Host(self.root, "pages"), 0 if is_local else INTERVAL
-        headers = {"User-Agent": user_agent(config.contact)}
-        self._http = httpx.Client(headers=headers, timeout=TIMEOUT, verify=_trusted_roots(), trust_env=not is_local)
+        self._headers = {"User-Agent": user_agent(config.contact)}
+        self._by_proxy: dict[str | None, httpx.Client] = {}
 
     def get(
         self,
@@ -88,6 +97,8 @@ class Client:
                 if not may_follow(response, redirects, self._may_visit):
                     raise self._refused_redirect(target)
                 response, redirects = self._send(target, None, accept, limit), redirects + 1
+        except UnusableProxy as error:
+            raise Unavailable(f"cannot reach {self.base}: {error}") from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             failure = Unavailable if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else PeerError
             raise failure(f"cannot reach {self.base}: {str(error) or type(error).__name__}") from error
@@ -111,7 +122,7 @@ class Client:
         if self._stop.wait(max(0, rate_limit.next_request_at(host, self._interval) - time.monotonic())):
             raise Stopped
         host.last_request = sent = time.monotonic()  # this stands if no answer comes
-        with self._http.stream("GET", url, params=query, headers={"Accept": accept}) as stream:
+        with self._http_for(url).stream("GET", url, params=query, headers={"Accept": accept}) as stream:
             rate_limit.record_request(host, sent, time.monotonic(), self._interval)
             response = self._read(stream, limit)
         failure = rate_limit.find_failure(response, wants_json=False, now=time.time())
@@ -123,6 +134,14 @@ class Client:
         if response.status in (429, 503):
             raise PeerError(f"{self.base} is busy ({response.status})")
         return response
+
+    def _http_for(self, url: str) -> httpx.Client:
+        proxy = None if url.startswith("http://") else proxy_for(url)  # plain HTTP stays on this machine
+        if proxy not in self._by_proxy:
+            self._by_proxy[proxy] = httpx.Client(
+                headers=self._headers, timeout=TIMEOUT, verify=_trusted_roots(), proxy=proxy, trust_env=False
+            )
+        return self._by_proxy[proxy]
 
     def _read(self, stream: httpx.Response, limit: int) -> Response:
         url, body, started = str(stream.url), bytearray(), time.monotonic()
@@ -140,4 +159,5 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._http.close()
+        for client in self._by_proxy.values():
+            client.close()

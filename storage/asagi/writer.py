@@ -48,7 +48,7 @@ class AsagiWriter:
     @translating_errors()
     def has_any(self, board: str, numbers: Sequence[tuple[int, int]]) -> bool:
         """Whether a post with any of these numbers and sub-numbers is there already."""
-        listed = "(num, subnum) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))"
+        listed = "(num, subnum) IN (SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?))"
         queries = (f"SELECT 1 FROM {quoted(table)} WHERE {listed}" for table in (board, f"{board}_deleted"))
         return any(self._db.execute(query, [to_json(numbers)]).fetchone() for query in queries)
 

@@ -20,8 +20,9 @@ def with_digests(archive: Archive, record: ThreadRecord) -> ThreadRecord:
     posts = [post for post in record["posts"] if not post.get("removed") and not post["ghost"]]
     for index, digest in archive.all(
         """SELECT key, digest FROM json_each(?2) CROSS JOIN boards b CROSS JOIN posts p
-        WHERE (supplier, b.name, authority) = (?1, value ->> 1, '') AND digest IS NOT NULL
-            AND (first_board_id, first_number, sub_number, time) = (b.id, value ->> 2, 0, value ->> 3)""",
+        WHERE (supplier, b.name, authority) = (?1, json_extract(value, '$[1]'), '') AND digest IS NOT NULL
+            AND (first_board_id, first_number, sub_number, time)
+                = (b.id, json_extract(value, '$[2]'), 0, json_extract(value, '$[3]'))""",
         *(origin, to_json([tuple(MessageId.parse(post["message_id"])) for post in posts])),
     ):
         if digest != digest_of(posts[index]):

@@ -40,7 +40,9 @@ def test_a_certificate_is_refused_unless_its_issuer_is_trusted(tmp_path, site, c
     issuer, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     issuer.issue_cert("127.0.0.1").configure_cert(tls)
     issuer.cert_pem.write_to_path(tmp_path / "issuer.pem")
+    (tmp_path / "certifi.py").write_text(f"def where(): return {str(tmp_path / 'issuer.pem')!r}")
     trusting = os.environ | {"SSL_CERT_FILE": str(tmp_path / "issuer.pem")}
+    trusting_by_certifi = os.environ | {"PYTHONPATH": str(tmp_path)}
     with Server(YotsubaApi(site), tls=tls) as server:
         config_file = write_config(tmp_path, server)
         refused = chanvault(config_file, "--archive", tmp_path / "other", "scrape", "demo/a")
@@ -50,7 +52,8 @@ def test_a_certificate_is_refused_unless_its_issuer_is_trusted(tmp_path, site, c
         assert not server.visits()
 
         assert chanvault(config_file, "scrape", "demo/a", env=trusting).returncode == 0
-        assert holds_board(config_file, site, "a")
+        assert chanvault(config_file, "scrape", "demo/b", env=trusting_by_certifi).returncode == 0
+        assert holds_board(config_file, site, "a") and holds_board(config_file, site, "b")
 
 
 def test_a_dropped_connection_is_not_retried_behind_the_crawlers_back(tmp_path, server, chanvault):
