@@ -28,6 +28,7 @@ class HttpsHandler(HTTP11DownloadHandler):
         @lru_cache(maxsize=32)  # the roots are slow to load
         def options_for(host: bytes, port: int) -> Any:
             from_settings = policy._get_cert_options_kwargs()
-            return optionsForClientTLS(host.decode("ascii"), _Roots(), extraCertificateOptions=from_settings)
+            roots: Any = _Roots()
+            return optionsForClientTLS(host.decode("ascii"), roots, extraCertificateOptions=from_settings)
 
         policy.creatorForNetloc = options_for
