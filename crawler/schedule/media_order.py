@@ -10,7 +10,7 @@ from storage.media import Kind
 from storage.queue import Head, MediaHost, Priority, Tier
 
 NEW_FOR = 3600  # seconds after posting, for which a file goes before the backlog
-BACKLOG_SHARE = 0.04
+BACKLOG_SHARE = 0.02
 
 # A rank is the time of posting, so that the newest file, which is the likeliest to exist, goes first. These add to it.
 THUMBNAIL = 60  # seconds
