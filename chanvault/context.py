@@ -27,9 +27,18 @@ class Context:
         """The archive, read-only."""
         from storage.database import Archive
 
-        return Archive.read(self.config)
+        return _warn_of_unfinished_removal(Archive.read(self.config))
 
     def write(self, create: bool = True) -> Archive:
         from storage.database import Archive
 
-        return Archive.write(self.config, create)
+        return _warn_of_unfinished_removal(Archive.write(self.config, create))
+
+
+def _warn_of_unfinished_removal(archive: Archive) -> Archive:
+    if archive.state.has_unfinished_removal():
+        from chanvault.output import say
+        from storage.takedowns import scrub_warning
+
+        say(f"warning: {scrub_warning(archive)}")
+    return archive

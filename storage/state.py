@@ -66,6 +66,15 @@ class State:
         self.unscrubbed = StoredValue[int](database, "unscrubbed")
         self.unscrubbed_log = StoredValue[float](database, "unscrubbed_log")
         self.unscrubbed_pages = StoredValue[bool](database, "unscrubbed_pages", bool)
+        # A `remove` in progress: its arguments until it commits, and then a flag until it has been scrubbed.
+        self.begun_removal = StoredValue[dict[str, Any]](
+            database, "begun_removal", orjson.loads, lambda arguments: orjson.dumps(arguments).decode()
+        )
+        self.unscrubbed_removal = StoredValue[bool](database, "unscrubbed_removal", bool)
+
+    def has_unfinished_removal(self) -> bool:
+        """Whether a `remove` has begun and not ended, as when it was killed."""
+        return bool(self.begun_removal.get() or self.unscrubbed_removal.get())
 
     def board_options(self, board_id: int) -> StoredValue[str]:
         """The options that a board was last watched with, as text that changes when they do."""

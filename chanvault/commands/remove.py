@@ -30,10 +30,13 @@ def command(
         raise click.UsageError("name one thread, post or hash, or give --hashes FILE")
 
     from chanvault.operations import remove
+    from chanvault.operations.block_lists import hashes_in
     from chanvault.output.removal import describe_removal
 
-    subject = remove.hashes_in(hashes.read()) if hashes else remove.subject_of(name or "")
+    subject = hashes_in(hashes.read()) if hashes else remove.subject_of(name or "")
     with context.write(create=isinstance(subject, list)) as archive:  # hashes can be blocked before the first capture
+        if remove.finish_interrupted(archive):
+            say("Finished the removal that was interrupted.")
         if subject and (preview := remove.preview(archive, subject)):
             for line in describe_removal(preview):
                 say(line)

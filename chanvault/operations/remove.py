@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import time
 from typing import NamedTuple
 
 from chancore import PostRecord, ThreadRecord
 from chancore.names import names_post
 from chancore.values import looks_like_hex_hash, parse_hash, read_hash
-from chanvault.errors import BadUsage, Failure, parsing_input
+from chanvault.errors import Failure, parsing_input
 from chanvault.operations.names import thread_or_post_name
 from storage.database import Archive
 from storage.read import Reader, find_name
@@ -27,9 +26,6 @@ Subject = list[str] | str  # hashes, or the name of a thread or a post
 
 PREVIEWED_POSTS = 10
 
-_FIELD_BREAK = re.compile(r"""[\s;"']|,(?![0-9-]+:file/)""")  # not at the comma in a file's tag
-_HEADING = re.compile(r"md5|sha|hash", re.IGNORECASE)
-
 
 class Preview(NamedTuple):
     plan: RemovalPlan
@@ -40,29 +36,6 @@ class Preview(NamedTuple):
 def subject_of(text: str) -> Subject:
     with parsing_input():
         return [parse_hash(text)] if read_hash(text) or looks_like_hex_hash(text) else text
-
-
-def hashes_in(data: bytes) -> list[str]:
-    """Read a plain list, `sha256sum`'s output or a CSV file. One bad line refuses it all, since it may be a typo."""
-    found: list[str] = []
-    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
-    for number, line in enumerate(text.splitlines(), 1):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
-        hashes = _hashes_on(line)
-        if not hashes and (found or not _HEADING.search(line)):
-            raise BadUsage(f"line {number} of the list has no MD5 or SHA-256 hash: {line[:80]!r}; nothing was blocked")
-        found += hashes
-    if not found:
-        raise BadUsage("the list has no hashes")
-    return found
-
-
-def _hashes_on(line: str) -> list[str]:
-    """Base64 without its padding looks like a file's name, so it counts only where the line has no other hash."""
-    hashes = {field: digest for field in _FIELD_BREAK.split(line) if (digest := read_hash(field))}
-    unpadded_length = 22
-    return [digest for field, digest in hashes.items() if len(field) > unpadded_length] or list(hashes.values())
 
 
 def preview(archive: Archive, subject: Subject) -> Preview | None:
@@ -76,8 +49,23 @@ def preview(archive: Archive, subject: Subject) -> Preview | None:
 
 
 def remove(archive: Archive, subject: Subject, reason: str | None) -> None:
+    state, arguments = archive.state, {"subject": subject, "reason": reason}
+    state.begun_removal.set(arguments)  # files are deleted before the commit, so a kill can leave it half done
     with archive.transaction():  # planned anew, since the daemon may have added to the thread since the preview
         apply_removal(archive, _plan(archive, subject), reason, time.time())
+        state.begun_removal.clear_if(arguments)
+        state.unscrubbed_removal.set(bool(state.unscrubbed.get()))
+
+
+def finish_interrupted(archive: Archive) -> bool:
+    """Make the removal that a killed command had begun. Returns whether there was one."""
+    if arguments := archive.state.begun_removal.get():
+        try:
+            remove(archive, **arguments)
+        except Failure:  # its name no longer fits, which must not stand in the way of every later removal
+            archive.state.begun_removal.clear()
+            raise
+    return bool(arguments)
 
 
 def clear_erased_bytes(archive: Archive, vacuum: bool) -> bool:

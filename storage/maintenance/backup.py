@@ -26,6 +26,7 @@ from storage.media import (
     read_intact,
     unrecorded_blobs,
 )
+from storage.takedowns import scrub
 
 MARKER = "backup-of.txt"  # names the archive that the folder is a backup of
 
@@ -120,6 +121,8 @@ def _copy_database(archive: Archive, draft: Path, progress: Progress) -> Archive
         for value in (state.heartbeat, state.watched_boards, state.disk_shortage, state.bucket):
             value.clear()  # these describe the original only
         state.backed_up_change.set(last_change)
+    if state.unscrubbed.get():  # the copy has the erased bytes too, and no later command would clear it
+        scrub(copy, rebuild=True)
     return copy
 
 

@@ -16,6 +16,7 @@ from storage.write.posts import delete_posts
 
 REBUILD_BYTES = 256 * 1024**2
 LOG_WAIT = 3  # seconds for a reader to finish; writers wait meanwhile
+LOG_TRIES = 3  # a busy writer can use up a wait, too
 
 LISTED = "(SELECT value FROM json_each(?1))"
 
@@ -141,10 +142,12 @@ def scrub(archive: Archive, rebuild: bool = False) -> bool:
             archive.run("VACUUM")  # secure_delete misses the stale copies that a row leaves when pages are rebalanced
         with archive.transaction():  # so that a reader who stays costs no second rebuild
             archive.state.unscrubbed.clear_if(erasures or 0)
+            if not archive.state.unscrubbed.get():
+                archive.state.unscrubbed_removal.clear()
             archive.state.unscrubbed_pages.set(not rebuilt)
             archive.state.unscrubbed_log.set(time.time())
     if logged := archive.state.unscrubbed_log.get():
-        if not archive.empty_log(LOG_WAIT):
+        if not any(archive.empty_log(LOG_WAIT) for _ in range(LOG_TRIES)):
             return False
         archive.state.unscrubbed_log.clear_if(logged)
     return True
@@ -152,6 +155,10 @@ def scrub(archive: Archive, rebuild: bool = False) -> bool:
 
 def scrub_warning(archive: Archive) -> str | None:
     """Return what `scrub` has had to leave, and how the operator can finish it."""
+    if archive.state.has_unfinished_removal():
+        return "a takedown has not finished: unless it is still running, finish it with `chanvault remove --vacuum`"
+    if archive.state.unscrubbed.get():
+        return "a takedown has left bytes, which `scrape`, `run` within an hour, or `chanvault remove --vacuum` clears"
     if archive.state.unscrubbed_pages.get():
         return "stray bytes of a takedown may remain in a database this large: run `chanvault remove --vacuum`"
     if archive.state.unscrubbed_log.get():

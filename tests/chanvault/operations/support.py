@@ -11,7 +11,7 @@ from crawler.ingest import snapshot as ingest
 from crawler.ingest.files import IncomingFile
 from storage import lock
 from storage.database import Archive
-from storage.maintenance.health import DAEMON
+from storage.lock import DAEMON
 from storage.media import measure, media_store
 from storage.write import ensure_board, get_file
 
