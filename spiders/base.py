@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import inspect
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import unquote
@@ -17,7 +17,7 @@ from scrapy.utils.misc import arg_to_iter
 
 from chancore import Place, Snapshot, Supplier, ThreadRecord
 
-_THREAD_URL = re.compile(r"[^?#]*/([^/?#]+)/(?:res|thread)/([1-9][0-9]{0,17})(?![0-9])")
+Settings = Mapping[str, Any]  # some keys of a supplier's table in the config
 
 
 class BadResponse(ValueError):
@@ -134,8 +134,19 @@ class EngineSpider(scrapy.Spider):
 
     def redirect_target(self, url: str) -> Place | None:
         """The thread that an absolute URL in a Location header names."""
-        found = _THREAD_URL.match(url)
+        folder = re.escape(self.supplier.thread_dir)
+        found = re.match(rf"[^?#]*/([^/?#]+)/(?:res|thread|{folder})/([1-9][0-9]{{0,17}})(?![0-9])", url)
         return Place(unquote(found[1]), int(found[2])) if found and self.supplier.owns(url) else None
+
+    def thread_settings(self, board: str, links: Sequence[str]) -> list[Settings]:
+        """For `check`, when a listed thread is not found: settings to try, given the links on the board's web page."""
+        return []
+
+    def file_settings(self, board: str, tried: str, is_thumb: bool, links: Sequence[str]) -> list[Settings]:
+        """For `check`, when a file is not at the URL `tried`: settings to try, given the links on its thread's page."""
+        path = tried.removeprefix(self.supplier.media_url)
+        found = next((link for link in links if link.endswith(path)), None)
+        return [{"media_url": found.removesuffix(path)}] if found else []
 
     def boards_url(self) -> str | None:
         return None

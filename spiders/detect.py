@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urljoin
+
+from scrapy import Selector
 
 from chancore.hosts import base_url, split_url, supplier_id_for
-from spiders.fields import Json, as_list, as_object
+from spiders.fields import Json, as_list, as_number, as_object
 from spiders.parsing import segment
 
 
@@ -24,6 +28,8 @@ _BOARD_PAGE = re.compile(
     r"(?P<prefix>.*?)/(?P<board>[^/]+)"
     r"(?P<page>/(?:res|thread|post|last)/[0-9].*|/page/[0-9]+|/(?:index|catalog|archive|[0-9]+)(?:\.html|\.json)?)?/?"
 )
+# vichan's folder of threads may have any name. A short number is more likely a page of a board below a path.
+_THREAD_PAGE = re.compile(r"(?P<prefix>.*?)/(?P<board>[^/]+)(?P<page>/\w+/[0-9]{3,}[^/]*\.html)")
 _SITE_PAGE = re.compile(r"/[^/]*\.(?:html|php|js|json)$")
 _BOARD_LISTS = {
     "jschan": "/boards.json",
@@ -48,9 +54,7 @@ def probes(url: str) -> list[Probe]:
         origin, path = base_url(f"{parts.scheme}://{parts.netloc}"), parts.path[:_MAX_PATH]
     except ValueError:
         return []
-    page = _BOARD_PAGE.fullmatch(path)
-    if page and not page["page"] and _SITE_PAGE.search(path):
-        page = _BOARD_PAGE.fullmatch(_SITE_PAGE.sub("", path))
+    page = _board_page(path)
     site = origin + (quote(page["prefix"], safe="/%", errors="replace").rstrip("/") if page else "")
     found = [Probe(engine, site, site + listing) for engine, listing in _BOARD_LISTS.items()]
     if not page:
@@ -68,14 +72,52 @@ def recognises(probe: Probe, data: Any) -> bool:
     return probe.engine in signs and signs[probe.engine](data)
 
 
-def config_entry(probe: Probe) -> str:
-    """The TOML that adds the site, under the id that other archives would give it too."""
+def place_in(url: str) -> tuple[str | None, int | None]:
+    """The board and the thread that a page's URL names, as far as it does."""
+    page = _board_page(split_url(url).path)
+    number = re.match(r"/(?!post/|page/)\w+/([0-9]+)", page["page"] or "") if page else None
+    return unquote(page["board"]) if page else None, as_number(number[1]) if number else None
+
+
+def _board_page(path: str) -> re.Match[str] | None:
+    path = path[:_MAX_PATH]
+    page = _THREAD_PAGE.fullmatch(path) or _BOARD_PAGE.fullmatch(path)
+    if page and not page["page"] and _SITE_PAGE.search(path):
+        return _BOARD_PAGE.fullmatch(_SITE_PAGE.sub("", path))
+    return page
+
+
+def links_in(url: str, body: bytes) -> list[str]:
+    """The addresses that a web page links to or shows pictures from, in order."""
+    page = Selector(text=body.decode("utf-8", "replace"), type="html")
+    found = []
+    for link in page.xpath("//a/@href | //img/@src").getall():
+        with suppress(ValueError):
+            found.append(urljoin(url, link))
+    return found
+
+
+def id_for(site_url: str) -> str:
+    """The id that other archives would give the site too."""
     try:
-        name = supplier_id_for(probe.site_url)
+        return supplier_id_for(site_url)
     except ValueError:
-        name = "site"
-    key = name if name.isalnum() else f'"{name}"'
-    return f'[suppliers.{key}]\nengine = "{probe.engine}"\nurl = "{probe.site_url}"\n'
+        return "site"
+
+
+def table_name(supplier_id: str) -> str:
+    return f"suppliers.{supplier_id}" if supplier_id.isalnum() else f'suppliers."{supplier_id}"'
+
+
+def toml_lines(settings: Mapping[str, Any]) -> list[str]:
+    """For printable text and lists of it, JSON's form is also TOML's."""
+    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
+
+
+def config_entry(probe: Probe, more: Mapping[str, Any] | None = None) -> str:
+    """The TOML that adds the site."""
+    settings = {"engine": probe.engine, "url": probe.site_url, **(more or {})}
+    return "\n".join([f"[{table_name(id_for(probe.site_url))}]", *toml_lines(settings), ""])
 
 
 def _first(items: Any) -> Json:

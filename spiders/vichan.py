@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from chancore import Post, Snapshot
-from spiders.base import Board, EngineSpider, Entry, Page, Traits
+from spiders.base import Board, EngineSpider, Entry, Page, Settings, Traits
 from spiders.fields import Fields, Json, as_flag, as_integer, as_object, as_text, unescaped
 from spiders.notices import vichan_notice
 from spiders.parsing import (
@@ -18,7 +22,7 @@ from spiders.parsing import (
     signature,
     text_and_quotes,
 )
-from spiders.vichan_files import read_files
+from spiders.vichan_files import read_files, settings_from_links
 
 _COUNTS = ("time", "last_modified", "replies", "images", "omitted_images", "sticky", "locked", "cyclical")
 _CONTENT = ("sub", "com", "tim", "tn_w", "tn_h", "extra_files", "files", "ban_msg", "warning_msg")
@@ -43,6 +47,18 @@ class VichanSpider(EngineSpider):
 
     def read_thread(self, board: str, number: int, data: Any) -> Snapshot:
         return self._snapshot(board, number, *opener_and_replies(number, data), None)
+
+    def thread_settings(self, board: str, links: Sequence[str]) -> list[Settings]:
+        page = re.compile(rf"/{re.escape(board)}/([^?#]+)/[0-9]+[^/]*\.html")
+        linked = Counter(
+            found[1] for link in links if self.supplier.owns(link) and (found := page.search(unquote(link)))
+        )
+        return [{"thread_dir": folder} for folder in dict.fromkeys([*dict(linked.most_common(1)), "thread", "res"])]
+
+    def file_settings(self, board: str, tried: str, is_thumb: bool, links: Sequence[str]) -> list[Settings]:
+        return settings_from_links(self.supplier, board, tried, is_thumb, links) or super().file_settings(
+            board, tried, is_thumb, links
+        )
 
     def boards_url(self) -> str:
         """Only some forks have a list of boards; vichan itself answers 404."""

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from chancore import File, Supplier
 from chancore.posts import separate_keys
+from spiders.base import Settings
 from spiders.fields import Fields, Json, as_flag, as_integer, as_text
 from spiders.parsing import absolute_urls, segment
 
@@ -59,6 +62,26 @@ def thumb_extensions(supplier: Supplier, ext: str) -> list[str]:
     if ext.lower() not in _IMAGES:
         return []
     return [f".{setting}"] if setting else list(dict.fromkeys([".png", ext, ".jpg", ".webp"]))
+
+
+def settings_from_links(
+    supplier: Supplier, board: str, tried: str, is_thumb: bool, links: Sequence[str]
+) -> list[Settings]:
+    """The settings that would give a link of a thread's page in place of the URL `tried`.
+
+    A page links to a file, and then shows its thumbnail, which has the same name but for its extension.
+    """
+    stem = re.escape(unquote(tried.rpartition("/")[2].rpartition(".")[0]))
+    shape = re.compile(rf"(?P<site>[^?#]+)/{re.escape(board)}/(?P<folder>[^?#]+)/{stem}\.(?P<ext>\w+)")
+    found = [match for link in dict.fromkeys(links) if (match := shape.fullmatch(unquote(link)))]
+    if len(found) <= is_thumb:
+        return []
+    site, folder, ext = found[is_thumb].groups()
+    settings = {"media_url": site, "thumb_dir" if is_thumb else "file_dir": folder}
+    # If the thumbnail has its upload's extension, that may be the site's rule, which no setting states.
+    if is_thumb and (ext != found[0]["ext"] or supplier.thumb_ext):
+        settings["thumb_ext"] = ext
+    return [{key: value for key, value in settings.items() if value != getattr(supplier, key)}]
 
 
 def _file(supplier: Supplier, board: str, fields: Fields) -> File:

@@ -96,7 +96,7 @@ def parse_targets(
     except UnregisteredSite as unknown:
         if not to_fetch:
             raise
-        from crawler.detect import describe_site
+        from crawler.check import describe_site
 
         raise ConfigError(describe_site(unknown.url, config) or str(unknown)) from unknown
     found, problems = parse_lines(listed or (), parse)

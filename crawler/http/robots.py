@@ -18,20 +18,46 @@ MAX_SIZE = 512 * 1024
 LONGEST_DELAY = 3600
 
 
+class Rules:
+    """What the text of a robots.txt asks of us."""
+
+    def __init__(self, text: str | None) -> None:
+        self._parsed = Protego.parse(text or "")
+        self.delay = min(float(self._parsed.crawl_delay(AGENT) or 0), LONGEST_DELAY)
+
+    def allows(self, url: str) -> bool:
+        return bool(self._parsed.can_fetch(url, AGENT))
+
+
+def is_robots_url(supplier: Supplier, url: str) -> bool:
+    return supplier.owns(url) and url.endswith("/robots.txt")
+
+
+def means_no_rules(supplier: Supplier, response: Response) -> bool:
+    """A 4xx other than 429, an oversized file or a redirect elsewhere means that the host has no rules."""
+    refused = 400 <= response.status < 500 and response.status != 429
+    leads_elsewhere = response.location is not None and not is_robots_url(supplier, response.location)
+    return refused or response.too_large or leads_elsewhere
+
+
+def text_of(response: Response) -> str | None:
+    return response.body.decode("utf-8-sig", "replace") if response.status == 200 else None
+
+
 class Robots:
     def __init__(self, archive: Archive, host: Host, supplier: Supplier) -> None:
         self.archive, self.host, self.supplier = archive, host, supplier
         self._parse()
 
     def _parse(self) -> None:
-        self._rules = Protego.parse(self.host.robots or "")
-        self.delay = min(float(self._rules.crawl_delay(AGENT) or 0), LONGEST_DELAY)
+        self._rules = Rules(self.host.robots)
+        self.delay = self._rules.delay
 
     def is_due(self, now: float) -> bool:
         return self.host.robots_at is None or now - self.host.robots_at > MAX_AGE
 
     def allows(self, url: str) -> bool:
-        return bool(self._rules.can_fetch(url, AGENT))
+        return self._rules.allows(url)
 
     def job(self, waiting: Job) -> Job:
         return _RobotsJob(self, waiting)
@@ -55,15 +81,13 @@ class _RobotsJob(Job):
             self.failure_cause = self.waiting.failure_cause
 
     def owns(self, url: str) -> bool:
-        return self.robots.supplier.owns(url) and url.endswith("/robots.txt")
+        return is_robots_url(self.robots.supplier, url)
 
     def handles_itself(self, response: Response) -> bool:
-        """A 4xx other than 429, an oversized file or a redirect elsewhere means that the host has no rules."""
-        refused = 400 <= response.status < 500 and response.status != 429
-        return refused or response.too_large or (response.location is not None and not self.owns(response.location))
+        return means_no_rules(self.robots.supplier, response)
 
     def finish(self, response: Response, now: float) -> None:
-        self.robots.replace(response.body.decode("utf-8-sig", "replace") if response.status == 200 else None, now)
+        self.robots.replace(text_of(response), now)
 
     def fail(self, reason: str, now: float) -> int:
         """Keep the old rules for another hour. If there are none yet, the waiting job fails too."""

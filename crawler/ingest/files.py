@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from crawler.http.messages import is_web_page
 from crawler.ingest.pairing import pair_files
 from storage.database import Archive
-from storage.media import UNKNOWN_TYPE, Kind, MediaStore, is_blocked, is_stored, measure, record_blob
+from storage.media import UNKNOWN_TYPE, Blob, Kind, MediaStore, is_blocked, is_stored, measure, record_blob
 from storage.takedowns import erase_files
 from storage.write import (
     Attachment,
@@ -35,6 +35,30 @@ def takes_bytes(archive: Archive, file: Attachment) -> bool:
     return not (file.removed or file.banned or is_blocked(archive, *file.hashes) or is_banned(archive, file.md5))
 
 
+def find_flaw(
+    file: Attachment, kind: Kind, data: bytes, blob: Blob, sha256: str | None = None, md5_must_match: bool = False
+) -> str | None:
+    """Return why the bytes can't be the file, if they can't. `sha256` is what their source says that they have.
+
+    A wrong MD5 is no flaw by itself, because CDNs recompress pictures and some engines strip them.
+    """
+    is_full = kind == "full"
+    if sha256 not in (None, blob.sha256):
+        return "the file is damaged: its bytes have another hash than its record states"
+    if is_full and (blob.md5 == file.md5 or blob.sha256 == file.key):
+        return None  # the board's own hash proves that this is what was uploaded
+    if not data.strip(b"\0"):
+        return "the file is empty, or all zeros"
+    if is_web_page(data):
+        return "a web page came in place of the file"
+    if is_full and md5_must_match and file.md5:
+        return "the file is damaged: its hash is not the one that its post states"
+    is_signed = not is_full or (file.url or file.name or "").partition("?")[0].lower().endswith(_SIGNED)
+    if is_signed and blob.type == UNKNOWN_TYPE and not sha256:
+        return "the bytes are no picture or video"
+    return None
+
+
 @dataclass
 class IncomingFile:
     """Bytes that a source offers as an attachment's file or thumbnail. Check `flaw`, then call `keep`."""
@@ -49,25 +73,7 @@ class IncomingFile:
         self.blob, self._written = measure(self.data), False
 
     def flaw(self, sha256: str | None = None, md5_must_match: bool = False) -> str | None:
-        """Return why the bytes can't be the file, if they can't. `sha256` is what their source says that they have.
-
-        A wrong MD5 is no flaw by itself, because CDNs recompress pictures and some engines strip them.
-        """
-        blob, file, is_full = self.blob, self.file, self.kind == "full"
-        if sha256 not in (None, blob.sha256):
-            return "the file is damaged: its bytes have another hash than its record states"
-        if is_full and (blob.md5 == file.md5 or blob.sha256 == file.key):
-            return None  # the board's own hash proves that this is what was uploaded
-        if not self.data.strip(b"\0"):
-            return "the file is empty, or all zeros"
-        if is_web_page(self.data):
-            return "a web page came in place of the file"
-        if is_full and md5_must_match and file.md5:
-            return "the file is damaged: its hash is not the one that its post states"
-        is_signed = not is_full or (file.url or file.name or "").partition("?")[0].lower().endswith(_SIGNED)
-        if is_signed and blob.type == UNKNOWN_TYPE and not sha256:
-            return "the bytes are no picture or video"
-        return None
+        return find_flaw(self.file, self.kind, self.data, self.blob, sha256, md5_must_match)
 
     def needs_writing(self) -> bool:
         return not (

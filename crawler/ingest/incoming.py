@@ -19,11 +19,11 @@ def from_snapshot(post: Post, hop: Hop, archives: str, now: float) -> IncomingPo
     return IncomingPost(
         hop.id, post.number, post.sub_number, hop.board, hop.board_id, post.number, post.time, now, post.stable_id,
         "deleted" if post.deleted else None, post.deleted_at, content, post.extra,
-        [_snapshot_file(file, now) for file in post.files],
+        [attachment_of(file, now) for file in post.files],
     )  # fmt: skip
 
 
-def _snapshot_file(file: File, now: float) -> Attachment:
+def attachment_of(file: File, now: float) -> Attachment:
     return Attachment(
         file.key or file.md5, file.name, file.size, file.md5, file.width, file.height, next(iter(file.urls), None),
         next(iter(file.thumb_urls), None), None, None, file.spoiler, file.deleted, now if file.deleted else None,

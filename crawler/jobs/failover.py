@@ -9,7 +9,7 @@ from crawler.jobs import losses
 from crawler.jobs.context import Crawl, Site
 from crawler.schedule import planner
 from crawler.schedule.track_state import Failed, FailedOver, NeedsVisit
-from storage.losses import Ledger
+from storage.losses import Cause, Ledger
 from storage.queue import CaptureOptions, Host, Hosts, Track, Tracks, host_of
 from storage.rows import find_board, get_board
 from storage.write import posts_of_thread
@@ -58,6 +58,16 @@ def ask(
     for holder in closed:
         if not _track_at(crawl, holder, place):
             queue(holder)
+    # A watch asks for fail-over by its own choice, so it is also told if there is no archive at all.
+    if closed or (not holders and watch_board_id is not None):
+        reasons = "; ".join(f"{holder.id}: {reason}" for holder, reason in closed.items())
+        Ledger(crawl.archive).report(
+            Cause.FAILOVER_FAILED,
+            f"{origin}/{place.board}",
+            _ledger_item(origin, place),
+            now,
+            reasons or "none that can be read holds this board",
+        )
 
 
 def why_closed(site: Site, place: Place, now: float) -> str | None:

@@ -14,7 +14,7 @@ from crawler.jobs.context import Site
 from crawler.schedule.track_state import LeadFound
 from spiders.base import Entry, LoggedMove
 from storage.queue import CaptureOptions, ListKind, Reason, Track
-from storage.rows import Lead, Thread, load_thread
+from storage.rows import Lead, Thread, find_board, hops_at, load_thread
 from storage.write import (
     add_hop,
     ensure_board,
@@ -29,6 +29,7 @@ from storage.write import (
 )
 
 LONGEST_CHAIN = 8  # redirects
+LOG_DELAY = 60  # seconds that the daemon waits, so that one reading of a log serves all that vanish meanwhile
 
 
 def open_lead(thread: Thread | None) -> Lead | None:
@@ -114,24 +115,32 @@ def extend(site: Site, source: Thread, track: Track, place: Place, now: float) -
 
 
 def accept_unseen_move(site: Site, source: Thread, now: float) -> Thread | None:
-    """Record a move whose destination is 404 already, if staff's notice in a closed thread vouches for it."""
+    """Record a move whose destination is 404 already, if the site's staff vouch for it."""
     lead, archive = source.lead, site.archive
-    closed = source.locked or source.state == "archived"
-    if not (lead and lead.number and lead.evidence == "notice" and lead.by_staff and closed):
+    if not (lead and lead.number and _is_vouched_for(site, source, lead)):
         refute(site, source)
         return None
-    moves.leave_notice(archive, source, posts_of_thread(archive, source.id), now)
+    if lead.evidence == "notice":
+        moves.leave_notice(archive, source, posts_of_thread(archive, source.id), now)
     board = ensure_board(archive, site.supplier.id, lead.board)
     set_thread_state(archive, source.id, "gone", now)
-    thread = add_hop(archive, source.id, board.id, lead.number, None, "notice", now)
+    thread = add_hop(archive, source.id, board.id, lead.number, None, lead.evidence, now)
     if site.spider.traits.moves_replies:
         moved_replies.find_survivors(archive, thread, now)
     return thread
 
 
+def _is_vouched_for(site: Site, source: Thread, lead: Lead) -> bool:
+    """A log tells of a merge as it does of a move, so it counts only for another board's thread that we never held."""
+    if lead.evidence == "log" and lead.number and lead.board != source.here.board:
+        board = find_board(site.archive, site.supplier.id, lead.board)
+        return not (board and hops_at(site.archive, board.id, lead.number))
+    return lead.evidence == "notice" and lead.by_staff and (source.locked or source.state == "archived")
+
+
 def queue_log(site: Site, thread: Thread, now: float) -> None:
     if not open_lead(thread) and (url := site.spider.log_url(thread.here.board)):
-        site.queue_list(ListKind.MODERATION_LOG, url, now, thread.here.board_id)
+        site.queue_list(ListKind.MODERATION_LOG, url, now + LOG_DELAY, thread.here.board_id)
 
 
 def read_log(site: Site, board_id: int, entries: Iterable[LoggedMove], now: float) -> None:

@@ -46,7 +46,7 @@ class Cause(Enum):
         needs_operator=True,
     )
     THREAD_UNREADABLE = Wording("thread", "without a number in the catalog")
-    FAILOVER_FAILED = Wording("thread", "that no third-party archive could be asked for")
+    FAILOVER_FAILED = Wording("thread", "with no third-party archive left that is open to us", may_be_no_loss=True)
 
     CATALOG_FAILED = Wording("catalog", "that could not be fetched")
     LIST_FAILED = Wording("list", "that could not be fetched")

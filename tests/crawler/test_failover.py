@@ -8,6 +8,7 @@ import pytest
 
 from chanvault.demo.pictures import FULL_SIZE, picture
 from config import ConfigError
+from storage.losses import Ledger
 from tests.crawler.world import PAGE, failure, reply
 
 FIRST, SECOND = "http://127.0.0.1:2", "http://127.0.0.1:3"
@@ -230,6 +231,13 @@ def test_threads_that_wait_at_a_closed_archive_all_go_on(world):
     assert len(world.uris()) == len(world.asked(f"{SECOND}/_/")) == 12
 
 
+@pytest.mark.parametrize("way", CLOSED)
+def test_it_says_when_no_open_archive_is_left(world, lost, way):
+    world.overrides = CLOSED[way] | {SECOND: NOT_HELD}
+    [line] = [line for line in world.scrape("chan:sim/a/1") if "open to us" in line]
+    assert "sim/a/1" in line and "first: " in line and way in line
+
+
 def test_a_closed_archive_is_the_last_resort(world, lost):
     world.overrides = CLOSED["challenge"] | {SECOND: NOT_HELD}
     world.scrape("chan:sim/a/1")
@@ -239,3 +247,13 @@ def test_a_closed_archive_is_the_last_resort(world, lost):
     assert world.scrape(f"chan:sim/a/{other.number}") == []
     asked = [request.url[: len(FIRST)] for request in world.asked()[before:] if f"num={other.number}" in request.url]
     assert asked == [SECOND, FIRST]
+
+
+def test_a_watch_is_told_that_its_board_has_no_archive(make):
+    world = make(watched="a", watch='media = "none"\nfailover = true')
+    _, thread = world.start(), world.start()
+    world.scrape()
+    world.site.delete_thread(thread, world.tick())
+    assert world.scrape() == []
+    [loss] = Ledger(world.archive).totals()
+    assert "none that can be read holds this board" in str(loss)

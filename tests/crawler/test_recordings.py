@@ -96,3 +96,14 @@ def test_a_newer_thread_with_the_same_words_does_not_hide_a_logged_move(make):
     world, truths = replay(make, "lynxchan-move-silent", watched="a", edit=repost)
     assert world.asked("/b/res/9")
     check(world, [truth for truth in truths if truth["boards"][0] == "a"])
+
+
+def test_the_log_links_a_move_whose_destination_is_gone_before_we_look(make):
+    def prune_at_once(pages):
+        for path in [path for path in pages if path.startswith("/b/thread/")]:
+            del pages[path]
+
+    world, truths = replay(make, "jschan-move-silent", watched="a", edit=prune_at_once)
+    [truth] = [truth for truth in truths if truth["boards"] == ["a", "b"]]
+    [moved] = [record for record in world.records() if record["moves"]]
+    assert (moved["ids"], moved["state"], moved["moves"][0]["evidence"]) == (truth["ids"], "gone", "log")
