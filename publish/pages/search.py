@@ -51,7 +51,7 @@ def run_search(pages: Pages, form: SearchForm) -> Searched:
     except QueryError as error:
         return Searched(form, query, Results([], hint=str(error), failed=True), Place(Total(0, True)))
     if form.before or results.next or results.failed:
-        place = search.place(results.hits, POSTS_PER_PAGE, form.oldest_first, COUNT_SECONDS)
+        place = search.place(results.hits, POSTS_PER_PAGE, form.oldest_first, not form.before, COUNT_SECONDS)
     else:
         place = Place(Total(len(results.hits), True), 0)
     return Searched(form, query, results, place, search)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from itertools import groupby, islice
 from time import monotonic
+from typing import TypeVar
 
 from storage.database import Archive
 from storage.errors import QueryInterrupted
@@ -15,11 +16,26 @@ from storage.read.search_filters import resolved
 from storage.read.visibility import Visibility
 from storage.rows import Board, all_boards
 from storage.search import Hit, Place, Query, QueryError, Results, Total, parse_query
-from storage.search.index import ID_BITS, ID_MASK
-from storage.search.query import And, Filter, Or, Period, Stored, Term, joined, period_of, required_parts
+from storage.search.index import ID_BITS, ID_MASK, rule_of
+from storage.search.index_queries import IndexQueries
+from storage.search.query import (
+    And,
+    Condition,
+    Filter,
+    Not,
+    Or,
+    Period,
+    Stored,
+    Term,
+    joined,
+    period_of,
+    required_parts,
+)
 from storage.search.results import key_of_cursor
 from storage.search.row_conditions import Shown
 from storage.search.sqlite import ALL_KEYS, Matcher, common_prefixes, time_limit
+
+T = TypeVar("T")
 
 FIRST_BATCH, LARGEST_BATCH = 200, 100_000
 PREFIX_SCAN_SECONDS = 0.25  # then a common prefix has proved rare among these posts, and the index is asked after all
@@ -52,13 +68,15 @@ class PostSearch:
         self.archive, self.query = archive, query
         self._stored, self._include_withheld = stored, include_withheld
         self._condition = resolved(archive, query.condition, must_hold)
+        if stored is not None:
+            self._condition = joined(And, [Stored(stored), self._condition])
 
     def plain_scope(self) -> tuple[list[int] | None, int | None, int | None] | None:
         """Return the board ids (None for all), `since` and `until` of a query that has no other condition."""
         boards = [part for part in required_parts(self._condition) if not isinstance(part, Period)]
         either = [each for part in boards for each in (part.parts if isinstance(part, Or) else (part,))]
         filters = [each for each in either if isinstance(each, Filter) and each.key == "board"]
-        if len(boards) > 1 or filters != either or self._stored is not None:
+        if len(boards) > 1 or filters != either:
             return None
         period = period_of(self._condition)
         return [int(id) for each in filters for id in each.resolved] if boards else None, period.since, period.until
@@ -68,11 +86,11 @@ class PostSearch:
         deadline: float = 2.0,
     ) -> Results:  # fmt: skip
         """`before` is the `next` of the page before, in either order. Past the deadline, it keeps what it has found."""
-        limit, after = max(limit, 1), key_of_cursor(before) if before else None
+        limit, keys = max(limit, 1), _after(key_of_cursor(before), ALL_KEYS, oldest_first) if before else ALL_KEYS
         found: list[Hit] = []
         hints, failed = self.query.hints, False
         try:
-            self._fill(found, offset + limit + 1, after, oldest_first, monotonic() + deadline)
+            self._fill(found, offset + limit + 1, self._condition, keys, oldest_first, monotonic() + deadline)
         except QueryInterrupted:
             hints, failed = (TOO_SLOW, *hints), True
         hits = found[offset : offset + limit]
@@ -84,79 +102,111 @@ class PostSearch:
 
         Raises QueryInterrupted when `seconds` have passed, after yielding what was found until then.
         """
-        end = None if seconds is None else monotonic() + seconds
-        size, after = FIRST_BATCH if end is None else LARGEST_BATCH, None
+        return self._stream(self._condition, ALL_KEYS, oldest_first, None if seconds is None else monotonic() + seconds)
+
+    def count(self, seconds: float | None = None) -> Total:
+        return self._count(ALL_KEYS, None if seconds is None else monotonic() + seconds)
+
+    def place(self, page: Sequence[Hit], page_size: int, oldest_first: bool, is_first: bool, seconds: float) -> Place:
+        """Count the hits for `seconds` at most, and find a page among them."""
+        end = monotonic() + seconds
+        if not page:
+            return Place(self._count(ALL_KEYS, end))
+
+        def cursor_back(keys: range, hits: int) -> str | None:
+            """Return the cursor after which the last `hits` of these keys come."""
+            found: list[Hit] = []
+            with suppress(QueryInterrupted):
+                self._fill(found, hits + 1, self._condition, keys, not oldest_first, end + seconds / 4)
+            return found[hits].cursor if len(found) > hits else None
+
+        earlier = _after(page[0].key, ALL_KEYS, not oldest_first)
+        previous = None if is_first else cursor_back(earlier, page_size)
+        passed = Total(0, True) if is_first else self._count(earlier, end)
+        to_come = self._count(_after(page[-1].key, ALL_KEYS, oldest_first), end)
+        total = Total(passed.count + len(page) + to_come.count, passed.is_exact and to_come.is_exact)
+        has_last = to_come.is_exact and to_come.count > page_size
+        last = cursor_back(ALL_KEYS, (to_come.count - 1) % page_size + 1) if has_last else None
+        return Place(total, passed.count if passed.is_exact else None, previous, last)
+
+    def _stream(self, condition: Condition, keys: range, oldest_first: bool, end: float | None) -> Iterator[Hit]:
+        size = FIRST_BATCH if end is None else LARGEST_BATCH
         while True:
             batch: list[Hit] = []
             try:
-                self._fill(batch, size, after, oldest_first, end)
+                self._fill(batch, size, condition, keys, oldest_first, end)
             except QueryInterrupted:
                 yield from batch
                 raise
             yield from batch
             if len(batch) < size:
                 return
-            size, after = min(size * 25, LARGEST_BATCH), batch[-1].key
+            size, keys = min(size * 25, LARGEST_BATCH), _after(batch[-1].key, keys, oldest_first)
 
-    def count(self, seconds: float | None = None) -> Total:
-        count = 0
+    def _count(self, keys: range, end: float | None) -> Total:
+        """Count in the index where it can tell alone, but read the posts of copied boards to tell copies apart."""
+        copied = Filter("board", "", tuple(self._copied_boards))
+        counts: list[int] = []
+
+        def count_in_index(matcher: Matcher) -> bool:
+            counts.clear()
+            parts = matcher.quick_count(joined(And, [self._condition, Not(copied)]), keys)
+            counts.extend(parts or ())
+            return parts is not None
+
+        try:
+            with self.archive.snapshot():
+                is_counted = self._run(count_in_index, set(), None if end is None else end - (end - monotonic()) / 4)
+        except QueryInterrupted:
+            if counts:
+                return Total(sum(counts), is_exact=False)
+            is_counted = False  # a common prefix: the rest of the time goes to reading posts
         with suppress(QueryInterrupted):
-            for _ in self.hits(seconds=seconds):
-                count += 1
-            return Total(count, is_exact=True)
-        return Total(count, is_exact=False)
+            if not is_counted or self._copied_boards:
+                rest = joined(And, [self._condition, copied]) if is_counted else self._condition
+                counts.append(0)
+                for _ in self._stream(rest, keys, False, end):
+                    counts[-1] += 1
+            return Total(sum(counts), is_exact=True)
+        return Total(sum(counts), is_exact=False)
 
-    def place(self, page: Sequence[Hit], page_size: int, oldest_first: bool, seconds: float) -> Place:
-        """Count the hits for `seconds` at most, and find a page among them."""
-        hits: list[Hit] = []
-        is_exact = False
-        with suppress(QueryInterrupted):
-            hits.extend(self.hits(oldest_first=oldest_first, seconds=seconds))
-            is_exact = True
-        if not page or page[0] not in hits:
-            return Place(Total(len(hits) + len(page), is_exact))
-        passed = hits.index(page[0])
-        before_last = passed + (len(hits) - passed - 1) // page_size * page_size
-        return Place(
-            Total(max(len(hits), passed + len(page)), is_exact),
-            passed,
-            hits[passed - page_size - 1].cursor if passed > page_size else None,
-            hits[before_last - 1].cursor if is_exact and before_last > passed + page_size else None,
-        )
-
-    def _fill(self, found: list[Hit], size: int, after: int | None, oldest_first: bool, end: float | None) -> None:
+    def _fill(
+        self, found: list[Hit], size: int, condition: Condition, keys: range, oldest_first: bool, end: float | None
+    ) -> None:
         """Append hits one by one until there are `size`, so that running out of time leaves those found so far."""
 
-        def read(avoided_prefixes: set[Term], end: float | None) -> None:
-            matcher = Matcher(self.archive, shown, avoided_prefixes)
-            hits = self._matches(matcher, found[-1].key if found else after, oldest_first)
-            with time_limit(self.archive, end), closing(hits):
+        def read(matcher: Matcher) -> None:
+            rest = _after(found[-1].key, keys, oldest_first) if found else keys
+            with closing(self._matches(matcher, condition, rest, oldest_first)) as hits:
                 found.extend(islice(hits, size - len(found)))
 
         with self.archive.snapshot():
-            visibility = Visibility(self.archive, self._include_withheld)
-            shown = Shown(visibility.post, visibility.file)
-            if end is not None and (common := common_prefixes(self.archive, self._condition, shown)):
+            if end is not None and (common := common_prefixes(self.archive, condition, self._shown())):
                 try:
-                    read(common, min(end, monotonic() + PREFIX_SCAN_SECONDS))
+                    self._run(read, common, min(end, monotonic() + PREFIX_SCAN_SECONDS))
                     return
                 except QueryInterrupted:
                     if monotonic() > end:
                         raise
-            read(set(), end)
+            self._run(read, set(), end)
 
-    def _matches(self, matcher: Matcher, after: int | None, oldest_first: bool) -> Generator[Hit]:
-        condition = self._condition if self._stored is None else joined(And, [Stored(self._stored), self._condition])
-        wanted = keys = ALL_KEYS
-        if after is not None:
-            wanted = range(after + 1, ALL_KEYS.stop) if oldest_first else range(after)
-            # Copies of one post have the same time, so the cursor's whole second is read again to tell them apart.
-            keys = range(after & ~ID_MASK, ALL_KEYS.stop) if oldest_first else range((after | ID_MASK) + 1)
-        with closing(matcher.matches(condition, keys if self._copied_boards else wanted, oldest_first)) as hits:
-            if self._copied_boards:
-                yield from (hit for hit in self._without_copies(hits) if hit.key in wanted)
-            else:
-                yield from hits
+    def _run(self, work: Callable[[Matcher], T], avoided_prefixes: set[Term], end: float | None) -> T:
+        shown, index = self._shown(), IndexQueries(rule_of(self.archive), avoided_prefixes)
+        with time_limit(self.archive, end):
+            return work(Matcher(self.archive, shown, index))
+
+    def _shown(self) -> Shown:
+        visibility = Visibility(self.archive, self._include_withheld)
+        return Shown(visibility.post, visibility.file, visibility.withheld_post_ids(), visibility.hidden_board_ids)
+
+    def _matches(self, matcher: Matcher, condition: Condition, keys: range, oldest_first: bool) -> Generator[Hit]:
+        if not self._copied_boards:
+            yield from matcher.matches(condition, keys, oldest_first)
+            return
+        # Copies of one post have the same time, so whole seconds are read to tell them apart.
+        seconds = range(keys.start & ~ID_MASK, ((keys.stop - 1) | ID_MASK) + 1)
+        with closing(matcher.matches(condition, seconds, oldest_first)) as hits:
+            yield from (hit for hit in self._without_copies(hits) if hit.key in keys)
 
     @cached_property
     def _copied_boards(self) -> dict[int, Board]:
@@ -184,3 +234,7 @@ class PostSearch:
         )
         first_stored = self._stored.start if self._stored else 0
         return any(id < first_stored or (id in found_ids and authority < board.authority) for id, authority in copies)
+
+
+def _after(key: int, keys: range, oldest_first: bool) -> range:
+    return range(key + 1, keys.stop) if oldest_first else range(keys.start, key)

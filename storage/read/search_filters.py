@@ -35,6 +35,8 @@ def resolved(archive: Archive, condition: Condition, must_hold: bool) -> Conditi
 
 def _board_ids(archive: Archive, name: str) -> list[int]:
     """Any name of a board or a site, or `g` and `/g/` on any site."""
+    if exact := [each.id for each in all_boards(archive) if name == f"{each.supplier}/{each.name}"]:
+        return exact
     with suppress(ValueError):
         if isinstance(parsed := parse_for(archive, name), Name):
             name = str(board_named(parsed) or name)

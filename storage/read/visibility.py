@@ -43,6 +43,15 @@ class Visibility:
     def post(self, p: str) -> str:
         return f"({p}.fate IS NOT 'removed'{_excluding(f'{p}.id', self._withheld.posts)})"
 
+    def withheld_post_ids(self) -> str | None:
+        """With `hidden_board_ids`, this is `post` for a count that reads no posts: a SELECT of ids, or None."""
+        return f"SELECT value FROM json_each('{to_json(self._withheld.posts)}')" if self._withheld.posts else None
+
+    @property
+    def hidden_board_ids(self) -> Sequence[int]:
+        """The boards of which no post may be shown."""
+        return ()
+
     def file(self, f: str) -> str:
         condition = f"NOT {f}.removed"
         condition += _excluding(f"{f}.id", self._withheld.files) + _excluding(f"{f}.post_id", self._withheld.posts)

@@ -1,22 +1,28 @@
-"""Writes as much of a condition as the full-text index can answer in FTS5's syntax."""
+"""Turns as much of a condition as a full-text index can answer into a condition on the index's own words."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from storage.search.query import And, Condition, Filter, Not, Or, Term
+from storage.search.query import And, Condition, Filter, Not, Or, Term, joined
 from storage.search.words import FIRST_RULE, GHOST, OPENER, board_word, field_words, poster_id_word, trip_word
 
 
 class Match(NamedTuple):
-    """An FTS5 query. Folded words hold no punctuation, so nothing typed can become an operator."""
+    """`words` is made of Term, And and Or. A Not stands only in an And, after a part that is wanted."""
 
-    expression: str
+    words: Condition
     is_exact: bool = True  # if not, it also finds posts that don't meet the condition
 
 
+def on_boards(board_ids: Iterable[int | str]) -> Condition:
+    return joined(Or, [Term((board_word(int(id)),)) for id in board_ids] or [Term((board_word(0),))])
+
+
 class IndexQueries:
+    """`avoided_prefixes` are never asked of the index."""
+
     def __init__(self, rule: int, avoided_prefixes: Collection[Term] = ()) -> None:
         self._has_all_fields, self._avoided_prefixes = rule != FIRST_RULE, avoided_prefixes
 
@@ -24,54 +30,59 @@ class IndexQueries:
         """Return a query that finds every post which meets the condition, or None if the index is of no help."""
         match condition:
             case And(parts):
-                expression, left = self.match_all(parts)
-                return Match(expression, not left) if expression else None
+                words, left = self.match_all(parts)
+                return Match(words, not left) if words else None
             case Or(parts):
                 found = [match for part in parts if (match := self.match(part))]
                 if len(found) == len(parts):
-                    expression = " OR ".join(match.expression for match in found)
-                    return Match(f"({expression})", all(match.is_exact for match in found))
+                    return Match(joined(Or, (each.words for each in found)), all(each.is_exact for each in found))
             case Term():
                 return self._term(condition)
             case Filter("board", _, board_ids):
-                return Match(f"({' OR '.join(board_word(int(id)) for id in board_ids or [0])})")
+                return Match(on_boards(board_ids))
             case Filter("trip", trip):
-                return Match(trip_word(trip))
+                return self._phrase(Term((trip_word(trip),)))
             case Filter("is", "op"):
-                return Match(OPENER)
+                return Match(Term((OPENER,)))
             case Filter("is", "ghost") if self._has_all_fields:
-                return Match(GHOST)
+                return Match(Term((GHOST,)))
             case Filter("id", poster_id) if self._has_all_fields:
-                return Match(poster_id_word(poster_id))
+                return self._phrase(Term((poster_id_word(poster_id),)))
         return None
 
-    def match_all(self, parts: Sequence[Condition], every_post: str = "") -> tuple[str | None, list[Condition]]:
+    def match_all(
+        self, parts: Sequence[Condition], every_post: Condition | None = None
+    ) -> tuple[Condition | None, list[Condition]]:
         """Return a query for posts that meet all the parts, and the parts that must still be tested on each post.
 
-        FTS5 can only exclude from something: with `every_post`, exclusions alone make a query too.
+        An index can only exclude from something: with `every_post`, exclusions alone make a query too.
         """
         wanted, unwanted, left = [], [], []
         for part in parts:
             match = self.match(part.part if isinstance(part, Not) else part)
             if match and not isinstance(part, Not):
-                wanted.append(match.expression)
+                wanted.append(match.words)
             elif match and match.is_exact:
-                unwanted.append(match.expression)
+                unwanted.append(Not(match.words))
             if not (match and match.is_exact):
                 left.append(part)
-        if not wanted and not (unwanted and every_post):
-            return None, list(parts)
-        expression = f"({' AND '.join(wanted) or every_post})"
-        return f"({expression} NOT ({' OR '.join(unwanted)}))" if unwanted else expression, left
+        if not wanted and unwanted and every_post:
+            wanted = [every_post]
+        return (joined(And, [*wanted, *unwanted]), left) if wanted else (None, list(parts))
 
     def _term(self, term: Term) -> Match | None:
         if term in self._avoided_prefixes:
-            leading = self._term(Term(term.words[:-1], False, term.field)) if len(term.words) > 1 else None
-            return leading and Match(leading.expression, is_exact=False)
-        star = "*" if term.prefix else ""
+            match = self._term(Term(term.words[:-1], False, term.field)) if len(term.words) > 1 else None
+            return match and Match(match.words, is_exact=False)
         if term.field == "text" or (term.field == "subject" and not self._has_all_fields):
-            return Match(f'"{" ".join(term.words)}"{star}', term.field == "text")
+            match = self._phrase(Term(term.words, term.prefix))
+            return match if term.field == "text" else Match(match.words, is_exact=False)
         if term.field == "name" or (self._has_all_fields and term.field != "email"):
+            match = self._phrase(Term(tuple(field_words(term.field, term.words).split(" ")), term.prefix))
             # The index has the names of a post's files in a row, and those of withheld files too.
-            return Match(f'"{field_words(term.field, term.words)}"{star}', term.field != "filename")
+            return Match(match.words, is_exact=False) if term.field == "filename" else match
         return None
+
+    def _phrase(self, phrase: Term) -> Match:
+        """A back end that can't find every phrase exactly overrides this."""
+        return Match(phrase)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from weakref import WeakSet
 
@@ -14,10 +14,12 @@ _with_functions: WeakSet[Archive] = WeakSet()
 
 
 class Shown(NamedTuple):
-    """Each gives the SQL condition under which a row may be shown, from the alias of its table."""
+    """What may be shown. The last two are the same rule as `post`, for counting posts without reading them."""
 
-    post: Callable[[str], str]
+    post: Callable[[str], str]  # an SQL condition, from the alias of the table
     file: Callable[[str], str]
+    withheld_posts: str | None  # a SELECT of ids
+    hidden_boards: Sequence[int]
 
 
 class RowConditions:

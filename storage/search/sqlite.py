@@ -7,7 +7,7 @@ of them by time. Whatever part of the condition the chosen way does not answer i
 from __future__ import annotations
 
 import heapq
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
 from operator import attrgetter
@@ -15,9 +15,21 @@ from time import monotonic
 
 from storage.database import Archive, to_json
 from storage.errors import translating_errors
-from storage.search.index import ID_BITS, ID_MASK, KEY, LAST_TIME, every_post, rule_of
-from storage.search.index_queries import IndexQueries
-from storage.search.query import And, Condition, Filter, Or, Term, joined, leaves, period_of, required_parts
+from storage.search.index import ID_BITS, ID_MASK, KEY, LAST_TIME
+from storage.search.index_queries import IndexQueries, on_boards
+from storage.search.query import (
+    And,
+    Condition,
+    Filter,
+    Not,
+    Or,
+    Period,
+    Term,
+    joined,
+    leaves,
+    period_of,
+    required_parts,
+)
 from storage.search.results import Hit
 from storage.search.row_conditions import RowConditions, Shown
 
@@ -27,6 +39,7 @@ MAX_BRANCHES = 16
 COMMON_PREFIX_POSTS = 200_000
 SAMPLED_RUNS, SAMPLED_RUN = 10, 50
 STEPS_BETWEEN_CLOCK_READS = 1000
+COUNTED_AT_ONCE = 100
 ALL_KEYS = range((LAST_TIME + 1) << ID_BITS)
 
 _COLUMNS = "p.thread_id, p.id, p.time, p.first_board_id"
@@ -62,24 +75,21 @@ def common_prefixes(archive: Archive, condition: Condition, shown: Shown) -> set
 
 
 class Matcher:
-    """Use it inside a snapshot. `avoided_prefixes` are tested on each post, and never asked of the index."""
+    """Use it inside a snapshot. Another back end overrides the two methods that ask the full-text index."""
 
-    def __init__(self, archive: Archive, shown: Shown, avoided_prefixes: set[Term]) -> None:
-        self._archive, self._shown = archive, shown
-        self._index = IndexQueries(rule_of(archive), avoided_prefixes)
+    def __init__(self, archive: Archive, shown: Shown, index: IndexQueries) -> None:
+        self._archive, self._shown, self._index = archive, shown, index
 
     def matches(self, condition: Condition, keys: range, oldest_first: bool) -> Generator[Hit]:
         """Yield the posts that may be shown, meet the condition, and have their key in `keys`."""
-        with ExitStack() as stack:
-            lists = [
-                map(Hit._make, stack.enter_context(closing(self._archive.connection.execute(*select))))
-                for select in (self._select(branch, keys, oldest_first) for branch in self._branches(condition))
-            ]
-            if len(lists) == 1:
-                yield from lists[0]
-            else:
-                merged = heapq.merge(*lists, key=attrgetter("key"), reverse=not oldest_first)
-                yield from (hit for hit, _ in groupby(merged))
+        lists = [self._listed(branch, _within(keys, branch), oldest_first) for branch in self._branches(condition)]
+        return merged(lists, oldest_first)
+
+    def quick_count(self, condition: Condition, keys: range) -> Iterator[int] | None:
+        """Count the matches without reading them, as numbers to add up. None unless the index can tell them alone."""
+        parts = [part for part in required_parts(condition) if not _is_range_of_keys(part)]
+        words, left = self._index.match_all([*parts, Not(_board_filter(self._shown.hidden_boards))], self._every_post())
+        return self._counted_by_index(words, condition, _within(keys, condition)) if words and not left else None
 
     def _branches(self, condition: Condition) -> list[Condition]:
         """Split a condition such as `fox OR hash:…`, whose alternatives need different indexes, into one for each."""
@@ -99,40 +109,107 @@ class Matcher:
         rows = RowConditions(self._archive, self._shown)
         return bool(self._index.match(condition) or any(map(rows.candidates, required_parts(condition))))
 
-    def _select(self, condition: Condition, keys: range, oldest_first: bool) -> tuple[str, dict[str, object]]:
+    def _listed(self, condition: Condition, keys: range, oldest_first: bool) -> Generator[Hit]:
         rows, parts = RowConditions(self._archive, self._shown), required_parts(condition)
-        period, order = period_of(condition), "ASC" if oldest_first else "DESC"
-        low = max(keys.start, min(period.since or 0, LAST_TIME) << ID_BITS)
-        high = keys.stop - 1 if period.until is None else min(keys.stop, max(period.until, 1) << ID_BITS) - 1
-        in_keys = f"BETWEEN {rows.bind(low)} AND {rows.bind(max(high, -1))}"
-
         listings = {part: select for part in parts if (select := rows.candidates(part))}
         sizes = {part: self._size(select, rows) for part, select in listings.items()}
         narrowest = min(sizes, key=lambda part: (sizes[part], part == _DELETED), default=None)
         if not narrowest or sizes[narrowest] > FEW_POSTS:
-            expression, left = self._index.match_all(parts, "" if narrowest else every_post(self._archive))
-            if expression:
-                return (
-                    f"""SELECT {_COLUMNS} FROM search s CROSS JOIN posts p ON p.id = s.rowid & {ID_MASK}
-                    WHERE search MATCH {rows.bind(expression)} AND s.rowid {in_keys}
-                        AND {" AND ".join([self._shown.post("p"), *map(rows.sql, left)])}
-                    ORDER BY s.rowid {order}""",
-                    rows.values,
-                )
+            words, left = self._index.match_all(parts, None if narrowest else self._every_post())
+            if words:
+                return self._listed_by_index(words, left, condition, keys, oldest_first)
         if narrowest == _DELETED:
             source = "posts p INDEXED BY posts_deleted WHERE p.fate = 'deleted'"
         elif narrowest:
             source = f"posts p NOT INDEXED WHERE p.id IN ({listings[narrowest]})"
         else:
             source = "posts p INDEXED BY posts_by_time WHERE true"
-        # A key holds a time outside the range of keys as the nearest one inside it.
-        tests = [f"p.time >= {low >> ID_BITS}"] if low >> ID_BITS else []
-        tests += [f"p.time <= {high >> ID_BITS}"] if high >> ID_BITS < LAST_TIME else []
-        tests += [f"{KEY} {in_keys}", self._shown.post("p"), *(rows.sql(part) for part in parts if part != narrowest)]
-        sql = f"SELECT {_COLUMNS} FROM {source} AND {' AND '.join(tests)} ORDER BY p.time {order}, p.id {order}"
-        return sql, rows.values
+        return self._tested(source, rows, [part for part in parts if part != narrowest], keys, oldest_first)
+
+    def _tested(
+        self, source: str, rows: RowConditions, parts: Sequence[Condition], keys: range, oldest_first: bool
+    ) -> Generator[Hit]:
+        """Test each post that `source` lists. It is the SQL of a table `p` and the start of a WHERE clause."""
+        first, last, order = keys.start >> ID_BITS, (keys.stop - 1) >> ID_BITS, "ASC" if oldest_first else "DESC"
+        # A key holds a time that is outside its range as the nearest one inside.
+        tests = [f"p.time >= {rows.bind(first)}"] if first else []
+        tests += [f"p.time <= {rows.bind(last)}"] if last < LAST_TIME else []
+        tests += [f"{KEY} {_between(keys, rows)}", self._shown.post("p"), *map(rows.sql, parts)]
+        return self._hits(f"{source} AND {' AND '.join(tests)} ORDER BY p.time {order}, p.id {order}", rows)
+
+    def _listed_by_index(
+        self, words: Condition, left: Sequence[Condition], whole: Condition, keys: range, oldest_first: bool
+    ) -> Generator[Hit]:
+        """`words` and `left` together are the `whole` condition."""
+        rows = RowConditions(self._archive, self._shown)
+        return self._hits(
+            f"""search s CROSS JOIN posts p ON p.id = s.rowid & {ID_MASK}
+            WHERE search MATCH {rows.bind(_in_fts5(words))} AND s.rowid {_between(keys, rows)}
+                AND {" AND ".join([self._shown.post("p"), *map(rows.sql, left)])}
+            ORDER BY s.rowid {"ASC" if oldest_first else "DESC"}""",
+            rows,
+        )
+
+    def _counted_by_index(self, words: Condition, whole: Condition, keys: range) -> Iterator[int]:
+        rows, withheld = RowConditions(self._archive, self._shown), self._shown.withheld_posts
+        sql = f"SELECT 1 FROM search WHERE search MATCH {rows.bind(_in_fts5(words))} AND rowid {_between(keys, rows)}"
+        with closing(self._archive.connection.cursor()) as cursor:
+            cursor.row_factory = None
+            cursor.execute(f"{sql} AND rowid & {ID_MASK} NOT IN ({withheld})" if withheld else sql, rows.values)
+            while batch := cursor.fetchmany(COUNTED_AT_ONCE):
+                yield len(batch)
+
+    def _hits(self, source: str, rows: RowConditions) -> Generator[Hit]:
+        with closing(self._archive.connection.execute(f"SELECT {_COLUMNS} FROM {source}", rows.values)) as cursor:
+            yield from map(Hit._make, cursor)
+
+    def _every_post(self) -> Condition:
+        return on_boards(self._archive.column("SELECT id FROM boards"))
 
     def _size(self, select: str, rows: RowConditions) -> int:
         """Count the rows of a SELECT, up to one more than `FEW_POSTS`."""
         sql = f"SELECT count(*) FROM ({select} LIMIT {FEW_POSTS + 1})"
         return int(self._archive.connection.execute(sql, rows.values).fetchone()[0])
+
+
+def merged(lists: Sequence[Generator[Hit]], oldest_first: bool) -> Generator[Hit]:
+    """Join ordered lists into one that has each post once. Closing it closes them."""
+    with ExitStack() as stack:
+        for hits in lists:
+            stack.enter_context(closing(hits))
+        if len(lists) == 1:
+            yield from lists[0]
+        else:
+            yield from (hit for hit, _ in groupby(heapq.merge(*lists, key=attrgetter("key"), reverse=not oldest_first)))
+
+
+def _board_filter(board_ids: Sequence[int]) -> Filter:
+    return Filter("board", "", tuple(board_ids))
+
+
+def _within(keys: range, condition: Condition) -> range:
+    period = period_of(condition)
+    start = max(keys.start, min(period.since or 0, LAST_TIME) << ID_BITS)
+    return range(start, keys.stop if period.until is None else min(keys.stop, max(period.until, 1) << ID_BITS))
+
+
+def _is_range_of_keys(part: Condition) -> bool:
+    return isinstance(part, Period) and all(0 < at <= LAST_TIME for at in (part.since, part.until) if at is not None)
+
+
+def _between(keys: range, rows: RowConditions) -> str:
+    return f"BETWEEN {rows.bind(keys.start)} AND {rows.bind(keys.stop - 1)}" if keys else "BETWEEN 1 AND 0"
+
+
+def _in_fts5(words: Condition) -> str:
+    """Folded words hold no punctuation, so nothing typed can become an operator."""
+    match words:
+        case Term(phrase, prefix):
+            return f'"{" ".join(phrase)}"{"*" if prefix else ""}'
+        case Or(parts):
+            return f"({' OR '.join(map(_in_fts5, parts))})"
+        case And(parts):
+            wanted = " AND ".join(_in_fts5(part) for part in parts if not isinstance(part, Not))
+            unwanted = " OR ".join(_in_fts5(part.part) for part in parts if isinstance(part, Not))
+            return f"(({wanted}) NOT ({unwanted}))" if unwanted else f"({wanted})"
+    raise AssertionError(words)

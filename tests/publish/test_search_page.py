@@ -11,6 +11,7 @@ from starlette.testclient import TestClient
 from chancore import File
 from publish.pages import search as search_page
 from publish.server.app import create_app
+from storage.federation import withdraw
 from storage.search import sqlite
 from storage.takedowns import erase_post
 from tests.publish import exhibit
@@ -81,7 +82,7 @@ def test_json_has_the_total_and_says_when_it_is_a_lower_bound(client, monkeypatc
     monkeypatch.setattr(search_page, "COUNT_SECONDS", 0)
     monkeypatch.setattr(sqlite, "STEPS_BETWEEN_CLOCK_READS", 1)
     assert total("common") == (50, False)
-    assert tally(ask(client, "common")).startswith("At least 50 posts")
+    assert tally(ask(client, "common")).startswith("1–50 of at least 50 posts")
 
 
 def test_the_form_keeps_its_values_and_includes_its_last_day(client):
@@ -96,6 +97,13 @@ def test_the_form_keeps_its_values_and_includes_its_last_day(client):
     assert "not a day" in notices(ask(client, "twin", through="soon"))
     later = follow(client, ask(client, "common", order="oldest", files="has:file"), "Newer")
     assert numbers(later) == list(range(51, 101))
+
+
+def test_a_withheld_post_is_not_counted(tmp_path):
+    with exhibit.new_archive(tmp_path) as archive:
+        add_thread(archive, "lain/a", *(wrote(n, "common") for n in range(1, 61)), authority=exhibit.ISSUER)
+        withdraw(archive, f"tag:{exhibit.ISSUER}:post/{message_id(2)}")
+    assert TestClient(create_app(archive.config)).get("/search.json?q=common").json()["total"] == 59
 
 
 def test_a_word_that_is_no_filter_gets_a_hint(client):
