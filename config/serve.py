@@ -57,6 +57,7 @@ class ServeSettings(Table):
     public_url: Annotated[str, PlainValidator(_public_url)] | None = None  # includes `base_path`; no slash at its end
     contact: Annotated[str, PlainValidator(_contact)] | None = None  # where a post's report link leads
     robots: Annotated[Robots, PlainValidator(lambda value: values.choice(value, get_args(Robots)))] = "index"
+    short_urls: values.Text | None = None  # the site whose boards answer at /g/thread/1
     metrics: values.Flag = True
     access_log: values.LocalPath | None = None  # relative to the config file; "-" is standard error
     max_searches: Annotated[int, PlainValidator(_count)] = 8  # at a time, in each worker

@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from config import Config, ConfigError
-from publish import federation
+from publish import federation, foolfuuka
 from publish.monitoring import metrics
 from publish.pages import Pages
 from publish.pages.render import POLICY
@@ -36,7 +36,7 @@ HEADERS = {
 
 def routes() -> list[BaseRoute]:
     site_routes.register_patterns()
-    return [
+    own = [
         Route("/search", search.results_page),
         Route("/search.json", search.results_page),
         Route("/search.atom", search.feed),
@@ -48,6 +48,7 @@ def routes() -> list[BaseRoute]:
         *federation.routes(),
         *site_routes.routes(),
     ]
+    return foolfuuka.with_routes(own)
 
 
 def create_app(config: Config) -> Starlette:

@@ -117,7 +117,8 @@ def wanted_format(request: Request) -> str:
 
 
 def wants_json(request: Request) -> bool:
-    return request.scope["path"].endswith(".json") or wanted_format(request) != "html"
+    path = request.scope["path"]
+    return path.endswith(".json") or "/_/api/" in path or wanted_format(request) != "html"
 
 
 def error_response(request: Request, error: Exception) -> Response:

@@ -78,6 +78,17 @@ def build(folder):
         return replace(archive.config, offer=(BoardTarget("lain", "a"),))
 
 
+def foolfuuka_urls():
+    calls = ["thread?board=a&num=1", "post?board=a&num=2", "search?text=common", "search?text=common&results=thread"]
+    calls += ["index?board=a&page=1", "index?board=a&page=1&order=by_post", "gallery?board=a&page=1", "archives"]
+    pages = ["", "page/1", "gallery", "gallery/1", "ghost", "ghost/1", "thread/1", "last50/1", "last/5/1", "post/2"]
+    pages += ["search/text/common", f"image/{sha256('replyfullbytes')}"]
+    name = f"{START + 120}000002"
+    pages += [f"full_image/{name}.png", f"redirect/{name}.png", f"{name}.png", f"thumb/1700/00/{name}s.jpg"]
+    on_the_board = [f"/a/{page}" for page in pages]
+    return [*(f"/_/api/chan/{call}" for call in calls), *on_the_board, f"/files/a/image/1700/00/{name}.png"]
+
+
 def every_url(client):
     """Follow every link from the home page, and add the addresses that only programs use."""
     names = [tag("thread", 1), tag("post", 1), tag("post", 2), tag("thread", 3), f"tag:{ISSUER}:board/lain/a"]
@@ -87,6 +98,7 @@ def every_url(client):
     urls += [f"/.well-known/webfinger?resource={tag('post', 2)}", quote(f"/{page('msg', 2)}") + "?format=json"]
     urls += [f"/mirror/files/{sha256(word)}" for word in sorted(ALL_WORDS) if word.endswith("bytes")]
     urls += ["/boards/lain/a/", f"/mirrored/{ISSUER}/label/theirlabel/", f"/mirrored/{ISSUER}/{quote(page('msg', 2))}"]
+    urls += foolfuuka_urls()
     for url in urls:
         if (response := client.get(url)).headers["content-type"].startswith("text/html"):
             links = Selector(response.text).xpath("//@href | //@src").getall()
