@@ -76,9 +76,9 @@ class Corpus:
                 thread = live[slot] = _Thread(min(int(chance.lognormvariate(3.3, 1.4)) + 1, LONGEST_THREAD))
             thread.posts.append(self.post(board, end - left * SECONDS_A_POST, thread.posts))
             if len(thread.posts) == thread.length:
-                yield _thread_record(board, live.pop(slot).posts, "pruned")
+                yield thread_record(board, live.pop(slot).posts, "pruned")
         for (board, _), thread in live.items():
-            yield _thread_record(board, thread.posts, "live")
+            yield thread_record(board, thread.posts, "live")
 
     def post(self, board: str, when: int, earlier: list[Record]) -> Record:
         chance, draw = self.chance, self.chance.random
@@ -158,7 +158,7 @@ class Corpus:
         }
 
 
-def _thread_record(board: str, posts: list[Record], state: str) -> Record:
+def thread_record(board: str, posts: list[Record], state: str) -> Record:
     opener, last_seen = posts[0], posts[-1]["captured_at"]
     return {
         "version": 1,

@@ -7,6 +7,7 @@ from html import escape
 from typing import NamedTuple
 
 from chancore.markup_pieces import Piece, read_pieces
+from chancore.markup_simple import simple_html
 from chancore.markup_styles import Style
 from chancore.posts import Quote
 
@@ -66,8 +67,19 @@ def exif_of(html: str, engine: str) -> dict[str, str]:
 def safe_html(html: str, engine: str, link: Callable[[Quote], str | None] | None = None) -> str:
     """HTML in one vocabulary for all engines, which loads and runs nothing. `link` gives a quote's address, if any.
 
-    No tag or attribute of the source is copied: the sanitised comment is written afresh, with all its text escaped.
+    The result has only the tags and attributes of that vocabulary, and all its text is escaped.
     """
+
+    def write_quote(quote: Quote, text: str) -> str:
+        if href := link and link(quote):
+            return f'<a class="quote" href="{escape(href)}">{text}</a>'
+        return f'<span class="quote dead">{text}</span>'
+
+    simple = simple_html(html, write_quote)
+    return _parsed_html(html, engine, write_quote) if simple is None else simple
+
+
+def _parsed_html(html: str, engine: str, write_quote: Callable[[Quote, str], str]) -> str:
     written = []
     in_code = False
     for piece in read_pieces(html, engine):
@@ -77,15 +89,13 @@ def safe_html(html: str, engine: str, link: Callable[[Quote], str | None] | None
                 in_code = piece.kind == "open"
         elif piece.kind != "gap":
             text = escape(piece.text, quote=False)
-            written.append(_linked(piece, text if in_code else text.replace("\n", "<br>"), link))
+            written.append(_linked(piece, text if in_code else text.replace("\n", "<br>"), write_quote))
     return "".join(written).removesuffix("<br>")
 
 
-def _linked(piece: Piece, text: str, link: Callable[[Quote], str | None] | None) -> str:
+def _linked(piece: Piece, text: str, write_quote: Callable[[Quote, str], str]) -> str:
     if piece.quote:
-        if href := link and link(piece.quote):
-            return f'<a class="quote" href="{escape(href)}">{text}</a>'
-        return f'<span class="quote dead">{text}</span>'
+        return write_quote(piece.quote, text)
     if piece.kind == "link":
         return f'<a href="{escape(piece.detail)}" rel="nofollow noreferrer noopener">{text}</a>'
     return text

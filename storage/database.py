@@ -180,6 +180,15 @@ class Archive:
         except sqlite3.Error as error:
             raise from_sqlite(error) from error
 
+    def tuples(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        """Like `all`, for many rows: plain tuples are quicker to make and to unpack."""
+        cursor = self.connection.cursor()
+        cursor.row_factory = None
+        try:
+            return cursor.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise from_sqlite(error) from error
+
     def one(self, sql: str, *parameters: object) -> sqlite3.Row | None:
         try:
             row: sqlite3.Row | None = self.connection.execute(sql, parameters).fetchone()

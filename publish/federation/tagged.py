@@ -49,10 +49,12 @@ def _tag_in(request: Request) -> TagURI:
 
 
 def _page(pages: Pages, resource: Resource) -> Page | None:
+    if found := resource.found:
+        page = pages.post(*found) if found.post_id else pages.thread(found.thread_id)
+        if not resource.removed or (page and page.status == GONE):
+            return page
     if resource.removed:
         raise PageError(GONE, f"This {resource.tag.kind} was removed on purpose. No copy of it should be used.")
-    if found := resource.found:
-        return pages.post(*found) if found.post_id else pages.thread(found.thread_id)
     if resource.board:
         return pages.board(resource.board)
     if resource.tag.kind == "label":

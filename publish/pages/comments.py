@@ -23,6 +23,7 @@ SHOWN_TYPES = {
 }
 
 _TAG = re.compile(r"(<[^>]*>)")
+_HASH = re.compile(r"[0-9a-f]{32}|[0-9a-f]{64}")
 _GREENTEXT = re.compile(r"^&gt;(?!&gt;(?:\d|&gt;/)).*", re.MULTILINE)
 
 
@@ -43,7 +44,10 @@ def within_text(body: Markup, rewrite: Callable[[str], Markup]) -> Markup:
 
 def engine_of(suppliers: Sequence[str], registry: Registry) -> str:
     """Return the engine whose markup a post is in: that of its last supplier that is not a mirror."""
-    return next((site.engine for id in reversed(suppliers) if (site := registry.get(id))), "")
+    for id in reversed(suppliers):
+        if site := registry.get(id):
+            return site.engine
+    return ""
 
 
 class Attachment(NamedTuple):
@@ -52,6 +56,7 @@ class Attachment(NamedTuple):
     thumb: str | None
     kind: str | None  # image, video or audio; None for a download
     shape: tuple[int, int] | None  # keeps the thumbnail's place while it loads
+    same_file: str  # the address of the posts that have this file, or empty
 
 
 def attachment(file: FileRecord, links: Links) -> Attachment:
@@ -60,7 +65,14 @@ def attachment(file: FileRecord, links: Links) -> Attachment:
     kind = SHOWN_TYPES.get(full.type) if full and href else None
     preview = (picture(*thumb, links) if thumb else None) or (href if kind == "image" else None)
     shape = None if file["banned"] else _thumbnail_size(file["width"], file["height"])
-    return Attachment(file, href, preview, kind, shape)
+    return Attachment(file, href, preview, kind, shape, _same_file(file, links) if links.served else "")
+
+
+def _same_file(file: FileRecord, links: Links) -> str:
+    for hash in (file["md5"], file["sha256"], file["key"], file["thumb_sha256"]):
+        if hash and _HASH.fullmatch(hash):
+            return f"{links.root}search?q=hash%3A{hash}"
+    return links.search(("filename", file["name"])) if file["name"] else ""
 
 
 def picture(sha256: str, type: str, links: Links) -> str | None:

@@ -5,16 +5,30 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, quote_plus, urlencode
 
-from chancore import Registry, TagURI
-from publish.pages import paths
+from chancore import Registry, TagURI, encode_message_id
+from publish.pages import paths, periods
 from storage.federation import canonical_url
 from storage.media import blob_path
-from storage.read import ThreadLists, ThreadSummary
+from storage.read import DAY, ThreadLists, ThreadSummary
 from storage.rows import Board
+from storage.search import quote_filter
 
-_quote_shared = lru_cache(maxsize=256)(quote)
+LONGEST_NUMBERS = 59  # characters after the board in a message id
+
+
+@lru_cache(maxsize=256)
+def _before_number(kind: paths.Kind, place: str, day: int) -> str | None:
+    """Return the start of the address that a board's posts of one day share. None if their names may be too long."""
+    if len(name := encode_message_id(f"{place}/")) + LONGEST_NUMBERS > paths.LONGEST_NAME:
+        return None
+    return quote(f"{periods.month_of(day * DAY).name}/{kind}/{name}")
+
+
+@lru_cache(maxsize=1024)
+def _filter_in_url(key: str, value: str) -> str:
+    return quote_plus(quote_filter(key, value))
 
 
 class Link(NamedTuple):
@@ -60,12 +74,25 @@ class Links:
         given = urlencode({name: value for name, value in query.items() if value is not None})
         return f"{self.root}{path}?{given}" if given else self.root + path
 
+    def search(self, *filters: tuple[str, str]) -> str:
+        """Return the address of a search for filters such as ("trip", "!abc")."""
+        return f"{self.root}search?q={'+'.join([_filter_in_url(*each) for each in filters])}"
+
+    @property
+    def contact(self) -> str | None:
+        return self.lists.archive.config.serve.contact
+
+    def report(self, uri: str) -> str:
+        """Return the address at which to report a post to the `contact`."""
+        address, hash, fragment = (self.contact or "").partition("#")
+        field = "subject=Report%20" if address.startswith("mailto:") else "post="
+        return f"{address}{'&' if '?' in address else '?'}{field}{quote(uri, safe='')}{hash}{fragment}"
+
     def relative_to(self, path: str) -> Links:
         return self if self.served else replace(self, root="../" * path.count("/"))
 
     def to(self, path: str) -> str:
-        shared, brace, own = path.rpartition("}")  # the first part repeats for a whole thread, so it is cached
-        return self.root + _quote_shared(shared + brace) + quote(own)
+        return self.root + quote(path)
 
     def path(self, kind: paths.Kind, message_id: str, authority: str = "") -> str:
         """Return a page's path. Where several copies of a post are held, all but the first are under mirrored/."""
@@ -73,10 +100,17 @@ class Links:
         return paths.mirrored(authority if second else "") + paths.message(kind, message_id)
 
     def message(self, kind: paths.Kind, message_id: str, authority: str = "") -> str:
-        return self.to(self.path(kind, message_id, authority))
+        place, _, rest = message_id.rpartition("/")
+        start = _before_number(kind, place, int(rest.rpartition(".")[2]) // DAY)  # spares parsing and encoding each id
+        if not start or (authority and self.lists.is_second_copy(message_id, authority)):
+            return self.to(self.path(kind, message_id, authority))
+        return f"{self.root}{start}{rest}.html"
 
     def post(self, message_id: str, authority: str = "") -> str | None:
-        return self.message("msg", message_id, authority) if self.lists.includes_post(message_id, authority) else None
+        """Return the address of a post in its thread, or None if the site does not have it."""
+        if not (place := self.lists.locate(message_id, authority)):
+            return None
+        return f"{self.message('thread', place.opener, authority)}#{paths.anchor(place.message_id)}"
 
     def thread(self, summary: ThreadSummary, kind: paths.Kind = "thread", at: str | None = None) -> str:
         """`at` is the message id of the post to scroll to."""

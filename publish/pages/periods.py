@@ -5,6 +5,7 @@ from __future__ import annotations
 import calendar
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from time import gmtime, strftime
 from typing import NamedTuple
 
 from storage.read import DAY, ThreadLists
@@ -16,6 +17,10 @@ _LAST_SECOND = 253_402_300_799  # of the year 9999
 def to_datetime(time: float) -> datetime:
     """Convert a Unix time, clamped to the years 1970 to 9999."""
     return _EPOCH + timedelta(seconds=int(min(max(time, 0), _LAST_SECOND)))
+
+
+def format_time(time: float) -> str:
+    return strftime("%Y-%m-%d %H:%M:%S", gmtime(0 if time < 0 else _LAST_SECOND if time > _LAST_SECOND else time))
 
 
 class Period(NamedTuple):

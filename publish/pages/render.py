@@ -14,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from config import ServeSettings
 from publish.pages import paths, periods
 from publish.pages.links import Link, Links
+from publish.pages.post_html import attachment_html, posts_html
 
 POLICY = (
     "default-src 'none'; img-src 'self'; media-src 'self'; style-src 'self'; script-src 'self'; connect-src 'self'; "
@@ -25,7 +26,6 @@ ASSET_TYPES = {
     "site.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
-HUES = 12  # of poster ids, as in posts.css
 
 
 class Page(NamedTuple):
@@ -68,10 +68,6 @@ def error_page(settings: ServeSettings, status: int, message: str, offers: Seque
     )
 
 
-def format_time(time: float) -> str:
-    return periods.to_datetime(time).isoformat(" ")[:19]
-
-
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -87,11 +83,11 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(policy=POLICY, paths=paths, asset_version=asset_version)
+    environment.globals.update(posts_html=posts_html, attachment_html=attachment_html)
     environment.filters.update(
-        when=format_time,
+        when=periods.format_time,
         date=lambda time: periods.day_of(int(time)).title,
         counted=_counted,
         thousands="{:,}".format,
-        hue=lambda text: zlib.crc32(text.encode()) % HUES,
     )
     return environment

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, get_args
 
 from markupsafe import Markup
@@ -13,6 +13,7 @@ from publish.pages import charts, paths, periods
 from publish.pages.comments import comment, engine_of, picture
 from publish.pages.links import Link, Links, TagLink, site_link
 from publish.pages.periods import Period
+from publish.pages.posts import view_post
 from publish.pages.render import Page, render
 from publish.pages.threads import ThreadPages
 from publish.pages.titles import title_of
@@ -21,6 +22,7 @@ from storage.read import ListedPost, ThreadSummary
 from storage.rows import Board
 
 LISTED_STATES = tuple(state for state in get_args(State) if state != "removed")
+DEAD_QUOTE = 'class="quote dead"'
 BOARDS_PER_PAGE = 60
 THREADS_PER_PAGE = 60
 LABELS_PER_PAGE = 300
@@ -44,10 +46,14 @@ class Pages:
     def registry(self) -> Registry:
         return self.archive.registry
 
-    def of_thread(self, thread_id: int) -> ThreadPages | None:
+    def of_thread(self, thread_id: int, around: int | None = None) -> ThreadPages | None:
+        """With the id of a post as `around`, read only as much of the thread as that post's page needs."""
         with self.archive.snapshot():
-            summaries, record = self.lists.summaries([thread_id]), self.reader.thread(thread_id)
-        return ThreadPages(summaries[0], record, self.links, self.registry) if summaries and record else None
+            if not (summaries := self.lists.summaries([thread_id])):
+                return None
+            only = self.lists.around(summaries[0], around) if around else None
+            record = self.reader.thread(thread_id, only)
+        return ThreadPages(summaries[0], record, self.links, self.registry) if record else None
 
     def merge_target(self, summary: ThreadSummary) -> ThreadSummary | None:
         """Return the thread that this one was wholly merged into, to which its pages redirect."""
@@ -63,7 +69,7 @@ class Pages:
         return thread.in_time_order() if thread else None
 
     def post(self, thread_id: int, post_id: int | None) -> Page | None:
-        thread, named = self.of_thread(thread_id), self.reader.post_names(post_id)
+        thread, named = self.of_thread(thread_id, post_id), self.reader.post_names(post_id)
         return thread.post(named.message_id) if thread and named else None
 
     def home(self, number: int = 1, coverage: Mapping[int, float | None] | None = None) -> Page | None:
@@ -191,6 +197,9 @@ class Pages:
         links, items = self.links.relative_to(path), []
         for summary in summaries:
             body = comment(summary.html, summary.text, engine_of(summary.suppliers, self.registry))
+            if DEAD_QUOTE in body and (opener := self.reader.post(summary.opener_id)):  # look up only what is quoted
+                authority = summary.board.authority
+                body = view_post(opener, authority, links, self.registry, partial(links.post, authority=authority)).body
             cover = self.lists.thumbnail(summary.id)
             href = picture(cover.sha256, cover.type, links) if cover else None
             items.append(CatalogItem(summary, body, href, bool(cover and cover.spoiler)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from publish.pages import paths
 from publish.pages.citations import cite_post, cite_thread, tags_of_files
 from publish.pages.comments import attachment
 from publish.pages.links import Link, Links, site_link
-from publish.pages.posts import PostView, number_of, view_post
+from publish.pages.posts import PostView, number_of, remover, view_post
 from publish.pages.render import Page, render
 from publish.pages.titles import title_of
 from publish.pages.tree import depth_first
@@ -34,6 +34,7 @@ class ThreadPages:
         for post in self._posts:
             for quoted in post["quotes"]:
                 self._replies[quoted].append(post)
+        self._new_numbers = {post["message_id"]: post["number"] for post in self._posts if "stops" in post}
         self._title = title_of(summary, registry)
         self._site = registry.get(summary.board.supplier)
         self._site_name = self._site.name if self._site else summary.board.supplier
@@ -90,18 +91,23 @@ class ThreadPages:
     def _views(self) -> dict[str, PostView]:
         """The posts' views. The thread and tree pages share them, since their relative links are the same."""
         links = self._links.relative_to(self.path("thread"))
-        anchors = {message_id: f"#{paths.anchor(message_id)}" for message_id in self._positions}
+        addresses: dict[str, str | None] = {id: f"#{paths.anchor(id)}" for id in self._positions}
 
         def address(message_id: str) -> str | None:
-            return anchors.get(message_id) or links.post(message_id, self._authority)
+            if message_id not in addresses:
+                addresses[message_id] = links.post(message_id, self._authority)
+            return addresses[message_id]
 
-        return {post["message_id"]: self._view(post, links, address) for post in self._posts}
+        views = {post["message_id"]: self._view(post, links, address) for post in self._posts}
+        if links.served:
+            _add_short_anchors(views.values())
+        return views
 
     def _view(self, post: PostRecord, links: Links, address: Callable[[str], str | None]) -> PostView:
-        view = view_post(post, self._authority, links, self._registry, address)
+        view = view_post(post, self._authority, links, self._registry, address, self._new_numbers)
         view.opens = post["message_id"] == self.summary.message_id
-        replies = self._replies.get(post["message_id"], ())
-        view.backlinks = [Link(number_of(reply), address(reply["message_id"])) for reply in replies]
+        if replies := self._replies.get(post["message_id"]):
+            view.backlinks = [(number_of(reply), address(reply["message_id"])) for reply in replies]
         return view
 
     def _thread_page(self, kind: paths.Kind, template: str, context: Callable[[], dict[str, Any]]) -> Page:
@@ -144,9 +150,31 @@ class ThreadPages:
 
     def _tombstone(self, path: str, what: str, message_id: str) -> Page:
         source = site_link(self.summary.board.supplier, self._registry)
-        return render("tombstone.html", path, self._links, status=GONE, what=what, message_id=message_id, source=source)
+        return render(
+            "tombstone.html",
+            path,
+            self._links,
+            status=GONE,
+            what=what,
+            message_id=message_id,
+            source=source,
+            summary=self.summary,
+            board_is_listed=self._links.served or self.summary.board in self._links.lists.boards(),
+            removed_by=remover(self._links, message_id, self._authority),
+        )
 
     def _render(self, template: str, path: str, **context: Any) -> Page:
         return render(
             template, path, self._links, summary=self.summary, thread=self.record, title=self._title, **context
         )
+
+
+def _add_short_anchors(views: Collection[PostView]) -> None:
+    """Let `#123`, `#p123` and `#123_1` find a post, as on other archives. A present number wins over a former one."""
+    owners: dict[str, PostView] = {}
+    for view in views:
+        if "stops" in view.record and not view.record["ghost"]:
+            owners.update((str(stop["number"]), view) for stop in view.record["stops"])
+    owners.update({view.number.replace(",", "_"): view for view in views})
+    for number, view in owners.items():
+        view.short_anchors = (*view.short_anchors, number, f"p{number}")

@@ -129,7 +129,7 @@ def message(request: Request, pages: Pages) -> Response:
         raise PageError(404, "This archive holds no post with that message id.")
     if kind != "msg" and not wants_json(request):
         check_thread_etag(request, pages, target.summary.id)
-    if not (thread := pages.of_thread(target.summary.id)):
+    if not (thread := pages.of_thread(target.summary.id, target.post_id if kind == "msg" else None)):
         raise PageError(404, "This archive holds no post with that message id.")
     if wants_json(request):
         status = 200 if pages.reader.is_shown(target.summary.id, target.post_id if kind == "msg" else None) else GONE

@@ -11,6 +11,7 @@ from chancore import MessageId, State
 from storage.database import Archive, to_json
 from storage.read.lookup import find_message, message_id_of
 from storage.read.records import Reader
+from storage.read.surroundings import surrounding_posts
 from storage.rows import Board, all_boards, get_board
 
 HOUR, DAY = 3600, 86_400
@@ -31,6 +32,7 @@ class ThreadSummary(NamedTuple):
     text: str | None
     html: str | None
     suppliers: list[str]
+    opener_id: int
 
 
 class Thumbnail(NamedTuple):
@@ -50,6 +52,14 @@ class ListedPost(NamedTuple):
     sub_number: int
 
 
+class PostPlace(NamedTuple):
+    """Where a post stands now."""
+
+    message_id: str
+    number: int
+    opener: str  # the message id that names its thread
+
+
 class ThreadLists:
     """Lists and counts of the whole archive's threads and posts. Make a new one for each request."""
 
@@ -66,6 +76,23 @@ class ThreadLists:
     def includes_post(self, message_id: str, authority: str) -> bool:
         """Whether a post that the archive holds has a page."""
         return True
+
+    def locate(self, message_id: str, authority: str) -> PostPlace | None:
+        """Return where one authority's copy of a post stands, if it has a page."""
+        found = find_message(self.archive, MessageId.parse(message_id), authority)
+        if not found or not self.includes_post(message_id, authority):
+            return None
+        columns = "number, first_board_id, first_number, sub_number, time, archives"
+        post, opener = self.archive.all(
+            f"""SELECT {columns} FROM posts WHERE id = ? UNION ALL
+            SELECT {columns} FROM posts WHERE id = (SELECT opener_id FROM threads WHERE id = ?)""",
+            *(found.post_id, found.thread_id),
+        )
+        return PostPlace(self._message_id(post), post["number"], self._message_id(opener))
+
+    def around(self, thread: ThreadSummary, post_id: int) -> set[int]:
+        """Return the ids of the posts that one post's page needs."""
+        return surrounding_posts(self.reader, thread.id, post_id, thread.board.authority)
 
     def includes_blob(self, path: str) -> bool:
         """Whether a stored file can be linked to."""
@@ -151,7 +178,7 @@ class ThreadLists:
         thread_shown, opener_shown = self._shown.thread("t"), self._shown.post("p")
         rows = self.archive.all(
             f"""SELECT t.id, t.board_id, iif({thread_shown}, t.state, 'removed') AS state, t.post_count,
-                t.mirrored_from, t.subject, p.text, p.html, {thread_shown} AND {opener_shown} AS shown,
+                t.opener_id, t.mirrored_from, t.subject, p.text, p.html, {thread_shown} AND {opener_shown} AS shown,
                 p.first_board_id, p.first_number, p.sub_number, p.time, p.archives,
                 (SELECT number FROM hops WHERE thread_id = t.id ORDER BY position DESC) AS number
             FROM json_each(?) j CROSS JOIN threads t ON t.id = j.value JOIN posts p ON p.id = t.opener_id
@@ -166,7 +193,7 @@ class ThreadLists:
         return ThreadSummary(
             row["id"], self._message_id(row), board, row["number"], row["state"], row["post_count"], row["time"],
             row["mirrored_from"], subject, text, html,
-            [board.supplier, *filter(None, row["archives"].split("-"))],
+            [board.supplier, *filter(None, row["archives"].split("-"))], row["opener_id"],
         )  # fmt: skip
 
     def _message_id(self, post: sqlite3.Row) -> str:

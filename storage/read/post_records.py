@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import sqlite3
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -124,7 +124,7 @@ def post_record(row: PostRow, message_id: str, uris: PostURIs, references: list[
     return post
 
 
-def file_record(row: sqlite3.Row) -> FileRecord:
+def file_record(row: Sequence[Any]) -> FileRecord:
     """Build a file's record from a row of `FILE_COLUMNS`, followed by whether the file may be shown."""
     (
         _, name, size, md5, sha256, thumb_sha256, spoiler, deleted, deleted_at, width, height, key, url, thumb_url,

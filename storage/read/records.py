@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Collection
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -30,6 +32,11 @@ _OF_POSTS = "post_id IN (SELECT value FROM json_each(?))"
 IdsByNumber = dict[tuple[str, int], str]  # message ids by board and number
 
 
+@lru_cache(maxsize=256)
+def _tag_prefix(authority: str, place: str) -> str:
+    return str(TagURI.mint(authority, "post", f"{place}/"))
+
+
 class PostNames(NamedTuple):
     """The two names by which a post can be linked to."""
 
@@ -48,7 +55,8 @@ class Reader:
         self._boards: dict[int, Board] = {}
         self._registry_entries: dict[str, dict[str, Any] | None] = {}
 
-    def thread(self, id: int) -> ThreadRecord | None:
+    def thread(self, id: int, only: Collection[int] | None = None) -> ThreadRecord | None:
+        """Return a thread's record. With `only`, it has just the posts with those ids, and the others are not read."""
         with self.archive.snapshot():
             row = self.archive.one(
                 f"""SELECT t.*, s.last_seen AS seen, {self.visibility.thread("t")} AS shown,
@@ -56,7 +64,7 @@ class Reader:
                 FROM threads t JOIN thread_sightings s ON s.thread_id = t.id WHERE t.id = ?""",
                 id,
             )
-            return self._thread(row) if row else None
+            return self._thread(row, only) if row else None
 
     def post(self, id: int) -> PostRecord | None:
         """Return one post, just as its thread's record has it."""
@@ -103,9 +111,10 @@ class Reader:
 
     def _rows(self, where: str, *parameters: object) -> list[PostRow]:
         sql = f"SELECT {POST_COLUMNS}, {self.visibility.post('p')} FROM posts p WHERE {where}"
-        cursor = self.archive.run(sql, *parameters)
-        cursor.row_factory = None
-        return [row if row.shown else row.as_tombstone() for row in map(PostRow._make, cursor)]
+        return [
+            row if row.shown else row.as_tombstone()
+            for row in map(PostRow._make, self.archive.tuples(sql, *parameters))
+        ]
 
     def _hops(self, thread_id: int) -> list[sqlite3.Row]:
         return self.archive.all("SELECT * FROM hops WHERE thread_id = ? ORDER BY position", thread_id)
@@ -134,10 +143,16 @@ class Reader:
         board = self._board(post.first_board_id)
         return message_id_of(board, post.first_number, post.sub_number, post.time, post.archives)
 
-    def _thread(self, row: sqlite3.Row) -> ThreadRecord:
+    def _thread(self, row: sqlite3.Row, only: Collection[int] | None) -> ThreadRecord:
         archive, uri = self.archive, ChanURI.parse(row["uri"])
         hops, authority = self._hops(row["id"]), self._authority(row["board_id"])
-        rows = self._in_order(self._rows("thread_id = ?", row["id"]), hops) if row["shown"] else []
+        if not row["shown"]:
+            rows = []
+        elif only is None:
+            rows = self._in_order(self._rows("thread_id = ?", row["id"]), hops)
+        else:
+            chosen = "+thread_id = ? AND id IN (SELECT value FROM json_each(?))"
+            rows = self._in_order(self._rows(chosen, row["id"], to_json(list(only))), hops)
         posts = self._records(rows, PostURIs(uri, {hop["id"]: hop["position"] for hop in hops})) if rows else []
         openers = rows if rows and rows[0].id == row["opener_id"] else self._rows("id = ?", row["opener_id"])
         opener = self._message_id(openers[0]) if openers else None
@@ -210,7 +225,8 @@ class Reader:
         self._attach_files_and_revisions({row.id: posts[row.id] for row in rows if row.shown})
         if authority := self._authority(rows[0].first_board_id):
             for post in posts.values():
-                post["tag"] = str(TagURI.mint(authority, "post", post["message_id"]))
+                place, _, numbers = post["message_id"].rpartition("/")  # the numbers need no escaping
+                post["tag"] = _tag_prefix(authority, place) + numbers
         for id, places in stops.items():
             post = posts[id]
             names = (str(MessageId(uris.uri.suppliers[0], at["board"], at["number"], at["time"])) for at in places)
@@ -259,7 +275,7 @@ class Reader:
     def _attach_files_and_revisions(self, posts: dict[int, PostRecord]) -> None:
         ids = to_json(list(posts))
         files = f"SELECT {FILE_COLUMNS}, {self.visibility.file('f')} FROM files f WHERE {_OF_POSTS}"
-        for row in self.archive.run(f"{files} ORDER BY post_id, id", ids):
+        for row in self.archive.tuples(f"{files} ORDER BY post_id, id", ids):
             posts[row[0]]["files"].append(file_record(row))
         revisions = self.archive.run(f"SELECT * FROM revisions WHERE {_OF_POSTS} ORDER BY replaced_at, id", ids)
         for _, post_id, at, name, trip, subject, text, html in revisions:

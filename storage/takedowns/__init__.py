@@ -20,6 +20,7 @@ from storage.takedowns.removals import (
     plan_removal,
     post_copies,
 )
+from storage.takedowns.remover import removed_by
 
 __all__ = [
     "RemovalPlan",
@@ -35,6 +36,7 @@ __all__ = [
     "plan_removal",
     "post_copies",
     "rebuilds_by_default",
+    "removed_by",
     "scrub",
     "scrub_or_warn",
     "scrub_warning",
