@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from html import unescape
 from typing import Any
 
+from chancore.limits import MAX_TIME as MAX_TIME
 from chancore.uri import MAX_NUMBER
 
-MAX_TIME = 2**32 - 1
 MAX_FILES_PER_POST = 100
 
 Json = dict[str, Any]

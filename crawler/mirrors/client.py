@@ -16,6 +16,7 @@ import certifi
 import httpx
 import orjson
 
+from chancore.limits import FEED_PAGE_SIZE, MAX_RECORD_SIZE
 from config import Config
 from crawler.http import rate_limit
 from crawler.http.messages import MAX_REDIRECTS, Response, may_follow, too_large, user_agent
@@ -25,7 +26,7 @@ from storage.queue import Host, host_of
 INTERVAL = 0.25  # seconds between requests to a peer on another machine
 TIMEOUT = httpx.Timeout(20, connect=5)
 GRACE_SECONDS, SLOWEST_RATE = 30, 20_000  # after the grace, a body must arrive at this many bytes a second
-MAX_JSON_SIZE = 128 * 1024**2  # a page of the feed holds many whole threads
+MAX_JSON_SIZE = MAX_RECORD_SIZE + 2 * FEED_PAGE_SIZE  # a page of the feed: the largest record, others, and tombstones
 
 
 @cache  # slow to load

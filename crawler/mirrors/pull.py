@@ -14,10 +14,11 @@ from pydantic import BaseModel, ValidationError
 
 from chancore import TagURI, ThreadRecord
 from chancore.hosts import domain_of
+from chancore.limits import MAX_RECORD_SIZE
 from config import Config, Mirror
 from crawler.ingest.validate import validate_record
 from crawler.mirrors import files
-from crawler.mirrors.client import Client, PeerError, Stopped, json_object
+from crawler.mirrors.client import Client, PeerError, Stopped, TooLarge, json_object
 from crawler.mirrors.labels import check_match
 from crawler.mirrors.lookup import ask_webfinger, confirmed_url
 from crawler.mirrors.trust import Peer
@@ -49,6 +50,7 @@ class _Page(BaseModel):
     offer: list[str]
     threads: list[Any]  # checked one by one, so that a bad one doesn't hold up the rest
     tombstones: list[_Tombstone] = []
+    too_large: list[str] = []
     cursor: str
     more: bool
 
@@ -130,6 +132,8 @@ class _Pull:
             for data in page.threads:
                 with self._skipping_if_invalid(data.get("uri") if isinstance(data, dict) else data):
                     self._store_thread(peer, validate_record(data))
+            for uri in page.too_large:
+                self._report(f"left out {uri!r:.200}: its record is past the limit of {MAX_RECORD_SIZE:,} bytes")
             PeerState(self.archive, self.mirror.domain).save_cursor(page.cursor, self.mirror.media)
             if not page.more:
                 break
@@ -152,7 +156,11 @@ class _Pull:
             self._report(f"refused {name!r:.200}: {error}")
 
     def _page(self, cursor: str | None) -> _Page:
-        answer = self.client.get("/mirror/feed", {"cursor": cursor} if cursor else None)
+        query = {"cursor": cursor} if cursor else {}
+        try:
+            answer = self.client.get("/mirror/feed", query)
+        except TooLarge:  # chanvault 1.0 bounds a page only by its number of posts
+            answer = self.client.get("/mirror/feed", {**query, "limit": "1"})
         if answer.status == 400 and cursor:
             return self._page(None)
         if answer.status != 200:

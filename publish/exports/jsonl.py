@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import orjson
 
 from chancore import ThreadRecord
+from chancore.limits import MAX_RECORD_SIZE
 from publish.exports.output import new_stream
 from storage.database import Archive
 from storage.read import with_digests
@@ -24,6 +25,17 @@ def line(record: ThreadRecord) -> bytes:
     return data
 
 
+def _lines(record: ThreadRecord) -> Iterator[bytes]:
+    """One line, unless that is too long to import. Then each line has the thread, its first post and some others."""
+    opener, replies = record["posts"][:1], record["posts"][1:]
+    if len(data := line(record)) < MAX_RECORD_SIZE or len(replies) < 2:
+        yield data
+        return
+    del data
+    for half in (replies[: len(replies) // 2], replies[len(replies) // 2 :]):
+        yield from _lines({**record, "posts": opener + half})
+
+
 def export(archive: Archive, records: Iterable[ThreadRecord], output: Path | None) -> None:
     with new_stream(output) as stream:
-        stream.writelines(line(with_digests(archive, record)) for record in records)
+        stream.writelines(data for record in records for data in _lines(with_digests(archive, record)))

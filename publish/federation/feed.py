@@ -42,6 +42,7 @@ def page(request: Request, pages: Pages) -> Response:
             "offer": sorted({f"{board.supplier}/{board.name}" for board in offered_boards(archive)}),
             "tombstones": changes.tombstones,
             "threads": changes.threads,
+            "too_large": changes.too_large,
             "cursor": f"{changes.position}.{checksum}",
             "more": changes.more,
         }

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple, NotRequired, TypedDict
 
+import orjson
+
 from chancore import MessageId, PostRecord, TagURI, ThreadRecord
+from chancore.limits import FEED_PAGE_SIZE, MAX_RECORD_SIZE
 from storage.database import Archive, to_json
 from storage.media import Blob
 from storage.read.records import Reader
@@ -25,6 +28,7 @@ class FeedPage(NamedTuple):
     tombstones: list[Tombstone]
     position: int
     more: bool
+    too_large: list[str]  # the URIs of threads that were left out, since no mirror could read their records
 
 
 def offered_boards(archive: Archive) -> list[Board]:
@@ -49,20 +53,26 @@ def feed_page(reader: Reader, after: int, limit: int) -> FeedPage:
     )
     records: list[ThreadRecord] = []
     tombstones: list[Tombstone] = []
+    too_large: list[str] = []
+    written = 0  # bytes
     with_tombstones, size = reader.visibility.threads_with_tombstones([row["id"] for row in rows]), 0
     for position, id, authority, stood_on_offer in rows:
-        if len(records) >= limit or size + len(tombstones) >= POSTS_PER_PAGE:
-            return FeedPage(records, tombstones, after, more=True)
+        if len(records) >= limit or size + len(tombstones) >= POSTS_PER_PAGE or written >= FEED_PAGE_SIZE:
+            return FeedPage(records, tombstones, after, True, too_large)
         after = position
         if stood_on_offer and (record := reader.thread(id)) and "tag" in record:
             _drop_unoffered_posts(record, {board.name for board in offered if board.supplier == record["suppliers"][0]})
             if authority and record["state"] != "removed":
                 record["labels"] = archive.column("SELECT label FROM mirrored_labels WHERE thread_id = ?", id)
-            records.append(record)
+            written += (length := len(orjson.dumps(record)))
+            if length < MAX_RECORD_SIZE:
+                records.append(record)
+            else:
+                too_large.append(record["uri"])
             size += len(record["posts"])
         if id in with_tombstones and (issuer := authority or archive.authority):
             tombstones += _tombstones(reader, id, issuer)
-    return FeedPage(records, tombstones, after, more=len(rows) == SCANNED)
+    return FeedPage(records, tombstones, after, len(rows) == SCANNED, too_large)
 
 
 def _drop_unoffered_posts(record: ThreadRecord, offered: set[str]) -> None:
