@@ -43,7 +43,8 @@ def fill(archive: Archive, posts: int, now: int) -> None:
                 LIMIT {LIVE_THREADS}"""
             )
         archive.run(
-            """INSERT INTO activity SELECT first_board_id, time / 3600, count(*), min(first_number) FROM posts
+            """INSERT INTO activity (board_id, hour, posts, lowest_number)
+            SELECT first_board_id, time / 3600, count(*), min(first_number) FROM posts
             GROUP BY 1, 2"""
         )
         archive.run(

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from chancore import TagURI
 from chancore.tags import KINDS
 from storage.database import Archive, to_json
-from storage.read.visibility import affected_threads, open_withdrawals, withheld_by
+from storage.read import Reader, authority_of, find_tag
 from storage.write import touch_thread
+from storage.write.withheld import withhold_posts, withhold_thread
 
 
 def own_domain(archive: Archive) -> str | None:
@@ -34,19 +35,37 @@ def withdrawal(tag: TagURI, file: str | None) -> str:
 
 def withdraw(archive: Archive, tag: str, file: str | None = None) -> None:
     """Record that a tag's own domain has taken it down. A copy held here is withheld from then on, but not erased."""
-    entry = withdrawal(as_issued(TagURI.parse(tag)), file)
+    issued = as_issued(TagURI.parse(tag))
     with archive.transaction():
-        if not archive.run("INSERT OR IGNORE INTO withdrawn_tags VALUES (?)", entry).rowcount:
-            return
-        entries = dict.fromkeys([*open_withdrawals(archive), entry])
-        archive.state.open_withdrawals.set([each for each in entries if _is_open(archive, each)])
-        for thread_id in affected_threads(archive, withheld_by(archive, [entry])):
-            touch_thread(archive, thread_id)  # so that the feed tells our own mirrors
+        if archive.run("INSERT OR IGNORE INTO withdrawn_tags VALUES (?)", withdrawal(issued, file)).rowcount:
+            for thread_id in _withhold_copy(archive, issued, file):
+                touch_thread(archive, thread_id)  # so that the feed tells our own mirrors
 
 
-def _is_open(archive: Archive, entry: str) -> bool:
-    """A withdrawn thread or post that arrives later is erased on arrival, but a new post may bring a file again."""
-    return TagURI.parse(entry.partition("#")[0]).kind == "file" or any(withheld_by(archive, [entry]))
+def _withhold_copy(archive: Archive, tag: TagURI, file: str | None) -> list[int]:
+    """Withhold what a withdrawal names, and return the threads that change. What arrives later is erased on arrival."""
+    if tag.kind == "file":
+        authority = authority_of(archive, tag)
+        archive.run("INSERT OR IGNORE INTO withdrawn_files VALUES (?, ?)", tag.name, authority)
+        return archive.column(
+            """SELECT DISTINCT thread_id FROM files f CROSS JOIN posts p ON p.id = post_id
+                CROSS JOIN boards b ON b.id = first_board_id
+            WHERE (f.sha256 = ?1 OR f.thumb_sha256 = ?1) AND authority = ?2 AND NOT removed""",
+            *(tag.name, authority),
+        )
+    if not (found := find_tag(archive, tag)) or not Reader(archive, include_withheld=True).is_shown(*found):
+        return []
+    if found.post_id is None:
+        withhold_thread(archive, found.thread_id, "withdrawn")
+    elif file is None:
+        withhold_posts(archive, [found.post_id], "withdrawn")
+    else:
+        archive.run(
+            """INSERT OR IGNORE INTO withdrawn_attachments
+            SELECT id FROM files WHERE post_id = ? AND ? IN (key, md5, sha256) AND NOT removed""",
+            *(found.post_id, file),
+        )
+    return [found.thread_id]
 
 
 def withdrawn(archive: Archive, tags: Iterable[str | None]) -> list[str]:

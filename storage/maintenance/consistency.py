@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from storage.database import Archive
 from storage.write import refresh_thread
+from storage.write.activity import hourly_totals, recount_board, recount_thread_starts
 
 
 class Rule(NamedTuple):
@@ -26,15 +27,6 @@ def _dangling(table: str, column: str, target: str, repair: Callable[[Archive, i
 
 def _unlink_track(archive: Archive, id: int) -> None:
     archive.update("tracks", id, thread_id=None)
-
-
-def _recount_activity(archive: Archive, board_id: int) -> None:
-    archive.run("DELETE FROM activity WHERE board_id = ?", board_id)
-    archive.run(
-        """INSERT INTO activity SELECT first_board_id, time / 3600, count(*), min(first_number) FROM posts
-        WHERE first_board_id = ? GROUP BY 2""",
-        board_id,
-    )
 
 
 RULES = (
@@ -57,10 +49,18 @@ RULES = (
     ),
     Rule(
         "boards with wrong hourly totals",
+        f"""SELECT DISTINCT board_id FROM (
+            SELECT board_id, hour, posts, ghosts, unshown FROM ({hourly_totals("true")})
+            UNION ALL SELECT board_id, hour, -posts, -ghosts, -unshown FROM activity
+        ) GROUP BY board_id, hour HAVING sum(posts) OR sum(ghosts) OR sum(unshown)""",
+        recount_board,
+    ),
+    Rule(
+        "boards with wrong totals of threads",
         """SELECT DISTINCT board_id FROM (
-            SELECT first_board_id AS board_id, time / 3600 AS hour, count(*) AS posts FROM posts GROUP BY 1, 2
-            UNION ALL SELECT board_id, hour, -posts FROM activity
-        ) GROUP BY board_id, hour HAVING sum(posts)""",
-        _recount_activity,
+            SELECT board_id, ts / 3600 AS hour, 1 AS threads FROM threads WHERE state != 'removed'
+            UNION ALL SELECT board_id, hour, -threads FROM thread_starts
+        ) GROUP BY board_id, hour HAVING sum(threads)""",
+        recount_thread_starts,
     ),
 )

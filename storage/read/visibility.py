@@ -1,151 +1,148 @@
-"""The one rule for what may be shown. Pages, search, exports, feeds and APIs all ask it.
+"""The one rule for what may be shown. Pages, search, counts, exports, feeds and APIs all ask it.
 
 A thread, a post or an attachment is kept from every outlet for one of two reasons:
 
 - It is *erased*: a takedown destroyed its content and left a tombstone.
-- It is *withheld*: its content is still stored, but the reader gives out a tombstone in its place. That holds for a
-  mirrored copy whose issuer has withdrawn its tag, and for an attachment with a blocked hash.
+- It is *withheld*: its content is still stored, but the reader gives out a tombstone in its place. That holds for what
+  the operator has *hidden*, for a mirrored copy whose issuer has *withdrawn* its tag, and for an attachment with a
+  blocked hash.
 
-A new reason to withhold something belongs in `Visibility`, and nowhere else.
+A new reason to withhold something belongs in `Visibility`, and in the SQL views of `schema/format_2/views.sql`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from chancore import FileRecord, TagURI
+from chancore import FileRecord
 from storage.database import Archive, to_json
-from storage.read.lookup import authority_of, find_tag
 
-
-class Withheld(NamedTuple):
-    """The ids of rows that are not erased, but may not be shown."""
-
-    threads: Sequence[int] = ()
-    posts: Sequence[int] = ()
-    files: Sequence[int] = ()
+_FILE_TABLES = ("blocked_hashes", "hidden_hashes", "withdrawn_attachments", "withdrawn_files")
+_TABLES = ("hidden_boards", "withheld_threads", "withheld_posts", *_FILE_TABLES)
 
 
 class Visibility:
     """SQL conditions that are true for the rows that may be shown. Each method takes the alias of its table.
 
-    What is withheld is looked up once, so make a new one for each request or export.
+    It looks once at which kinds of takedown there are, so make a new one for each request or export.
+    `include_hidden` lets through what the operator has hidden, and `include_withheld` all that is not erased.
     """
 
-    def __init__(self, archive: Archive, include_withheld: bool = False) -> None:
-        self._archive, self._include_withheld = archive, include_withheld
+    def __init__(self, archive: Archive, include_withheld: bool = False, include_hidden: bool = False) -> None:
+        self._archive, self._include_withheld, self._include_hidden = archive, include_withheld, include_hidden
+
+    def board(self, board_id: str) -> str:
+        """Unlike the others, this takes a column that holds a board's id."""
+        hidden = ", ".join(map(str, self.hidden_board_ids))
+        return f"({board_id} NOT IN ({hidden}))" if hidden else "true"
 
     def thread(self, t: str) -> str:
-        return f"({t}.state != 'removed'{_excluding(f'{t}.id', self._withheld.threads)})"
+        return _all(f"{t}.state != 'removed'", self._not_withheld("thread", f"{t}.id"), self.board(f"+{t}.board_id"))
 
     def post(self, p: str) -> str:
-        return f"({p}.fate IS NOT 'removed'{_excluding(f'{p}.id', self._withheld.posts)})"
+        return _all(f"{p}.fate IS NOT 'removed'", self._post_not_withheld(p))
 
     def withheld_post_ids(self) -> str | None:
         """With `hidden_board_ids`, this is `post` for a count that reads no posts: a SELECT of ids, or None."""
-        return f"SELECT value FROM json_each('{to_json(self._withheld.posts)}')" if self._withheld.posts else None
-
-    @property
-    def hidden_board_ids(self) -> Sequence[int]:
-        """The boards of which no post may be shown."""
-        return ()
+        reason = " WHERE reason != 'hidden'" if self._include_hidden else ""
+        return f"SELECT post_id FROM withheld_posts{reason}" if "withheld_posts" in self._used else None
 
     def file(self, f: str) -> str:
-        condition = f"NOT {f}.removed"
-        condition += _excluding(f"{f}.id", self._withheld.files) + _excluding(f"{f}.post_id", self._withheld.posts)
-        if self._has_blocklist:
-            hashes = f"{f}.sha256, {f}.thumb_sha256, {f}.md5, {f}.key"
-            condition += f" AND NOT EXISTS (SELECT 1 FROM blocked_hashes WHERE hash IN ({hashes}))"
-        return f"({condition})"
+        hashes, of_post = f"{f}.sha256, {f}.thumb_sha256", f"FROM posts owner WHERE owner.id = {f}.post_id"
+        matches = {
+            "blocked_hashes": f"hash IN ({hashes}, {f}.md5, {f}.key)",
+            "hidden_hashes": f"hash IN ({hashes}, {f}.md5, {f}.key)",
+            "withdrawn_attachments": f"file_id = {f}.id",
+            "withdrawn_files": f"""sha256 IN ({hashes})
+                AND authority = (SELECT authority FROM boards WHERE id = (SELECT first_board_id {of_post}))""",
+        }
+        parts = [f"NOT EXISTS (SELECT 1 FROM {name} WHERE {matches[name]})" for name in matches if name in self._used]
+        if self.withholds_posts:
+            parts.append(f"EXISTS (SELECT 1 {of_post} AND {self._post_not_withheld('owner')})")
+        return _all(f"NOT {f}.removed", *parts)
 
     def file_bytes(self, f: str) -> str:
         """An attachment that its source has banned is still named, but its file and thumbnail are not given out."""
         return f"({self.file(f)} AND NOT {f}.banned)"
 
+    def post_count(self, t: str) -> str:
+        """An expression for how many of a thread's posts may be shown."""
+        count = f"SELECT count(*) FROM posts counted WHERE counted.thread_id = {t}.id"
+        shown = f"{t}.post_count - ({count} AND counted.fate = 'removed')"
+        if self.withholds_posts:  # counted apart from the erased posts, so that each count can keep to an index
+            shown += f" - ({count} AND NOT {self._post_not_withheld('counted')} AND counted.fate IS NOT 'removed')"
+        return f"({shown})"
+
+    def activity(self) -> str:
+        """A table of how many posts may be shown, with the columns `board_id`, `hour` and `posts`."""
+        return f"(SELECT board_id, hour, posts - unshown AS posts FROM activity WHERE {self.board('+board_id')})"
+
+    def thread_starts(self) -> str:
+        """A table of how many threads may be shown, with the columns `board_id`, `hour` and `threads`."""
+        return f"""(SELECT board_id, hour, sum(threads) AS threads FROM (
+            SELECT * FROM thread_starts UNION ALL SELECT board_id, ts / 3600, -1 FROM threads
+            WHERE id IN (SELECT thread_id FROM withheld_threads) AND state != 'removed'
+        ) WHERE {self.board("+board_id")} GROUP BY 1, 2)"""
+
     def threads_with_tombstones(self, thread_ids: Sequence[int]) -> set[int]:
-        """Return those of the threads in which something is erased or withdrawn, without reading all their posts."""
-        found = self._archive.column(
-            """SELECT id FROM threads WHERE id IN (SELECT value FROM json_each(?1)) AND state = 'removed'
-            UNION SELECT thread_id FROM posts INDEXED BY posts_removed
-            WHERE fate = 'removed' AND thread_id IN (SELECT value FROM json_each(?1))
-            UNION SELECT thread_id FROM files INDEXED BY files_removed CROSS JOIN posts p ON p.id = post_id
-            WHERE removed""",
-            to_json(thread_ids),
-        )
-        return {*found, *affected_threads(self._archive, self._withheld)} & set(thread_ids)
+        """Return those of the threads in which something is erased or withheld."""
+        posts = "SELECT 1 FROM posts p WHERE thread_id = t.id"
+        tests = [
+            f"NOT {self.thread('t')}",
+            "EXISTS (SELECT 1 FROM posts INDEXED BY posts_removed WHERE fate = 'removed' AND thread_id = t.id)",
+            """t.id IN (SELECT thread_id FROM files INDEXED BY files_removed CROSS JOIN posts p ON p.id = post_id
+                WHERE removed)""",
+        ]
+        if self.withholds_posts:
+            tests.append(f"EXISTS ({posts} AND NOT {self._post_not_withheld('p')})")
+        if self._used & {*_FILE_TABLES} - {"blocked_hashes"}:  # blocking a hash erases its attachments
+            files = f"SELECT 1 FROM files f WHERE post_id = p.id AND NOT {self.file('f')}"
+            tests.append(f"EXISTS ({posts} AND EXISTS ({files}))")
+        sql = f"SELECT id FROM threads t WHERE id IN (SELECT value FROM json_each(?)) AND ({' OR '.join(tests)})"
+        return set(self._archive.column(sql, to_json(thread_ids)))
 
     def fingerprint(self) -> object:
         """Return a value that changes with every takedown, so that an export knows when to check all that it holds."""
-        counts = self._archive.all(
-            """SELECT (SELECT count(*) FROM posts INDEXED BY posts_removed WHERE fate = 'removed'),
-                (SELECT count(*) FROM files INDEXED BY files_removed WHERE removed),
-                (SELECT count(*) FROM blocked_hashes)"""
-        )[0]
-        return tuple(counts), [sorted(ids) for ids in self._withheld]
+        sources = [
+            "posts INDEXED BY posts_removed WHERE fate = 'removed'",
+            "files INDEXED BY files_removed WHERE removed",
+            *("takedown_log", "withdrawn_tags", *_TABLES),
+        ]
+        return tuple(self._archive.value(f"SELECT count(*) FROM {source}") for source in sources)
+
+    def _post_not_withheld(self, p: str) -> str:
+        return _all(self._not_withheld("post", f"{p}.id"), self.board(f"+{p}.first_board_id"))
+
+    def _not_withheld(self, kind: str, id: str) -> str:
+        if f"withheld_{kind}s" not in self._used:
+            return "true"
+        reason = " AND reason != 'hidden'" if self._include_hidden else ""
+        return f"NOT EXISTS (SELECT 1 FROM withheld_{kind}s WHERE {kind}_id = {id}{reason})"
+
+    @property
+    def withholds_posts(self) -> bool:
+        return "withheld_posts" in self._used or "hidden_boards" in self._used
 
     @cached_property
-    def _has_blocklist(self) -> bool:
-        return not self._include_withheld and bool(self._archive.value("SELECT 1 FROM blocked_hashes"))
+    def _used(self) -> set[str]:
+        """The tables of takedowns that apply and have rows. The conditions name no other, to stay quick."""
+        if self._include_withheld:
+            return set()
+        tables = [table for table in _TABLES if not (self._include_hidden and table.startswith("hidden"))]
+        sql = " UNION ALL ".join(f"SELECT '{table}' WHERE EXISTS (SELECT 1 FROM {table})" for table in tables)
+        return set(self._archive.column(sql))
 
     @cached_property
-    def _withheld(self) -> Withheld:
-        return Withheld() if self._include_withheld else withheld_by(self._archive, open_withdrawals(self._archive))
+    def hidden_board_ids(self) -> Sequence[int]:
+        """The boards of which no post may be shown."""
+        sql = "SELECT id FROM hidden_boards JOIN boards USING (supplier, name)"
+        return self._archive.column(sql) if "hidden_boards" in self._used else ()
 
 
-def _excluding(column: str, ids: Sequence[int]) -> str:
-    return f" AND {column} NOT IN ({', '.join(map(str, ids))})" if ids else ""
-
-
-def open_withdrawals(archive: Archive) -> list[str]:
-    """Return the entries of `withdrawn_tags` that may name a copy which is not erased.
-
-    Nearly all withdrawals come from a peer's feed and erase the copy at once, so `withdraw` keeps a list of the few
-    others. An archive that has no such list yet must check every entry.
-    """
-    listed = archive.state.open_withdrawals.get()
-    return archive.column("SELECT tag FROM withdrawn_tags") if listed is None else listed
-
-
-def withheld_by(archive: Archive, withdrawals: Iterable[str]) -> Withheld:
-    """Find what these entries of `withdrawn_tags` name. Each is a tag, or `tag#hash` for one attachment of a post."""
-    threads, posts, files = [], [], []
-    for withdrawal in withdrawals:
-        text, _, hash = withdrawal.partition("#")
-        tag = TagURI.parse(text)
-        if tag.kind == "file":
-            files += archive.column(
-                """SELECT f.id FROM files f CROSS JOIN posts p ON p.id = post_id
-                    CROSS JOIN boards b ON b.id = first_board_id
-                WHERE (f.sha256 = ?1 OR f.thumb_sha256 = ?1) AND authority = ?2 AND NOT removed""",
-                *(tag.name, authority_of(archive, tag)),
-            )
-        elif not (found := find_tag(archive, tag)):
-            continue
-        elif found.post_id is None:
-            threads += archive.column("SELECT id FROM threads WHERE id = ? AND state != 'removed'", found.thread_id)
-            posts += archive.column(
-                "SELECT id FROM posts WHERE thread_id = ? AND fate IS NOT 'removed'", found.thread_id
-            )
-        elif hash:
-            files += archive.column(
-                "SELECT id FROM files WHERE post_id = ? AND ? IN (key, md5, sha256) AND NOT removed",
-                *(found.post_id, hash),
-            )
-        else:
-            posts += archive.column("SELECT id FROM posts WHERE id = ? AND fate IS NOT 'removed'", found.post_id)
-    return Withheld(threads, posts, files)
-
-
-def affected_threads(archive: Archive, withheld: Withheld) -> list[int]:
-    """Return the threads whose records these rows are part of."""
-    return archive.column(
-        """SELECT value FROM json_each(?) UNION SELECT thread_id FROM posts WHERE id IN (
-            SELECT value FROM json_each(?)
-            UNION SELECT post_id FROM files WHERE id IN (SELECT value FROM json_each(?)))""",
-        *map(to_json, withheld),
-    )
+def _all(*conditions: str) -> str:
+    return f"({' AND '.join(each for each in conditions if each not in ('true', '(true)')) or 'true'})"
 
 
 class ShownBlob(NamedTuple):

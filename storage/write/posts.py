@@ -11,6 +11,7 @@ from chancore.posts import quote_of
 from storage.database import Archive, to_json
 from storage.rows import Fate, last_stored_post, read_quotes, write_quotes
 from storage.search import index as search_index
+from storage.write.activity import count_posts
 from storage.write.files import Attachment, insert_files, update_file
 from storage.write.held_posts import Stop
 
@@ -123,7 +124,7 @@ def _insert(archive: Archive, thread_id: int, posts: Sequence[IncomingPost]) -> 
     _insert_stops(archive, [(id, stop) for id, post in numbered for stop in post.stops])
     ids = [id for id, _ in numbered]
     search_index.index(archive, ids)
-    _count(archive, ids, +1)
+    count_posts(archive, ids, +1)
     return ids
 
 
@@ -154,13 +155,13 @@ def _relocate(archive: Archive, relocation: Relocation) -> None:
         if stop and (thread_id := archive.value("SELECT thread_id FROM hops WHERE id = ?", stop.hop_id)):
             archive.update("posts", id, thread_id=thread_id, hop_id=stop.hop_id, number=stop.number)
         if post:
-            _count(archive, [id], -1)
+            count_posts(archive, [id], -1)
             archive.run(
                 """UPDATE posts SET first_board_id = ?, first_number = ?, time = ?,
                     quotes = iif(fate IS 'removed', NULL, ?) WHERE id = ?""",
                 *(post.first_board_id, post.first_number, post.time, post.content.quotes, id),
             )
-            _count(archive, [id], +1)
+            count_posts(archive, [id], +1)
 
 
 def _rewrite(archive: Archive, id: int, post: IncomingPost, **more: object) -> None:
@@ -208,16 +209,6 @@ def set_fate(archive: Archive, id: int, fate: Fate | None, when: float | None) -
 def delete_posts(archive: Archive, ids: Sequence[int]) -> None:
     """Delete duplicates or mirrored copies. They leave no tombstones, so they may return."""
     search_index.unindex(archive, ids)
-    _count(archive, ids, -1)
+    count_posts(archive, ids, -1)
     archive.state.last_post_id.set(last_stored_post(archive))
     archive.run("DELETE FROM posts WHERE id IN (SELECT value FROM json_each(?))", to_json(ids))
-
-
-def _count(archive: Archive, ids: Sequence[int], sign: int) -> None:
-    """Add posts to their boards' hourly activity, or take them out of it."""
-    archive.run(
-        """INSERT INTO activity SELECT first_board_id, time / 3600, ? * count(*), min(first_number) FROM posts
-        WHERE id IN (SELECT value FROM json_each(?)) GROUP BY 1, 2 ON CONFLICT DO UPDATE
-        SET posts = posts + excluded.posts, lowest_number = min(lowest_number, excluded.lowest_number)""",
-        *(sign, to_json(ids)),
-    )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from chancore import ChanURI, Evidence, State
 from storage.database import Archive, to_json
 from storage.rows import Board, Hop, Lead, Thread, load_thread
+from storage.write.withheld import mark_hidden
 
 
 class Holder(NamedTuple):
@@ -239,3 +240,4 @@ def refresh_thread(archive: Archive, id: int) -> None:
         opener_id=opener_id or thread.opener_id, post_count=count, last_post_time=newest or thread.last_post_time,
         change=_next_change(archive),
     )  # fmt: skip
+    mark_hidden(archive, id)

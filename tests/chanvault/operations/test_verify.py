@@ -60,7 +60,9 @@ def test_a_repair_made_with_the_disk_unmounted_can_be_undone(filled):
         ("UPDATE threads SET post_count = 9 WHERE id = 2", "wrong post count or opening post: 1 (id 2)"),
         ("UPDATE threads SET opener_id = 99", "wrong post count or opening post: 2"),
         ("DELETE FROM activity", "wrong hourly totals"),
-        ("INSERT INTO activity VALUES (1, 77, 1, 1)", "wrong hourly totals"),
+        ("INSERT INTO activity (board_id, hour, posts, lowest_number) VALUES (1, 77, 1, 1)", "wrong hourly totals"),
+        ("UPDATE activity SET unshown = 1", "wrong hourly totals"),
+        ("DELETE FROM thread_starts", "wrong totals of threads"),
     ],
 )
 def test_derived_data_is_rebuilt(filled, damage, said):
