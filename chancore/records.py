@@ -30,6 +30,7 @@ class FileRecord(TypedDict):
     banned: bool
     removed: bool
     extra: dict[str, Any]
+    hidden: NotRequired[bool]  # only in an export with --include-hidden
 
 
 class Revision(TypedDict):
@@ -94,6 +95,8 @@ class PostRecord(TypedDict):
     left_behind_at: NotRequired[int]  # it stayed on the old board when its thread moved, as a notice does
     stops: NotRequired[list[Stop]]  # first place first
     aliases: NotRequired[list[str]]  # other message ids that lead here
+    matched: NotRequired[bool]  # in an export with --whole-threads: the query or the sample took it
+    hidden: NotRequired[bool]  # only in an export with --include-hidden
 
 
 class Move(TypedDict):
@@ -135,3 +138,4 @@ class ThreadRecord(TypedDict):
     tag: NotRequired[str]
     canonical_url: NotRequired[str]
     mirrored_from: NotRequired[str]  # the domain of the peer that this copy came through
+    hidden: NotRequired[bool]  # only in an export with --include-hidden

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
-from pydantic import BeforeValidator, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from chancore import State
 from chancore.values import parse_time
@@ -13,7 +13,8 @@ from config.name_template import parse_template
 from config.table import Table
 
 STREAMS = ("jsonl", "csv", "mbox")
-FOLDERS = ("html", "parquet", "asagi", "files")
+FOLDERS = ("html", "parquet", "asagi", "files", "dataset")
+WITH_ROWS = ("jsonl", "csv", "mbox", "parquet", "dataset")  # they hold no media, and can mark a post
 
 _Format = Annotated[str, PlainValidator(lambda value: values.choice(value, STREAMS + FOLDERS))]
 _Time = Annotated[int, PlainValidator(lambda value: parse_time(str(value)))]
@@ -22,7 +23,7 @@ _State = Annotated[State, PlainValidator(lambda value: values.choice(value, get_
 
 @dataclass(frozen=True, kw_only=True)
 class SelectionOptions(Table):
-    """Which threads to take. The fields are the keyword arguments of `chanvault.operations.selection.select`."""
+    """What to take. The fields are the keyword arguments of `chanvault.operations.selection.select`."""
 
     targets: Annotated[tuple[values.Text, ...], BeforeValidator(values.texts)] = ()
     since: _Time | None = None
@@ -33,6 +34,11 @@ class SelectionOptions(Table):
     labels: Annotated[tuple[values.Text, ...], BeforeValidator(values.texts)] = field(
         default=(), metadata={"alias": "label"}
     )
+    query: values.Text | None = None
+    sample: Annotated[int, Field(strict=True, gt=0)] | None = None
+    seed: Annotated[int, Field(strict=True)] | None = None
+    whole_threads: values.Flag = False
+    include_hidden: values.Flag = False
 
     def selection_arguments(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(SelectionOptions)}
@@ -45,6 +51,8 @@ class ExportOptions(SelectionOptions):
     name: Annotated[str, PlainValidator(lambda value: parse_template(values.text(value)))] | None = None
     link: values.Flag = False
     full: values.Flag = False
+    pseudonymise: values.Flag = False
+    key_file: values.LocalPath | None = None
 
     @property
     def chosen_format(self) -> str:
@@ -55,6 +63,15 @@ class ExportOptions(SelectionOptions):
         for option, format in (("name", "files"), ("link", "files"), ("full", "html")):
             if getattr(self, option) and self.chosen_format != format:
                 return f"{option} is an option of the format {format}, not of {self.chosen_format}"
+        if self.key_file and not self.pseudonymise:
+            return "key-file is for --pseudonymise"
+        for option in ("pseudonymise", "include_hidden"):
+            if getattr(self, option) and self.chosen_format not in WITH_ROWS:
+                return (
+                    f"{option.replace('_', '-')} can't be honoured by {self.chosen_format}: use {', '.join(WITH_ROWS)}"
+                )
+        if self.chosen_format in ("html", "files") and (self.query or self.sample) and not self.whole_threads:
+            return f"whole-threads is needed with a query or a sample, since {self.chosen_format} holds whole threads"
         return None
 
 

@@ -9,12 +9,12 @@ import click
 
 from chanvault.context import Context
 from chanvault.options import Parsed
-from chanvault.options.selection import selection_options
-from chanvault.output import counted, say
+from chanvault.options.selection import post_options, selection_options
+from chanvault.output import say
 from chanvault.output.progress import progress_bar
 
 # The formats of config.exports, repeated here so that `--help` need not import it.
-FORMATS = ("jsonl", "csv", "mbox", "html", "parquet", "asagi", "files")
+FORMATS = ("jsonl", "csv", "mbox", "html", "parquet", "asagi", "files", "dataset")
 
 
 @click.command()
@@ -35,20 +35,31 @@ FORMATS = ("jsonl", "csv", "mbox", "html", "parquet", "asagi", "files")
 )  # fmt: skip
 @click.option("--full", is_flag=True, help="For html: check every page, and not only those that have changed.")
 @selection_options
+@post_options
+@click.option(
+    "--pseudonymise", "--pseudonymize", is_flag=True,
+    help="Replace names, tripcodes, poster ids, e-mail fields and file names with keyed hashes.",
+)  # fmt: skip
+@click.option(
+    "--key-file", type=click.Path(path_type=Path, dir_okay=False),
+    help="The secret key, so that two exports join. The file is made if need be.  [default: a key kept nowhere]",
+)  # fmt: skip
 @click.pass_obj
 def command(context: Context, /, output: Path | None, **options: Any) -> None:
-    """Write threads out: all of them, or those of the TARGETs.
+    """Write threads out: all of them, or those of the TARGETs. With --query, write the posts that a search finds.
 
     jsonl, csv and mbox are one file, compressed if its name ends in .gz, .xz or .bz2. The other formats are folders;
     html and files bring their own folder up to date, and may also be one .zip.
     """
     from chanvault.operations.export import export, nothing_held
+    from chanvault.output.export import summary
     from config.exports import ExportOptions
 
     output = None if output in (None, Path("-")) else output and output.expanduser()
+    chosen = ExportOptions(output=output, **options)
     with context.read() as archive, progress_bar("Exporting") as progress:
-        exported = export(archive, ExportOptions(output=output, **options), progress)
-    if output:
-        say(f"Wrote {counted(exported.threads, 'thread')} to {output}")
+        exported = export(archive, chosen, progress)
+    for line in summary(exported, chosen):
+        say(line)
     if exported.missing:
         raise nothing_held(exported.missing)

@@ -1,4 +1,4 @@
-"""Writes a selection of threads out in one of the export formats."""
+"""Writes a selection of threads or posts out in one of the export formats."""
 
 from __future__ import annotations
 
@@ -11,14 +11,19 @@ from typing import NamedTuple
 from chancore import ThreadRecord
 from chancore.names import Name
 from chanvault.errors import BadUsage, Failure
+from chanvault.operations.pseudonym_keys import pseudonym_key
 from chanvault.operations.selection import select
 from config.exports import FOLDERS, ExportOptions
+from publish.exports.provenance import Provenance
+from publish.exports.pseudonyms import Pseudonyms
 from storage.database import DATABASE, Archive
-from storage.read import count_selected, not_held, selected_records
+from storage.read import Selected, not_held
 
 
 class Exported(NamedTuple):
     threads: int
+    posts: int | None  # None for a folder that is brought up to date
+    made_key: bool
     missing: list[Name]  # the targets that the archive holds nothing of
 
 
@@ -35,11 +40,16 @@ def export(archive: Archive, options: ExportOptions, progress: Callable[[int, in
     missing = not_held(archive, selection)
     if missing and len(missing) == len(selection.targets):
         raise nothing_held(missing)
-    total, done = count_selected(archive, selection), count(1)
+    selected = Selected(archive, selection)
+    total, done, posts = selected.count_threads(), count(1), 0
+    key, made_key = pseudonym_key(options.key_file, output) if options.pseudonymise else (None, False)
+    pseudonyms = Pseudonyms(key, with_html=format in ("jsonl", "parquet")) if key else None
 
     def records() -> Iterator[ThreadRecord]:
-        for record in selected_records(archive, selection):
-            yield record
+        nonlocal posts
+        for record in selected.records():
+            posts += sum(not post.get("removed") for post in record["posts"])
+            yield pseudonyms.apply(record) if pseudonyms else record
             progress(next(done), total)
 
     if format == "html" and output:
@@ -50,9 +60,13 @@ def export(archive: Archive, options: ExportOptions, progress: Callable[[int, in
         from publish.exports.files import export_files
 
         export_files(archive, selection, output, lambda _: progress(next(done), total), options.name, options.link)
+    elif format in ("csv", "parquet", "dataset"):
+        provenance = Provenance(selected, options.pseudonymise)
+        write = importlib.import_module(f"publish.exports.{format}").export
+        write(archive, provenance.noting_suppliers(records()), output, provenance)
     else:
         importlib.import_module(f"publish.exports.{format}").export(archive, records(), output)
-    return Exported(total, missing)
+    return Exported(total, None if format in ("html", "files") else posts, made_key, missing)
 
 
 def nothing_held(names: list[Name]) -> Failure:

@@ -11,6 +11,7 @@ from chanvault.operations.names import any_name, existing_label
 from config import Config
 from storage.database import Archive
 from storage.read import Selection
+from storage.search import QueryError, parse_query
 
 
 def select(
@@ -21,11 +22,27 @@ def select(
     until: int | None = None,
     states: Sequence[State] = (),
     labels: Sequence[str] = (),
+    query: str | None = None,
+    whole_threads: bool = False,
+    sample: int | None = None,
+    seed: int | None = None,
+    include_hidden: bool = False,
 ) -> Selection:
     if since is not None and until is not None and since >= until:
         raise BadUsage("--until must be later than --since: it is the first moment that is left out")
+    if seed is not None and sample is None:
+        raise BadUsage("--seed is for --sample")
+    if whole_threads and query is None and sample is None:
+        raise BadUsage("--whole-threads is for --query or --sample; without them, threads are whole anyway")
     names = tuple(any_name(config, archive, target) for target in targets)
     for name in names:
         if isinstance(name, TagURI) and not (board_named(name) or message_named(name)):
             raise BadUsage(f"{name} is not the tag of a board, a thread or a post; for a label, give --label")
-    return Selection(names, since, until, tuple(states), tuple(existing_label(archive, label) for label in labels))
+    try:
+        parsed = None if query is None else parse_query(query)
+    except QueryError as error:
+        raise BadUsage(str(error)) from None
+    return Selection(
+        names, since, until, tuple(states), tuple(existing_label(archive, label) for label in labels),
+        query=parsed, sample=sample, seed=seed or 0, whole_threads=whole_threads, include_hidden=include_hidden,
+    )  # fmt: skip

@@ -19,3 +19,13 @@ selection_options = combined(
     ),
     click.option("--label", "labels", multiple=True, help="Only threads with this label; may be repeated."),
 )  # fmt: skip
+
+query_option = click.option("--query", "-q", help="Only the posts that `search` finds; its dates are the posts' own.")
+
+post_options = combined(
+    query_option,
+    click.option("--sample", type=click.IntRange(1), metavar="N", help="Only this many of the posts, drawn at random."),
+    click.option("--seed", type=int, help="The same seed draws the same sample.  [default: 0]"),
+    click.option("--whole-threads", is_flag=True, help="Add the other posts of their threads, and mark which matched."),
+    click.option("--include-hidden", is_flag=True, help="Also what you have hidden, marked as such."),
+)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from chancore import PostRecord, ThreadRecord
 from publish.exports.output import new_stream
-from publish.exports.post_rows import canonical_url, mirror_warning_of, shown_posts
+from publish.exports.post_rows import canonical_url, is_hidden, mirror_warning_of, shown_posts
 from storage.database import Archive
 
 DOMAIN = "chanvault.invalid"  # the same for every archive, so that their mailboxes thread together
@@ -61,6 +61,8 @@ def _message(record: ThreadRecord, post: PostRecord, ancestors: list[str]) -> by
         "Comments": mirror_warning_of(record),
         "X-Chan-URI": post["uri"],
         "X-Chan-Deleted": post["deleted"] and "yes",
+        "X-Chan-Matched": post.get("matched") and "yes",
+        "X-Chan-Hidden": is_hidden(post) and "yes",
         "MIME-Version": "1.0",
         "Content-Type": "text/plain; charset=utf-8",
         "Content-Transfer-Encoding": encoding,

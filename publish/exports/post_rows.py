@@ -1,4 +1,4 @@
-"""Threads as a flat table with a row for each post, for CSV and Parquet."""
+"""Threads as a flat table with a row for each post, for CSV, Parquet and datasets."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from chancore import PostRecord, TagURI, ThreadRecord
+from chancore import PostRecord, Reference, TagURI, ThreadRecord
 from storage.federation import mirror_warning
 
 _COPIED_FIELDS = ("name", "trip", "capcode", "poster_id", "country", "subject", "text", "deleted", "ghost")
@@ -15,6 +15,11 @@ _COPIED_FIELDS = ("name", "trip", "capcode", "poster_id", "country", "subject", 
 def shown_posts(record: ThreadRecord) -> list[PostRecord]:
     """Return the posts that are not tombstones."""
     return [post for post in record["posts"] if not post.get("removed")]
+
+
+def is_hidden(post: PostRecord) -> bool:
+    """Whether the post, or one of its files, is in an export only because of --include-hidden."""
+    return "hidden" in post or any("hidden" in file for file in post["files"])
 
 
 def last_place(record: ThreadRecord, post: PostRecord) -> tuple[str, int]:
@@ -36,12 +41,19 @@ def to_datetime(time: int | None) -> datetime | None:
     return None if time is None else datetime.fromtimestamp(time, UTC)
 
 
+def quoted_name(supplier: str, quote: Reference) -> str:
+    """Name a quoted post that is not held, and so has no message id."""
+    ghost = f"_{quote['sub_number']}" if quote.get("sub_number") else ""
+    return f"{supplier}/{quote['board']}/{quote['number']}{ghost}"
+
+
 def post_rows(record: ThreadRecord) -> Iterator[dict[str, Any]]:
+    supplier = record["suppliers"][0]
     for post in shown_posts(record):
         board, thread = last_place(record, post)
         yield {
             "message_id": post["message_id"],
-            "supplier": record["suppliers"][0],
+            "supplier": supplier,
             "board": board,
             "thread": thread,
             "number": post["number"],
@@ -61,4 +73,9 @@ def post_rows(record: ThreadRecord) -> Iterator[dict[str, Any]]:
             "mirrored_from": record.get("mirrored_from"),
             "tag": post.get("tag"),
             "canonical_url": canonical_url(post),
+            "captured_at": to_datetime(post["captured_at"]),
+            "references": post["references"],
+            "unheld_quotes": [quoted_name(supplier, quote) for quote in post["references"] if not quote["message_id"]],
+            "matched": post.get("matched"),
+            "hidden": is_hidden(post),
         }

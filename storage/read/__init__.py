@@ -19,8 +19,9 @@ from storage.read.pool import ArchivePool
 from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
 from storage.read.search_filters import query_for
+from storage.read.selected import LeftOut, Selected, count_selected, selected_records, thread_ids
 from storage.read.selected_lists import SelectedThreadLists
-from storage.read.selection import OfferedThread, Selection, count_selected, not_held, selected_records, thread_ids
+from storage.read.selection import OfferedThread, Selection, not_held
 from storage.read.site_files import SiteFile, SiteFileName, find_site_files, site_file_name
 from storage.read.versions import archive_version, thread_version
 from storage.read.visibility import shown_blobs
@@ -32,6 +33,7 @@ __all__ = [
     "Ambiguous",
     "ArchivePool",
     "Found",
+    "LeftOut",
     "ListedPost",
     "NotHeld",
     "NumberedPost",
@@ -39,6 +41,7 @@ __all__ = [
     "OfferedThread",
     "PostSearch",
     "Reader",
+    "Selected",
     "SelectedThreadLists",
     "Selection",
     "SiteFile",

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from itertools import islice
 
 from storage.database import Archive, to_json
-from storage.read.selection import BATCH
+from storage.read.selected import BATCH
 from storage.read.visibility import Visibility
 
 

@@ -9,7 +9,8 @@ from chancore import MessageId
 from storage.database import Archive, to_json
 from storage.read.lists import HOUR, ThreadLists
 from storage.read.lookup import find_message
-from storage.read.selection import BATCH, Selection, thread_ids
+from storage.read.selected import BATCH, thread_ids
+from storage.read.selection import Selection
 from storage.rows import Board
 
 _TABLES = {

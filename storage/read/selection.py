@@ -1,18 +1,16 @@
-"""Which threads a command takes: of those that the archive holds, or of those that an import offers."""
+"""Which threads or posts a command takes: of those that the archive holds, or of those that an import offers."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chancore import ChanURI, State, TagURI, ThreadRecord
+from chancore import ChanURI, State, TagURI
 from chancore.names import BoardTarget, Name, board_named, message_named, supplier_of
 from storage.database import Archive, to_json
 from storage.read.lookup import find_boards, find_name, rank
-from storage.read.records import Reader
-
-BATCH = 1000
+from storage.search import Query
 
 _LISTED = "(SELECT value FROM json_each(?))"
 _SUPPLIERS = "substr(t.uri, 1, instr(t.uri, '/') - 1)"  # as in chan:4chan-desuarchive.org
@@ -35,7 +33,8 @@ class OfferedThread(NamedTuple):
 class Selection:
     """Empty parts narrow nothing. A board takes every thread that has stood on it, and any other name one thread.
 
-    Each part is applied twice: to an offered thread by the methods here, and to the archive by `_condition`.
+    The parts that test threads are applied twice: to an offered thread by the methods here, and to the archive by
+    `thread_condition`. The rest choose among the posts of those threads, and apply to the archive only: see `Selected`.
     """
 
     targets: tuple[Name, ...] = ()
@@ -43,6 +42,16 @@ class Selection:
     until: int | None = None  # ... and before this one
     states: tuple[State, ...] = ()
     labels: tuple[str, ...] = ()
+    query: Query | None = None  # the posts that a search finds
+    sample: int | None = None  # at most this many posts, drawn at random
+    seed: int = 0
+    whole_threads: bool = False  # with the other posts of their threads
+    include_hidden: bool = False
+
+    @property
+    def takes_posts(self) -> bool:
+        """Whether it chooses single posts, and not only threads."""
+        return self.query is not None or self.sample is not None
 
     @property
     def board_names(self) -> list[Name]:
@@ -126,7 +135,8 @@ def _targets_condition(archive: Archive, selection: Selection) -> tuple[str, lis
     return f"({' OR '.join(alternatives)})", [*values]
 
 
-def _condition(archive: Archive, selection: Selection) -> tuple[str, list[object]]:
+def thread_condition(archive: Archive, selection: Selection) -> tuple[str, list[object]]:
+    """The SQL condition that a thread `t` must meet, with its parameters. It leaves out the query and the sample."""
     parts = [_targets_condition(archive, selection) if selection.targets else ("true", [])]
     if selection.since is not None:
         parts.append(("+ts >= ?", [selection.since]))
@@ -139,23 +149,3 @@ def _condition(archive: Archive, selection: Selection) -> tuple[str, list[object
             (f"id IN (SELECT thread_id FROM thread_labels WHERE label IN {_LISTED})", [to_json(selection.labels)])
         )
     return " AND ".join(sql for sql, _ in parts), [value for _, values in parts for value in values]
-
-
-def count_selected(archive: Archive, selection: Selection) -> int:
-    where, parameters = _condition(archive, selection)
-    total: int = archive.value(f"SELECT count(*) FROM threads t WHERE {where}", *parameters)
-    return total
-
-
-def thread_ids(archive: Archive, selection: Selection) -> Iterator[int]:
-    """In batches, so that a long export never holds the daemon's write-ahead log back."""
-    where, parameters = _condition(archive, selection)
-    sql, last = f"SELECT id FROM threads t WHERE id > ? AND {where} ORDER BY id LIMIT {BATCH}", 0
-    while ids := archive.column(sql, last, *parameters):
-        yield from ids
-        last = ids[-1]
-
-
-def selected_records(archive: Archive, selection: Selection) -> Iterator[ThreadRecord]:
-    reader = Reader(archive)
-    return (record for id in thread_ids(archive, selection) if (record := reader.thread(id)))

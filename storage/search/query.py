@@ -103,6 +103,15 @@ def leaves(condition: Condition, is_wanted: bool = True) -> Iterator[tuple[Leaf,
         yield condition, is_wanted
 
 
+def names_a_poster(query: Query) -> bool:
+    """Whether the query holds a name, a tripcode, a poster id or an uploader's name for a file."""
+    return any(
+        (isinstance(leaf, Term) and leaf.field in ("name", "filename"))
+        or (isinstance(leaf, Filter) and leaf.key in ("trip", "id"))
+        for leaf, _ in leaves(query.condition)
+    )
+
+
 def with_filters_replaced(condition: Condition, replace: Callable[[Filter], Condition]) -> Condition:
     if isinstance(condition, And | Or):
         return type(condition)(tuple(with_filters_replaced(part, replace) for part in condition.parts))

@@ -1,1 +1,8 @@
 """Counts of posts by board and period, and how much of each period is held."""
+
+from storage.stats.counts import PeriodCount, count_by_period, count_given
+from storage.stats.periods import Unit
+from storage.stats.recording import note_picked, note_watching
+from storage.stats.timeline import timeline
+
+__all__ = ["PeriodCount", "Unit", "count_by_period", "count_given", "note_picked", "note_watching", "timeline"]

@@ -9,7 +9,7 @@ from chanvault.demo.virtual import VirtualCrawl
 from config import load, parse_target
 from crawler.http.messages import Response
 from storage.database import Archive
-from storage.read import lookup, selection
+from storage.read import Selection, lookup, selected_records
 from storage.read.records import Reader
 from tests.support.vichan import VichanApi
 
@@ -91,7 +91,7 @@ class World:
         return [request for request in self.crawl.requests if part in request.url]
 
     def records(self):
-        return list(selection.selected_records(self.archive, selection.Selection()))
+        return list(selected_records(self.archive, Selection()))
 
     def uris(self):
         return sorted(record["uri"].partition("?")[0] for record in self.records())

@@ -2,7 +2,7 @@ import pytest
 
 from chancore import ChanURI
 from config import BoardTarget
-from storage.read import selection
+from storage.read import count_selected, not_held, selected_records
 from storage.read.selection import Selection
 from storage.write import label_thread
 from tests.storage.building import NEW_YEAR, add_thread, move, new_archive, said
@@ -37,11 +37,11 @@ def archive(tmp_path_factory):
     ],
 )
 def test_narrowing(archive, monkeypatch, chosen, expected):
-    monkeypatch.setattr(selection, "BATCH", 2)
-    assert [record["ids"][0] for record in selection.selected_records(archive, chosen)] == expected
-    assert selection.count_selected(archive, chosen) == len(expected)
+    monkeypatch.setattr("storage.read.selected.BATCH", 2)
+    assert [record["ids"][0] for record in selected_records(archive, chosen)] == expected
+    assert count_selected(archive, chosen) == len(expected)
 
 
 def test_names_the_targets_that_are_not_held(archive):
     missing = [BoardTarget("8chan", None), ChanURI.parse("chan:lain/a/5")]
-    assert selection.not_held(archive, Selection((A, *missing, LAIN))) == missing
+    assert not_held(archive, Selection((A, *missing, LAIN))) == missing

@@ -6,7 +6,7 @@ from chanvault.demo.scenes import make_crowd, prepare_scenes
 from chanvault.demo.virtual import VirtualCrawl
 from config import load
 from storage.database import Archive
-from storage.read.selection import Selection, selected_records
+from storage.read import Selection, selected_records
 from tests.chanvault.demo.answers import answers_of
 
 START = 1_700_000_000.5

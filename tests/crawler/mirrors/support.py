@@ -20,7 +20,7 @@ from crawler.mirrors.pull import pull
 from publish.server.app import create_app
 from storage.database import Archive
 from storage.media import media_store
-from storage.read import selection
+from storage.read import Selection, selected_records
 from storage.rows import load_thread
 from tests.support.blank import lay_blank_archive
 
@@ -171,7 +171,7 @@ class Site:
 
     def threads(self):
         with self.open() as archive:
-            return {record["uri"]: record for record in selection.selected_records(archive, selection.Selection())}
+            return {record["uri"]: record for record in selected_records(archive, Selection())}
 
     def texts(self):
         return {uri: [post["text"] for post in record["posts"]] for uri, record in self.threads().items()}

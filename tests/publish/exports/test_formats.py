@@ -13,7 +13,7 @@ import pytest
 from pathvalidate import validate_filename
 
 from publish.exports import parquet
-from storage.read import selection
+from storage.read import Selected
 from storage.write import remember_supplier
 from tests.storage.building import ban
 from tests.support.holdings import JPEG, PNG, T, Vault, fill, picture, post, write_records
@@ -48,12 +48,12 @@ def test_a_thread_is_one_line_whatever_its_text(origin):
 
 @pytest.mark.parametrize("format", [format for format in FORMATS if format != "files"])
 def test_a_failed_export_leaves_everything_as_it_was(origin, tmp_path, monkeypatch, format):
-    def failing(archive, chosen):
-        yield next(real(archive, chosen))
+    def failing(selected):
+        yield next(real(selected))
         raise OSError(28, "No space left on device")
 
-    real = selection.selected_records
-    monkeypatch.setattr("chanvault.operations.export.selected_records", failing)
+    real = Selected.records
+    monkeypatch.setattr(Selected, "records", failing)
     if format in FORMATS[:3]:
         (tmp_path / "out").write_text("yesterday's")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
