@@ -38,7 +38,8 @@ def _parse_flawed(text: str) -> Any:
     except RecursionError:
         raise BadResponse(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
-        at_end = error.msg != "Extra data" and len(text) - error.pos <= _LONGEST_TOKEN
+        rest = text[error.pos :]
+        at_end = error.msg != "Extra data" and len(rest) <= _LONGEST_TOKEN and not rest.endswith(("}", "]"))
         if text[0] in "[{" and (at_end or error.msg.startswith("Unterminated")):
             raise BadResponse(f"the JSON is cut off after {len(text):,} characters") from None
         raise BadResponse(f"the body is not JSON ({error.msg} at character {error.pos})") from None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,10 +12,10 @@ from typing import Any
 from chanvault.errors import BadUsage
 from config import Config
 from crawler.importers.base import Options, Unreadable
-from crawler.importers.batches import Import
-from crawler.importers.detect import FORMATS, sources
-from crawler.importers.named_threads import with_named_threads_last
+from crawler.importers.batches import Import, seldom_collecting
+from crawler.importers.detect import FORMATS
 from crawler.importers.names import with_named_supplier
+from crawler.importers.reading import Reader
 from crawler.importers.tally import MissingFile, Tally
 from storage.database import Archive
 from storage.maintenance import trial_copy
@@ -50,11 +49,12 @@ def import_path(
 
 
 def _import(config: Config, path: Path, options: Options) -> None:
-    found = with_named_threads_last(sources(path, options), options.selection)
-    # The archive is opened only for a source that can be read, so that a bad path leaves no empty archive behind.
-    if first := next(found, None):
-        with trial_copy(config, options.scratch / ".trial") if options.dry_run else Archive.write(config) as archive:
-            Import(archive, options).run(chain([first], found))
+    with seldom_collecting(), Reader(path, options) as reader:
+        # The archive is opened only for a source that can be read, so that a bad path leaves no empty archive behind.
+        if first := reader.next_source():
+            archive = trial_copy(config, options.scratch / ".trial") if options.dry_run else Archive.write(config)
+            with archive:
+                Import(archive, options).run(reader, first)
 
 
 def _check_linking(config: Config, options: Options) -> None:

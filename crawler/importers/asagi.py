@@ -119,12 +119,15 @@ class Board:
             previous = previous if post.sub_number else post.time
         if not posts:
             return None
+        with_files = [key for key, post in posts.items() if post.files]
         opener, head = posts.pop((number, 0), None), sources.get((number, 0))
         archived = bool(opener and head and not opener.deleted and integer(head, "timestamp_expired"))
         snapshot = Snapshot(board, number, opener, tuple(posts.values()), archived=archived)
-        locate = partial(_locate, roots, number, sources) if roots else None
+        locate = partial(_locate, roots, number, {key: sources[key] for key in with_files}) if roots else None
         taken_down = {key for key in sources if sources[key]["taken_down"]}
-        return SnapshotJob(site, self.options, snapshot, locate, taken_down, readable - len(sources)).if_wanted()
+        return SnapshotJob(site, self.options, snapshot, locate, taken_down, readable - len(sources)).if_wanted(
+            self.options
+        )
 
 
 def _locate(

@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import orjson
 
-from chancore import File, Post
+from chancore import File, Post, Quote
 from chancore.asagi_markup import asagi_to_html
 from chancore.markup import read_comment
-from chancore.markup_limits import scrub
+from chancore.markup_limits import MAX_TAG_CHARS
+from chancore.markup_pieces import QUOTE
 from chancore.uri import MAX_NUMBER
 from chancore.values import md5_from_base64
 from crawler.importers.base import Clock
@@ -28,12 +30,14 @@ MAX_EXIF_NESTING = 8
 _GROUPED_DIGITS = re.compile(r"[0-9]{1,3}(?:([,' \xa0\u202f])[0-9]{3})(?:\1[0-9]{3})*|[0-9]{1,3}(?:\.[0-9]{3}){2,}")
 _WHOLE = re.compile(r"\+?([0-9]{1,18})(?:[.,]0{1,2})?")
 _EXPONENT = re.compile(r"[0-9](\.[0-9]{1,17})?e\+[0-9]{2}")
+_NEEDS_READING = re.compile(r"[\[\r\0\ufeff]|,[0-9]")  # BBCode, what the parser drops, or a quote of a ghost post
 _FLAGS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0, "": 0}
 
 
 def integer(row: AsagiRow, column: str, most: int = MAX_NUMBER) -> int:
     """0 where the cell is empty."""
-    value = row[column] or 0
+    if not (value := row[column]):
+        return 0
     number = value if type(value) is int else spelled_number(str(value))
     if number is None or not 0 <= number <= most:
         raise ValueError(f"{column} is {value!r:.40}, not {'Unix seconds' if most != MAX_NUMBER else 'a whole number'}")
@@ -55,17 +59,33 @@ def spelled_number(text: str) -> int | None:
 def _text(row: AsagiRow, column: str) -> str | None:
     if (value := row[column]) is None:
         return None
-    return scrub(value.decode(errors="replace") if isinstance(value, bytes) else str(value)) or None
+    if type(value) is not str:
+        value = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return value.replace("\0", "\ufffd") or None
 
 
 def _trimmed(row: AsagiRow, column: str) -> str | None:
-    return (_text(row, column) or "").strip() or None
+    return None if row[column] is None else (_text(row, column) or "").strip() or None
 
 
 def from_new_york(wall_clock: int) -> tuple[int, int]:
     """The two Unix times that a New York time may stand for. They differ only in the hour when summer time ends."""
+    first, second = _hour_from_new_york(wall_clock - (seconds := wall_clock % 3600))
+    return first + seconds, second + seconds
+
+
+@lru_cache(maxsize=4096)
+def _hour_from_new_york(wall_clock: int) -> tuple[int, int]:
     moment = datetime.fromtimestamp(wall_clock, UTC).replace(tzinfo=ZoneInfo("America/New_York"))
     return int(moment.timestamp()), int(moment.replace(fold=1).timestamp())
+
+
+def text_and_quotes(comment: str, html: str) -> tuple[str, tuple[Quote, ...]]:
+    """Most comments have no markup, and reading their HTML back would only give what was typed."""
+    if len(comment) > MAX_TAG_CHARS or _NEEDS_READING.search(comment):
+        return read_comment(html, "foolfuuka")
+    quotes = (Quote(board or None, int(number)) for board, number in QUOTE.findall(comment))
+    return comment.rstrip().lstrip("\n"), tuple({quote: None for quote in quotes if 0 < quote.number <= MAX_NUMBER})
 
 
 def _time(row: AsagiRow, clock: Clock, previous: int) -> int:
@@ -92,7 +112,7 @@ def post_of(row: AsagiRow, clock: Clock, previous: int) -> Post:
     if row["taken_down"]:
         return Post(number, time, sub_number=sub_number)
     html = asagi_to_html(comment, is_ghost=bool(sub_number)) if (comment := _text(row, "comment")) else None
-    text, quotes = read_comment(html, "foolfuuka") if html else (None, ())
+    text, quotes = text_and_quotes(comment, html) if comment and html else (None, ())
     deleted, expired = bool(integer(row, "deleted")), integer(row, "timestamp_expired", LAST_POST_TIME - 86400)
     capcode, country = _trimmed(row, "capcode"), _trimmed(row, "poster_country")
     is_code = len(country or "") == 2  # Ritual writes the country's name

@@ -77,7 +77,7 @@ class Outcome(NamedTuple):
 
 
 class Job(Protocol):
-    """One thread, read and checked."""
+    """One thread, read and checked. It is pickled, to be stored by another process."""
 
     @property
     def size(self) -> int:

@@ -17,7 +17,7 @@ from crawler.importers.names import board_of_file, site_of_dump
 from crawler.importers.snapshots import SnapshotJob
 from crawler.importers.streams import Text
 from spiders.decode import decode_json
-from spiders.fields import Json, as_integer, as_number, as_object, as_text
+from spiders.fields import MAX_TIME, Json, as_integer, as_number, as_object, as_text
 from spiders.registry import spider_for
 from storage.asagi import Staging
 from storage.media import Kind
@@ -60,6 +60,8 @@ def _board(post: Json, text: Text, site: Supplier, options: Options) -> str:
 def _thread(post: Json) -> int:
     if not (number := as_number(post.get("num"))) or (thread := as_integer(post.get("thread_num"))) is None:
         raise ValueError("it is no post of FoolFuuka, which has the numbers num and thread_num")
+    if as_integer(post.get("timestamp"), MAX_TIME) is None:
+        raise ValueError(f"timestamp is {post.get('timestamp')!r:.40}, not Unix seconds")
     return thread or number
 
 
@@ -74,9 +76,9 @@ def _items(text: Text, staging: Staging, site: Supplier, options: Options) -> It
         locate = partial(_locate, roots, number) if (roots := roots_of(board)) else None
         assert snapshot, "only an answer with an error has none"
         if snapshot.unreadable:
-            options.tally.skip(place, f"{snapshot.unreadable} posts of its thread lack a time", snapshot.unreadable)
+            options.tally.skip(place, f"{snapshot.unreadable} posts of its thread cannot be read", snapshot.unreadable)
         repeats = len(lines) - len(snapshot.posts) - snapshot.unreadable
-        return SnapshotJob(site, options, snapshot, locate, repeats=repeats).if_wanted()
+        return SnapshotJob(site, options, snapshot, locate, repeats=repeats).if_wanted(options)
 
     for (board, number), group in groupby(staging.json_posts(), key=lambda row: row[:2]):
         rows = list(group)

@@ -88,7 +88,7 @@ def load(key: ThreadKey, files: Sequence[Metadata], options: Options) -> Snapsho
         raise ValueError(f"none of its posts is as the {key.engine} engine writes them")
     if lost := len(posts) - len(snapshot.posts):
         options.tally.skip(files[0].file.parent, f"{lost} of its posts lack a time", lost)
-    return SnapshotJob(site, options, snapshot, partial(_locate, key.engine, posts)).if_wanted()
+    return SnapshotJob(site, options, snapshot, partial(_locate, key.engine, posts)).if_wanted(options)
 
 
 def _site(key: ThreadKey, options: Options) -> Supplier:

@@ -151,4 +151,6 @@ class _Document:
 def _is_incomplete(error: Exception) -> bool:
     if not isinstance(error, json.JSONDecodeError):
         return False
-    return error.msg.startswith("Unterminated") or len(error.doc) - error.pos <= len("\\u0000")
+    rest = error.doc[error.pos : error.pos + len("\\u0000") + 1]
+    is_at_end = len(rest) <= len("\\u0000") and not rest.rstrip().endswith(("}", "]"))
+    return error.msg.startswith("Unterminated") or is_at_end

@@ -141,7 +141,7 @@ class _Reader:
         if not snapshot or not snapshot.posts:
             raise ValueError(f"none of its posts is as the {site.engine} engine of {site.id} writes them")
         self._tally.rows += len(snapshot.posts) + snapshot.unreadable
-        job = SnapshotJob(site, options, snapshot, locate).if_wanted()
+        job = SnapshotJob(site, options, snapshot, locate).if_wanted(options)
         if job and snapshot.unreadable:
             self._tally.skip(place, f"{snapshot.unreadable} of its posts lack a number or a time", snapshot.unreadable)
         return job

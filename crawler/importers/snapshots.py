@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -28,14 +28,15 @@ Locate = Callable[[Post, File, Kind], Iterable[Path]]  # the places where an att
 @dataclass(slots=True)
 class SnapshotJob:
     site: Supplier  # where it was saved from: the origin, or an archive of it
-    options: Options
+    options: InitVar[Options]
     snapshot: Snapshot
     locate: Locate | None = None
     taken_down: Collection[tuple[int, int]] = ()  # numbers and sub-numbers of posts that arrive as tombstones
     repeats: int = 0  # rows that were a second copy of one of its posts
+    origin: Supplier = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.options.require_supplier(self._chain[0])
+    def __post_init__(self, options: Options) -> None:
+        self.origin = options.require_supplier(self._chain[0])
 
     @property
     def size(self) -> int:
@@ -57,8 +58,8 @@ class SnapshotJob:
         """The site whose name a ghost post's message id bears."""
         return self.site.id if self._chain[1:] or self.site.engine in _ARCHIVE_ENGINES else UNNAMED_ARCHIVE
 
-    def if_wanted(self) -> Self | None:
-        return self if self.options.wants(self) else None
+    def if_wanted(self, options: Options) -> Self | None:
+        return self if options.wants(self) else None
 
     @property
     def summary(self) -> OfferedThread:
@@ -73,7 +74,7 @@ class SnapshotJob:
         return OfferedThread(uri, ts, max(times), self._state, message_ids=ids)
 
     def store(self, archive: Archive, now: float) -> Outcome:
-        origin, archives = self.options.require_supplier(self._chain[0]), "-".join(self._chain[1:])
+        origin, archives = self.origin, "-".join(self._chain[1:])
         if archives:
             remember_supplier(archive, self.site, replace=False)
         snapshot, new, added = self.snapshot, False, []
@@ -109,7 +110,7 @@ class SnapshotJob:
     def _local_files(self, archive: Archive, post_ids: list[int | None], locate: Locate) -> Iterator[LocalFile]:
         posts = {id: post for id, post in zip(post_ids, self.snapshot.posts, strict=True) if id and post.files}
         # Other engines hash a file before they strip it.
-        exact = self.options.require_supplier(self._chain[0]).engine == "yotsuba"
+        exact = self.origin.engine == "yotsuba"
         kinds: tuple[Kind, ...] = ("full", "thumb")
         for id, index, ours in held_files(archive, {id: [f.key for f in post.files] for id, post in posts.items()}):
             name = f"{self._chain[0]}/{self.snapshot.board}/{posts[id].number}"

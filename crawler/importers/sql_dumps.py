@@ -28,7 +28,7 @@ _INSERT = re.compile(
 _DEFINITION_TOKEN = re.compile(rf"{_COMMENT}|{_NAME}|{_STRING}|[(),]", _FLAGS)
 _NO_COLUMN = {"primary", "unique", "key", "index", "fulltext", "spatial", "constraint", "foreign", "check"}
 _ROW = re.compile(rf"\s*+\(\s*+((?:{_VALUE})(?:\s*+,\s*+(?:{_VALUE}))*+)\s*+\)\s*+(,?)", _FLAGS)
-_VALUES = re.compile(_VALUE, _FLAGS)
+_VALUES = re.compile(rf"""\s*+((?:[^,'"]++|{_STRING})++),?""", re.DOTALL)  # splits what _ROW has matched
 _NEXT_ROW = re.compile(r"(?:\),\s*|\n)(?=\(\s*[0-9]+\s*,\s*[0-9]+\s*,)|\n(?=INSERT INTO |REPLACE INTO |UNLOCK TABLES;)")
 
 _SIGNS = re.compile(r"^\ufeff?(CREATE TABLE|INSERT (IGNORE )?INTO|REPLACE INTO|-- (MySQL|MariaDB) dump) ", re.M | re.I)
@@ -49,7 +49,9 @@ def is_sql(head: str) -> bool:
 
 def value_of(literal: str) -> str | None:
     """Bytes that are not UTF-8 become lone surrogates, as they do in the rest of the text."""
-    if (quote := literal[-1]) not in "'\"":
+    if literal == "NULL":
+        return None
+    if (quote := (literal := literal.rstrip())[-1]) not in "'\"":
         if literal[:2] == "0x":
             return _from_hex(literal[2:])
         return None if literal.upper() == "NULL" else literal

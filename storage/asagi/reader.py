@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,7 +21,7 @@ CLOCK_SAMPLE = 1000
 class AsagiReader:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        connection.text_factory = lambda data: data.decode(errors="replace")  # MySQL cut characters in half
+        connection.text_factory = partial(bytes.decode, errors="replace")  # MySQL cut characters in half
 
     @classmethod
     @translating_errors()

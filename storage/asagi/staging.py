@@ -16,13 +16,9 @@ class Staging(AsagiReader):
     @translating_errors()
     def __init__(self, path: Path) -> None:
         super().__init__(sqlite3.connect(path))
-        self._path = path
         self._names: dict[str, str] = {}
         self._connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-
-    def close(self) -> None:
-        super().close()
-        self._path.unlink(missing_ok=True)
+        path.unlink()  # it stays open, and even a kill then leaves nothing behind
 
     def _stored_name(self, table: str) -> str:
         return self._names.get(table, "absent")

@@ -2,8 +2,12 @@ import base64
 import hashlib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from crawler.importers.asagi_rows import spelled_number
+from chancore.asagi_markup import asagi_to_html
+from chancore.markup import read_comment
+from crawler.importers.asagi_rows import spelled_number, text_and_quotes
 from storage.asagi.schema import POST_COLUMNS, PUBLIC_COLUMNS
 from tests.support.dumps import database, row, save, spreadsheet
 from tests.support.holdings import JPEG, PNG, T, Vault, post
@@ -185,3 +189,30 @@ def test_marks_file_names_and_ghost_quotes_keep_their_meaning(vault, tmp_path):
         opener_again, *_, answer_again = again.posts().values()
         assert (opener_again["extra"], answer_again["references"]) == (opener["extra"], answer["references"])
         assert opener_again["files"][0]["name"] == opener["files"][0]["name"]
+
+
+WORDS = [
+    ">",
+    ">>",
+    ">>>/g/",
+    "/",
+    "12",
+    "0",
+    "9" * 19,
+    ",1",
+    "a",
+    "\n",
+    " ",
+    "\t",
+    "<br>",
+    "&amp;",
+    "(OP)",
+    "[b]",
+    "[/b]",
+]
+
+
+@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=2), min_size=1).map("".join), st.booleans())
+def test_a_plain_comment_reads_as_its_html_would(comment, is_ghost):
+    html = asagi_to_html(comment, is_ghost)
+    assert text_and_quotes(comment, html) == read_comment(html, "foolfuuka")

@@ -1,10 +1,12 @@
 import json
+import multiprocessing
+import os
 import shutil
 
 import pytest
 from xopen import xopen
 
-from crawler.importers import batches, streams
+from crawler.importers import reading, streams
 from crawler.importers import records as importer
 from tests.support.holdings import T, write_records
 
@@ -120,18 +122,17 @@ def test_a_record_that_cannot_be_stored_does_not_take_its_batch_with_it(vault, r
 
 def test_an_interrupted_import_resumes(origin, vault, records, tmp_path, monkeypatch):
     def validate(data):
-        read.append(data["uri"])
-        if len(read) == 4:
+        if data["uri"] in stop_at:
             raise KeyboardInterrupt
         return real(data)
 
-    read, real, dump = [], importer.validate_record, write_records(tmp_path / "a.jsonl", records)
+    stop_at, real, dump = uris(records[3:]), importer.validate_record, write_records(tmp_path / "a.jsonl", records)
     monkeypatch.setattr(importer, "validate_record", validate)
-    monkeypatch.setattr(batches, "BATCH_THREADS", 2)
+    monkeypatch.setattr(reading, "BATCH_THREADS", 2)
     vault.run("import", dump, "--media", origin.folder, status=1)
     assert len(vault.records()) == 2
+    stop_at = uris(records[:2])  # which must not be read again
     assert "Resuming" in vault.run("import", dump, "--media", origin.folder).stderr
-    assert read[4:] == uris(records[2:])
     assert vault.records() == records
 
 
@@ -183,3 +184,9 @@ def test_an_empty_export_imports(vault, tmp_path):
     shutil.rmtree(vault.folder)
     vault.run("import", write_records(tmp_path / "a.jsonl", []))
     assert vault.run("export").stdout == ""
+
+
+def test_the_death_of_the_reading_process_is_a_failure(vault, records, tmp_path, monkeypatch):
+    monkeypatch.setattr(importer, "validate_record", lambda data: os._exit(9))
+    assert "was killed" in vault.run("import", write_records(tmp_path / "a.jsonl", records), status=1).stderr
+    assert not multiprocessing.active_children()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from crawler.importers import batches
+from crawler.importers import batches, reading
 from storage.media import Folder
 from tests.support.dumps import database, lay, packed_md5, row
 from tests.support.holdings import JPEG, PNG, T, picture, post
@@ -87,7 +87,7 @@ def disks(request, monkeypatch):
 def test_a_move_serves_every_post_that_shares_a_file_and_leaves_what_is_refused(
     vault, dump, tmp_path, disks, monkeypatch
 ):
-    monkeypatch.setattr(batches, "BATCH_THREADS", 1)
+    monkeypatch.setattr(reading, "BATCH_THREADS", 1)
     assert "2 source files removed" in vault.run("import", dump, "--media", tmp_path / "old", "--move", status=1).stderr
     assert left(tmp_path) == ["2.png", "4.png"]
     assert [record["posts"][0]["files"][0]["thumb_type"] for record in vault.records()] == ["image/jpeg"] * 2
@@ -111,7 +111,7 @@ def test_an_interrupted_move_removes_nothing_and_the_next_finishes_it(vault, dum
 
     real, arguments = batches.Import._store, ("import", dump, "--media", tmp_path / "old", "--move")
     with monkeypatch.context() as patch:
-        patch.setattr(batches, "BATCH_THREADS", 1)
+        patch.setattr(reading, "BATCH_THREADS", 1)
         patch.setattr(batches.Import, "_store", store)
         vault.run(*arguments, status=1)
     assert len(left(tmp_path)) == 4
