@@ -86,6 +86,7 @@ class ArchiveSettings(Table):
     contact: values.Contact | None = None  # added to the User-Agent
     min_free_space: values.Size = 1024**3
     max_file_size: values.FileSizeLimit = 128 * 1024**2
+    max_media_size: values.Size | None = None
     s3: ObjectStore | None = None
 
     @classmethod

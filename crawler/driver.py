@@ -140,8 +140,8 @@ class Driver:
             return idle
         self._in_flight += 1
         try:
-            sent = steady_time()
-            response, answered = await self.network.get(request.url, request.job.headers(), request.job.max_size)
+            job, sent = request.job, steady_time()
+            response, answered = await self.network.get(request.url, job.headers(), job.max_size, job.spool_folder)
             self.now()
             lane.record_request(sent + self._clock_offset, answered + self._clock_offset)
             lane.finish(request, await self._prepared(request, response), self.now())

@@ -127,8 +127,6 @@ class FoolfuukaSpider(EngineSpider):
         link, remote, thumb = (fields.text(key) for key in ("media_link", "remote_media_link", "thumb_link"))
         if banned:  # the links may be filled in all the same
             link = remote = thumb = None
-        elif remote and "/redirect/" in remote:  # a page, not the file
-            fields.rest["remote_media_link"], remote = remote, None
         md5 = fields.md5("media_hash")
         return File(
             key=md5,

@@ -24,6 +24,8 @@ def summary_lines(tally: Tally, examples: Sequence[MissingFile]) -> Iterator[str
                 {"found": counts.found, "already held": counts.held, "missing": counts.missing},
                 {"refused": counts.refused, "banned, blocked or deleted": counts.left_out},
             )
+        if counts.recompressed:
+            yield f"Recompressed: {counts.recompressed:,} of those found, kept with their own MD5 in extra.fetched_md5."
     if tally.not_looked_for:
         yield f"Files: {tally.not_looked_for:,} expected, and not looked for: name their folder with --media."
     if tally.passed_over:

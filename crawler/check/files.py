@@ -11,7 +11,7 @@ from chancore.hosts import site_of
 from crawler.check.client import Answer
 from crawler.check.report import Step, Verdict
 from crawler.check.site import CheckedSite
-from crawler.ingest.files import find_flaw
+from crawler.ingest.flaws import Offer
 from crawler.ingest.incoming import attachment_of
 from crawler.jobs.media import MAX_THUMB_SIZE
 from spiders.base import Settings
@@ -110,7 +110,7 @@ class FileCheck:
             )
             if not answer.problem:
                 data = answer.response.body
-                answer = answer._replace(problem=find_flaw(attachment_of(file, answer.at), kind, data, measure(data)))
+                answer = answer._replace(problem=Offer(attachment_of(file, answer.at), kind, data).flaw())
             if not answer.is_missing:
                 return answer
             answers.append(answer)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import time
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import scrapy
 from scrapy import exceptions, signals
 from scrapy.crawler import Crawler
 
+from crawler.http import spooling
 from crawler.http.messages import MAX_PAGE_SIZE, Response, too_large, user_agent
 from crawler.http.middlewares import Download, Unplanned
 from crawler.http.proxies import UnusableProxy
@@ -33,26 +36,34 @@ def steady_time() -> float:
 class Network:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        spooling.install()
         self.contact: str | None = None
         crawler.signals.connect(self._note_headers, signals.headers_received)
 
     def _note_headers(self, request: scrapy.Request) -> None:
         request.meta["download"].answered = steady_time()
 
-    async def get(self, url: str, headers: dict[str, str], max_size: int = MAX_PAGE_SIZE) -> tuple[Response, float]:
+    async def get(
+        self, url: str, headers: dict[str, str], max_size: int = MAX_PAGE_SIZE, spool_folder: Path | None = None
+    ) -> tuple[Response, float]:
         """The response, and the `steady_time` of its headers. A failure is a response too."""
         engine, settings = self._crawler.engine, self._crawler.settings
         while engine.paused or engine.needs_backout():  # at CONCURRENT_REQUESTS, or closing
             await asyncio.sleep(0.02)
         agent = " ".join(filter(None, (settings["USER_AGENT"], user_agent(self.contact))))
-        timeout = max(settings.getfloat("DOWNLOAD_TIMEOUT"), FILE_TIMEOUT if max_size > MAX_PAGE_SIZE else 0)
+        timeout = max(settings.getfloat("DOWNLOAD_TIMEOUT"), FILE_TIMEOUT if spool_folder else 0)
         download = Download(url)
         meta: dict[str, Any] = {"download": download, "download_maxsize": max_size, "download_timeout": timeout}
+        spool = meta["spool"] = spool_folder and spooling.Spool(spool_folder)
         try:
             request = scrapy.Request(url, headers={"User-Agent": agent, **headers}, meta=meta)
             download.url = request.url  # as Scrapy escapes it
             response = _convert(url, await engine.download_async(request))
+            if spool and spool.file:
+                response = replace(response, file=spool.file)
         except Exception as error:  # whatever a host can make the stack raise is that host's failure
+            if spool and spool.file:
+                spool.file.close()
             if download.response and download.response.status != 200:
                 response = _convert(url, download.response)  # a middleware that retries must not hide a Retry-After
             else:

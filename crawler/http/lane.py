@@ -139,6 +139,7 @@ class Lane:
     def finish(self, request: Request, response: Response, now: float) -> None:
         """Commit all that follows from a response in one transaction, or queue its redirect."""
         job, archive = request.job, self.archive
+        response = job.interpret(response)
         handled = job.handles_itself(response)
         if not handled and self._queue_redirect(request, response, now):
             return

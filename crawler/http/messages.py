@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from email.utils import formatdate, parsedate_to_datetime
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
+from typing import IO
 from urllib.parse import urljoin
 
 import orjson
@@ -44,6 +46,7 @@ class Response:
     headers: Mapping[str, str] = field(default_factory=dict)  # names in lower case
     error: str | None = None
     too_large: bool = False
+    file: IO[bytes] | None = None  # all of a large file, of which `body` is then only the start
 
     @property
     def location(self) -> str | None:
@@ -85,6 +88,10 @@ def too_large(url: str, max_size: int) -> Response:
     return Response(url, 0, error=f"the answer is larger than {max_size:,} bytes, the limit", too_large=True)
 
 
+def redirect(response: Response, url: str) -> Response:
+    return Response(response.url, 302, headers={"location": url})
+
+
 def may_follow(response: Response, redirects: int, is_allowed: Callable[[str], bool]) -> bool:
     """Whether to follow this response after `redirects` others: only to an allowed URL, and never out of HTTPS."""
     url = response.location
@@ -106,6 +113,7 @@ class Job:
     failure_cause: Cause | None = None  # for the lane's reports of its failures; None if the job makes its own
     validator: str | None = None
     max_size: int = MAX_PAGE_SIZE
+    spool_folder: Path | None = None  # for a full file, which may take long and is kept there while it arrives
     wants_json = True
 
     def headers(self) -> dict[str, str]:
@@ -114,6 +122,10 @@ class Job:
     def owns(self, url: str) -> bool:
         """Whether a redirect may be followed there."""
         raise NotImplementedError
+
+    def interpret(self, response: Response) -> Response:
+        """The response as the lane is to take it. A job that needs one more request gives a redirect."""
+        return response
 
     def handles_itself(self, response: Response) -> bool:
         """Whether `finish` takes this response although it is a redirect or an error."""

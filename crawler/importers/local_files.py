@@ -11,6 +11,7 @@ from crawler.importers.base import LocalFile, Options
 from crawler.ingest.files import IncomingFile, takes_bytes
 from storage.database import Archive
 from storage.media import (
+    Content,
     Folder,
     LinkingFolder,
     MediaStore,
@@ -26,7 +27,7 @@ from storage.media import (
 class _Discarding(Folder):
     """The store of a dry run."""
 
-    def put(self, path: str, data: bytes) -> None:
+    def put(self, path: str, data: Content) -> None:
         pass
 
 
@@ -73,6 +74,7 @@ class FileImporter:
             incoming.write()
         if incoming.keep(now):
             counts.found += 1
+            counts.recompressed += incoming.offer.is_altered
             self._tally.new_blobs += is_new
             self._remove_later(path, incoming.blob.sha256, incoming.blob.path)
         else:

@@ -18,13 +18,14 @@ class MissingFile(NamedTuple):
 
 @dataclass(slots=True)
 class FileCounts:
-    """Each attachment that was looked for is in one of these."""
+    """Each attachment that was looked for is in one of the first five."""
 
     found: int = 0
     held: int = 0
     missing: int = 0
     refused: int = 0
     left_out: int = 0  # banned, blocked, removed, or deleted before it was saved
+    recompressed: int = 0  # those of the found whose MD5 is not the stated one
 
     @property
     def expected(self) -> int:

@@ -1,14 +1,14 @@
-"""The one path by which the bytes of files enter the archive, and the one test of whether they are the file."""
+"""The one path by which the bytes of files enter the archive."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from crawler.http.messages import is_web_page
+from crawler.ingest.flaws import Offer
 from crawler.ingest.pairing import pair_files
 from storage.database import Archive
-from storage.media import UNKNOWN_TYPE, Blob, Kind, MediaStore, is_blocked, is_stored, measure, record_blob
+from storage.media import Content, Kind, MediaStore, is_blocked, is_stored, record_blob
 from storage.takedowns import erase_files
 from storage.write import (
     Attachment,
@@ -19,9 +19,6 @@ from storage.write import (
     note_blob_arrival,
     note_fetched_md5,
 )
-
-# Every file with one of these extensions begins with bytes that tell its type.
-_SIGNED = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".mp4", ".webm", ".pdf")
 
 
 def held_files(archive: Archive, keys: Mapping[int, Sequence[str | None]]) -> Iterator[tuple[int, int, Attachment]]:
@@ -35,30 +32,6 @@ def takes_bytes(archive: Archive, file: Attachment) -> bool:
     return not (file.removed or file.banned or is_blocked(archive, *file.hashes) or is_banned(archive, file.md5))
 
 
-def find_flaw(
-    file: Attachment, kind: Kind, data: bytes, blob: Blob, sha256: str | None = None, md5_must_match: bool = False
-) -> str | None:
-    """Return why the bytes can't be the file, if they can't. `sha256` is what their source says that they have.
-
-    A wrong MD5 is no flaw by itself, because CDNs recompress pictures and some engines strip them.
-    """
-    is_full = kind == "full"
-    if sha256 not in (None, blob.sha256):
-        return "the file is damaged: its bytes have another hash than its record states"
-    if is_full and (blob.md5 == file.md5 or blob.sha256 == file.key):
-        return None  # the board's own hash proves that this is what was uploaded
-    if not data.strip(b"\0"):
-        return "the file is empty, or all zeros"
-    if is_web_page(data):
-        return "a web page came in place of the file"
-    if is_full and md5_must_match and file.md5:
-        return "the file is damaged: its hash is not the one that its post states"
-    is_signed = not is_full or (file.url or file.name or "").partition("?")[0].lower().endswith(_SIGNED)
-    if is_signed and blob.type == UNKNOWN_TYPE and not sha256:
-        return "the bytes are no picture or video"
-    return None
-
-
 @dataclass
 class IncomingFile:
     """Bytes that a source offers as an attachment's file or thumbnail. Check `flaw`, then call `keep`."""
@@ -67,13 +40,19 @@ class IncomingFile:
     store: MediaStore
     file: Attachment
     kind: Kind
-    data: bytes
+    data: Content
 
     def __post_init__(self) -> None:
-        self.blob, self._written = measure(self.data), False
+        self.offer = Offer(self.file, self.kind, self.data)
+        self.blob, self._written = self.offer.blob, False
 
     def flaw(self, sha256: str | None = None, md5_must_match: bool = False) -> str | None:
-        return find_flaw(self.file, self.kind, self.data, self.blob, sha256, md5_must_match)
+        """Like `Offer.flaw`, and it also knows the placeholders that this archive has met."""
+        if reason := self.offer.flaw(sha256, md5_must_match):
+            return reason
+        if not sha256 and self.offer.stands_for_many(self.archive):
+            return "a placeholder came in place of the file: the site sends the same bytes for other files"
+        return None
 
     def needs_writing(self) -> bool:
         return not (

@@ -13,7 +13,7 @@ from crawler.jobs.context import Crawl
 from crawler.jobs.media import FileJob
 from crawler.schedule import media_order
 from storage.losses import Cause
-from storage.media import MediaStore
+from storage.media import MediaStore, is_full
 from storage.queue import GONE, Head, MediaHosts, MediaJob
 from storage.write import attach_held_copy, get_file
 
@@ -54,6 +54,8 @@ class FileQueue:
 
     def _heads(self, now: float, video_wait: float) -> list[Head]:
         """The candidates, without the videos if their turn is more than `video_wait` seconds away."""
+        if is_full(self.crawl.archive):
+            return []
         self._widen_pass()
         heads = self.crawl.media_jobs.heads(self.host, now)
         if any(head.is_video for head in heads):

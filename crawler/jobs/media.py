@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from w3lib.html import get_meta_refresh
+from w3lib.url import add_or_replace_parameter
+
 from config.file_rules import extension_of
 from crawler.http import rate_limit
-from crawler.http.messages import NOT_FOUND, Job, Response, Unusable
+from crawler.http.messages import NOT_FOUND, Job, Response, Unusable, redirect
 from crawler.ingest.files import IncomingFile, takes_bytes
 from crawler.jobs import failover
 from crawler.jobs.context import Crawl
@@ -16,11 +20,22 @@ from storage.losses import Cause, Ledger
 from storage.media import MediaStore
 from storage.queue import GONE, CaptureOptions, MediaHosts, MediaJob
 from storage.rows import get_thread
-from storage.write import Attachment, attach_held_copy, get_file, waiting_reposts
+from storage.write import Attachment, attach_held_copy, get_file, waiting_reposts, withdraw_placeholder
 
 MAX_THUMB_SIZE = 8 * 1024**2
+LARGEST_REDIRECT_PAGE = 64 * 1024
 MAX_FAILURES = 8
 SECOND_TRY = 300  # seconds; a file can lag behind its post
+
+
+def _meta_refresh(response: Response) -> str | None:
+    """Return the address that a small web page sends its reader to, as archives do for the files that they lack."""
+    if not response.is_html or response.is_challenge or len(response.body) > LARGEST_REDIRECT_PAGE:
+        return None
+    try:
+        return get_meta_refresh(response.body.decode(errors="replace"), response.url)[1]
+    except ValueError:  # it is no URL
+        return None
 
 
 @dataclass
@@ -43,31 +58,64 @@ class FileJob(Job):
         self.supplier = archive.config.registry[job.supplier]
         self._traits = self.crawl.traits(self.supplier)
         self.max_size = (job.max_size or archive.config.max_file_size) if job.kind == "full" else MAX_THUMB_SIZE
+        self.spool_folder = archive.folder if job.kind == "full" else None
         self._incoming: IncomingFile | None = None
+        self._recompressed: IncomingFile | None = None  # what came first, while the original is asked for
+        self._next_url: str | None = None
         self._is_refused_video = False
 
     def owns(self, url: str) -> bool:
         return self.crawl.may_serve_files(self.supplier, url)
 
+    def interpret(self, response: Response) -> Response:
+        return redirect(response, self._next_url) if self._next_url else response
+
     def handles_itself(self, response: Response) -> bool:
         """None of these says that the host is failing. A Retry-After is left to the lane, to pause all media."""
+        if self._recompressed and not self._next_url:
+            return response.status not in (403, 429) and "retry-after" not in response.headers
         videos_only = self._is_refused_video and "retry-after" not in response.headers
         return response.too_large or videos_only or (response.location is not None and not self.owns(response.location))
 
     def prepare(self, response: Response) -> Callable[[], None] | None:
         self._is_refused_video = self.job.is_video and response.status == 429 and not response.is_challenge
-        if response.status != 200:
-            return None
-        self._incoming = IncomingFile(self._archive, self.store, self.file, self.job.kind, response.body)
-        return self._incoming.write if not self._incoming.flaw() and self._incoming.needs_writing() else None
+        self._next_url = self._incoming = None
+        if response.status == 200:
+            self._read(response)
+        if self._recompressed and not self._next_url and not (self._incoming and self._incoming.offer.is_proven):
+            self._incoming = self._recompressed
+        incoming = self._incoming
+        return incoming.write if incoming and not incoming.flaw() and incoming.needs_writing() else None
+
+    def _read(self, response: Response) -> None:
+        """Take the body for the file, or find the address to ask next."""
+        incoming = IncomingFile(self._archive, self.store, self.file, self.job.kind, response.file or response.body)
+        if self._recompressed or incoming.offer.is_proven:
+            self._incoming = incoming
+        elif self.supplier.archives and (url := _meta_refresh(response)):
+            self._next_url = url
+        elif self._was_recompressed(incoming, response):
+            # A fixed query string would be cached, and recompressed, in its turn.
+            self._recompressed = incoming
+            self._next_url = add_or_replace_parameter(response.url, "original", secrets.token_hex(8))
+        else:
+            self._incoming = incoming
+
+    def _was_recompressed(self, incoming: IncomingFile, response: Response) -> bool:
+        is_suspect = self._traits.has_recompressing_cdn or "cf-polished" in response.headers
+        could_be = (
+            is_suspect and not self._traits.alters_uploads and incoming.offer.is_altered and incoming.offer.is_picture
+        )
+        return could_be and not incoming.flaw()
 
     def finish(self, response: Response, now: float) -> None:
+        self._incoming = self._incoming or self._recompressed
         if self._incoming and (reason := self._incoming.flaw()):
             raise Unusable(reason)
         self._note_video(now)
         if self._is_refused_video:
             return
-        if response.too_large:
+        if response.too_large and not self._incoming:
             cause = Cause.FILE_SIZE_NOT_WANTED if self.job.max_size else Cause.FILE_TOO_LARGE
             self._jobs.give_up(self.job, cause, f"larger than {self.max_size} bytes, the limit", now)
         elif self._incoming:
@@ -79,6 +127,11 @@ class FileJob(Job):
         self._note_video(now)
         if self._is_refused_video:
             return self.job.failures
+        if self._recompressed:
+            self._keep(self._recompressed, now)
+            return 0
+        if self._incoming and self._incoming.offer.stands_for_many(self._archive):
+            self._requeue_holders(self._incoming, now)
         if (failures := self.job.failures + 1) < MAX_FAILURES:
             self._jobs.postpone(self.job, now + rate_limit.back_off(failures - 1, 60, 6 * 3600), reason)
         else:
@@ -102,6 +155,12 @@ class FileJob(Job):
                     attach_held_copy(archive, repost, kind)
         elif self._jobs.is_queued(self.job):
             self._jobs.drop(self.job.file_id, kind)
+
+    def _requeue_holders(self, placeholder: IncomingFile, now: float) -> None:
+        """The first files that came as this placeholder were taken for real."""
+        for file, kind in withdraw_placeholder(self._archive, self.store, placeholder.blob):
+            if (url := file.url if kind == "full" else file.thumb_url) and self.owns(url):
+                self._jobs.add(file.id, kind, self.supplier.id, [url], now, self.job.failover)
 
     def _not_found(self, response: Response, now: float) -> None:
         job, tries = self.job, self.job.failures + 1

@@ -13,7 +13,7 @@ from crawler.ingest.files import IncomingFile, takes_bytes
 from crawler.mirrors.client import Client, PeerError, TooLarge
 from storage.database import Archive
 from storage.federation import PeerState
-from storage.media import MediaStore, is_stored, media_store
+from storage.media import MediaStore, is_full, is_pruned, is_stored, media_store
 from storage.takedowns import scrub_or_warn
 from storage.write import files_with_blob
 
@@ -48,7 +48,13 @@ def fetch(archive: Archive, client: Client, domain: str, hashes: Iterable[str]) 
 
 
 def _fetch_blob(archive: Archive, store: MediaStore, client: Client, sha256: str) -> None:
-    wanting = [(file, kind) for file, kind in files_with_blob(archive, sha256) if takes_bytes(archive, file)]
+    wanting = [
+        (file, kind)
+        for file, kind in files_with_blob(archive, sha256)
+        if takes_bytes(archive, file) and not (kind == "full" and is_pruned(archive, file.id))
+    ]
+    if wanting and is_full(archive):
+        raise PeerError("its files wait, since ours have reached max_media_size")
     if not wanting or (data := _download(archive.config, client, sha256)) is None:
         return
     for file, kind in wanting:

@@ -6,9 +6,13 @@ import shutil
 from typing import NamedTuple
 
 from storage.database import DATABASE, Archive
+from storage.media import is_full
 
 LARGEST_LOG = 1024**3
 POSTS_STOP_AT = 0.25  # of min_free_space; later than media, because posts are small, and can't be fetched later
+MEDIA_FULL = (
+    "the files have reached max_media_size: media is paused until that is raised or `chanvault prune` frees space"
+)
 
 _PLANNED_TIMES = {
     "tracks": ("since", "due", "fetched_at", "changed_at"),
@@ -32,7 +36,8 @@ def find_shortage(archive: Archive) -> Shortage | None:
         reason = "a program has kept a read of archive.db open for so long that its write-ahead log is full"
         return Shortage(f"{reason}: capture is paused until that read ends", True)
     if free >= minimum:
-        return None
+        is_holding_back = is_full(archive) and archive.value("SELECT 1 FROM media_jobs WHERE due IS NOT NULL")
+        return Shortage(MEDIA_FULL, False) if is_holding_back else None
     stops_posts = free < minimum * POSTS_STOP_AT
     what = "capture is" if stops_posts else "media is"
     return Shortage(f"less than min_free_space is free in {archive.folder}: {what} paused", stops_posts)

@@ -16,6 +16,7 @@ from storage.errors import DatabaseError
 from storage.federation import PeerState
 from storage.maintenance.consistency import RULES
 from storage.media import (
+    QUARANTINE,
     Blob,
     MediaStore,
     Progress,
@@ -27,6 +28,7 @@ from storage.media import (
     measure,
     media_folder,
     media_store,
+    quarantine,
     read_intact,
     record_blob,
     unrecorded_blobs,
@@ -101,17 +103,16 @@ class Verifier:
                 continue
             message = f"media/{blob.path} is {damage}"
             if self.repair:
-                message += (
-                    "; queued to be fetched again" if self._discard_and_refetch(blob) else "; no source for it is known"
-                )
+                if kept := quarantine(self.archive, self.store, blob):
+                    message += f"; moved to {QUARANTINE}/{kept.name}"
+                message += "; queued to be fetched again" if self._refetch(blob) else "; no source for it is known"
             yield self._fault(message)
 
-    def _discard_and_refetch(self, blob: Blob) -> bool:
-        """Returns whether a fetch was queued. Damaged bytes are deleted, as `remove` can't find an unlisted file."""
+    def _refetch(self, blob: Blob) -> bool:
+        """Take the blob off the list, and return whether a fetch was queued."""
         queued = False
         with self.archive.transaction():
             self.archive.run("DELETE FROM blobs WHERE sha256 = ?", blob.sha256)
-            self.store.delete(blob.path)
             for use in self._uses(blob.sha256):
                 touch_thread(self.archive, use["thread_id"])
                 if peer := use["mirrored_from"]:

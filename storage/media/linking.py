@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from storage.errors import ArchiveError
-from storage.media.store import Folder
+from storage.media.store import Content, Folder
 
 
 class LinkingFolder(Folder):
@@ -16,7 +16,7 @@ class LinkingFolder(Folder):
         super().__init__(root)
         self._source, self._may_copy = source, may_copy
 
-    def put(self, path: str, data: bytes) -> None:
+    def put(self, path: str, data: Content) -> None:
         target, part = self.root / path, self.root / f"{uuid.uuid4().hex}.part"
         target.parent.mkdir(parents=True, exist_ok=True)
         try:

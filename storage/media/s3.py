@@ -16,7 +16,7 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import S3Store
 
 from config import ConfigError, ObjectStore
-from storage.media.store import PIECE_SIZE, UNKNOWN_TYPE
+from storage.media.store import PIECE_SIZE, UNKNOWN_TYPE, Content, as_stream
 
 if TYPE_CHECKING:
     from obstore.store import S3Config
@@ -36,11 +36,13 @@ class Bucket:
         self.name = f"the bucket {settings.bucket}" + (f" at {settings.endpoint}" if settings.endpoint else "")
         self.client = _client(settings, key_id, secret)
 
-    def put(self, path: str, data: bytes) -> None:
+    def put(self, path: str, data: Content) -> None:
         content_type = mimetypes.guess_type(path)[0] or UNKNOWN_TYPE
         with self._as_os_errors(f"write {path} to"):
             # In one request, because a killed multipart upload leaves parts that are billed and never listed.
-            self.client.put(path, data, attributes={"Content-Type": content_type}, use_multipart=False)
+            self.client.put(
+                path, as_stream(data).read(), attributes={"Content-Type": content_type}, use_multipart=False
+            )
 
     def read(self, path: str, span: range | None = None) -> Iterator[bytes]:
         with self._as_os_errors(f"read {path} from"):

@@ -7,9 +7,10 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import IO, Literal, NamedTuple, Protocol
 
 import filetype
 
@@ -17,8 +18,10 @@ from config import ConfigError, ObjectStore
 from storage.database import Archive, to_json
 
 Kind = Literal["thumb", "full"]
+Content = bytes | IO[bytes]  # a large file stays on disk
 UNKNOWN_TYPE = "application/octet-stream"
 PIECE_SIZE = 1024**2
+_NOT_VIDEO_BRANDS = (b"M4A ", b"M4B ", b"M4P ", b"F4A ", b"F4B ", b"mif1", b"msf1", b"avis", b"heix", b"crx ")
 
 
 class Blob(NamedTuple):
@@ -32,9 +35,31 @@ class Blob(NamedTuple):
         return blob_path(self.sha256, self.type)
 
 
-def measure(data: bytes) -> Blob:
-    md5 = hashlib.md5(data, usedforsecurity=False).hexdigest()
-    return Blob(hashlib.sha256(data).hexdigest(), md5, len(data), filetype.guess_mime(data) or UNKNOWN_TYPE)
+def as_stream(content: Content) -> IO[bytes]:
+    """Return the content as a file, at its start."""
+    stream = BytesIO(content) if isinstance(content, bytes) else content
+    stream.seek(0)
+    return stream
+
+
+def pieces_of(content: Content) -> Iterator[bytes]:
+    stream = as_stream(content)
+    return iter(lambda: stream.read(PIECE_SIZE), b"")
+
+
+def measure(content: Content) -> Blob:
+    sha256, md5, size = hashlib.sha256(), hashlib.md5(usedforsecurity=False), 0
+    for piece in pieces_of(content):
+        sha256.update(piece)
+        md5.update(piece)
+        size += len(piece)
+    return Blob(sha256.hexdigest(), md5.hexdigest(), size, _type_of(next(pieces_of(content), b"")))
+
+
+def _type_of(start: bytes) -> str:
+    """The library knows only three of MP4's many brands."""
+    is_mp4 = start[4:8] == b"ftyp" and start[8:12] not in _NOT_VIDEO_BRANDS
+    return filetype.guess_mime(start) or ("video/mp4" if is_mp4 else UNKNOWN_TYPE)
 
 
 def blob_path(sha256: str, type: str) -> str:
@@ -46,7 +71,7 @@ def blob_path(sha256: str, type: str) -> str:
 class MediaStore(Protocol):
     """Paths are those of `blob_path`. Every failure is an OSError. Any thread may call any method."""
 
-    def put(self, path: str, data: bytes) -> None:
+    def put(self, path: str, data: Content) -> None:
         """Write all of it or nothing."""
 
     def read(self, path: str, span: range | None = None) -> Iterator[bytes]:
@@ -65,13 +90,13 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def put(self, path: str, data: bytes) -> None:
+    def put(self, path: str, data: Content) -> None:
         target = self.root / path
         target.parent.mkdir(parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(".part", dir=self.root)
         try:
             with os.fdopen(handle, "wb") as part:
-                part.write(data)
+                part.writelines(pieces_of(data))
                 part.flush()
                 os.fchmod(handle, 0o644)
                 os.fsync(handle)
@@ -105,7 +130,7 @@ class BucketAndFolder:
     def __init__(self, folder: Folder, bucket: MediaStore) -> None:
         self.folder, self.bucket = folder, bucket
 
-    def put(self, path: str, data: bytes) -> None:
+    def put(self, path: str, data: Content) -> None:
         self.bucket.put(path, data)
         self.folder.delete(path)  # a damaged copy there would hide the new one
 
@@ -176,7 +201,18 @@ def is_stored(archive: Archive, sha256: str) -> bool:
     return bool(archive.value("SELECT 1 FROM blobs WHERE sha256 = ?", sha256))
 
 
+def media_bytes(archive: Archive) -> dict[int, int]:
+    """Return the size of the stored files by the board that first had each. Those of no known board are under 0."""
+    return dict(map(tuple, archive.all("SELECT board_id, bytes FROM media_bytes")))
+
+
+def is_full(archive: Archive) -> bool:
+    """Return whether the stored files have reached `max_media_size`."""
+    limit = archive.config.max_media_size
+    return limit is not None and sum(media_bytes(archive).values()) >= limit
+
+
 def record_blob(archive: Archive, blob: Blob, now: float) -> None:
     """Record that the store has the blob. Call this after `put`, so that a row never stands for half a file."""
-    archive.run("INSERT OR IGNORE INTO blobs VALUES (?, ?, ?, ?, ?)", *blob, now)
+    archive.run("INSERT OR IGNORE INTO blobs (sha256, md5, size, type, stored_at) VALUES (?, ?, ?, ?, ?)", *blob, now)
     note_bucket(archive)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from storage.database import Archive, to_json
-from storage.media import blob_path, media_store
+from storage.media import blob_path, clear_quarantine, media_store
 from storage.queue import Tracks
 from storage.search import index as search_index
 from storage.write import set_thread_state, touch_thread
@@ -124,6 +124,7 @@ def delete_unused_blobs(archive: Archive, blobs: Iterable[str]) -> None:
             archive.run("DELETE FROM blobs WHERE sha256 = ?", sha256)
             archive.run("INSERT OR IGNORE INTO erased_blobs VALUES (?)", sha256)
             media_store(archive).delete(blob_path(sha256, type))
+    clear_quarantine(archive)
 
 
 def note_erasure(archive: Archive) -> None:

@@ -32,6 +32,12 @@ from storage.write.held_posts import (
     wording_of,
 )
 from storage.write.merge import in_route_order, merge_posts, merge_threads
+from storage.write.placeholders import (
+    count_other_files,
+    count_thumbnail_shapes,
+    is_known_placeholder,
+    withdraw_placeholder,
+)
 from storage.write.posts import Changes, Content, IncomingPost, Relocation, apply_changes, set_fate
 from storage.write.reposts import attach_held_copy, waiting_reposts
 from storage.write.threads import (
@@ -80,6 +86,8 @@ __all__ = [
     "attach_blob",
     "attach_held_copy",
     "await_merge",
+    "count_other_files",
+    "count_thumbnail_shapes",
     "create_thread",
     "describe_board",
     "digest_of",
@@ -93,6 +101,7 @@ __all__ = [
     "in_route_order",
     "is_banned",
     "is_followed",
+    "is_known_placeholder",
     "label_thread",
     "lookalike_posts",
     "merge_posts",
@@ -131,5 +140,6 @@ __all__ = [
     "unheld_hop_id",
     "unknown_suppliers",
     "waiting_reposts",
+    "withdraw_placeholder",
     "wording_of",
 ]

@@ -104,6 +104,13 @@ def attach_blob(archive: Archive, file_id: int, kind: Kind, sha256: str) -> None
     """Make a blob the attachment's file or thumbnail, which then needs no fetching."""
     column = "sha256" if kind == "full" else "thumb_sha256"
     archive.run(f"UPDATE files SET {column} = ? WHERE id = ? AND NOT removed", sha256, file_id)
+    archive.run(
+        """UPDATE blobs SET counted_board = (SELECT t.board_id FROM files f JOIN posts p ON p.id = f.post_id
+        JOIN threads t ON t.id = p.thread_id WHERE f.id = ?) WHERE sha256 = ? AND counted_board = 0""",
+        *(file_id, sha256),
+    )
+    if kind == "full":
+        archive.run("DELETE FROM pruned_files WHERE file_id = ?", file_id)
     counted_in = "SELECT period, board_id FROM media_jobs WHERE file_id = ? AND kind = ?"
     archive.run(f"UPDATE file_counts SET held = held + 1 WHERE (period, board_id) = ({counted_in})", file_id, kind)
     archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", file_id, kind)

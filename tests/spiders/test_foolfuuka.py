@@ -73,10 +73,10 @@ def test_an_archive_that_cuts_names_is_asked_by_its_own_link_and_matched_by_hash
     assert (file.urls, file.key) == ((f"{SITE}/files/{stored}",), on_the_board.key)
 
 
-@pytest.mark.parametrize(("path", "is_the_file"), [("/a/redirect/1.png", False), ("/a/image/1.png", True)])
-def test_a_page_that_only_leads_to_the_file_is_never_asked_for(path, is_the_file):
+@pytest.mark.parametrize("path", ["/a/redirect/1.png", "/a/image/1.png"])
+def test_a_file_that_another_archive_keeps_is_asked_for_by_its_remote_link(path):
     file = file_with(media_link=None, remote_media_link=SITE + path)
-    assert file.urls == ((SITE + path,) if is_the_file else ()) and file.thumb_urls
+    assert file.urls == (SITE + path,) and file.thumb_urls
 
 
 def test_the_index_is_asked_for_in_bump_order():

@@ -54,3 +54,26 @@ END;
 
 -- Attachments whose full file `prune` has given up. They keep their hashes, and no watch fetches them again.
 CREATE TABLE pruned_files (file_id INTEGER PRIMARY KEY REFERENCES files (id) ON DELETE CASCADE) STRICT;
+
+-- Bytes that a site has served in place of many different files. They are refused from then on.
+CREATE TABLE placeholders (sha256 TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- Each blob counts towards the board that first had it. 0 is no board: tracing a large archive's would take minutes.
+ALTER TABLE blobs ADD COLUMN counted_board INTEGER NOT NULL DEFAULT 0;
+UPDATE blobs SET counted_board = coalesce((
+    SELECT t.board_id FROM files f JOIN posts p ON p.id = f.post_id JOIN threads t ON t.id = p.thread_id
+    WHERE f.sha256 = blobs.sha256 OR f.thumb_sha256 = blobs.sha256
+), 0) WHERE (SELECT count(*) FROM blobs) <= 200000;
+
+CREATE TABLE media_bytes (board_id INTEGER PRIMARY KEY, bytes INTEGER NOT NULL) STRICT;
+INSERT INTO media_bytes SELECT counted_board, sum(size) FROM blobs GROUP BY counted_board;
+CREATE TRIGGER count_new_blob AFTER INSERT ON blobs BEGIN
+    INSERT INTO media_bytes VALUES (new.counted_board, new.size) ON CONFLICT DO UPDATE SET bytes = bytes + new.size;
+END;
+CREATE TRIGGER count_changed_blob AFTER UPDATE OF counted_board, size ON blobs BEGIN
+    UPDATE media_bytes SET bytes = bytes - old.size WHERE board_id = old.counted_board;
+    INSERT INTO media_bytes VALUES (new.counted_board, new.size) ON CONFLICT DO UPDATE SET bytes = bytes + new.size;
+END;
+CREATE TRIGGER count_deleted_blob AFTER DELETE ON blobs BEGIN
+    UPDATE media_bytes SET bytes = bytes - old.size WHERE board_id = old.counted_board;
+END;
