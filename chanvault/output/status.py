@@ -15,7 +15,7 @@ from chanvault.output.tables import table
 from publish.monitoring.problems import RECENT_LOSS, Alert, span
 from storage.maintenance import BoardHealth, Coverage, Health
 
-_HEADINGS = ("board", "threads", "posts", "hour", "day", "lag", "looked", "backlog")
+_HEADINGS = ("board", "threads", "posts", "hour", "day", "lag", "looked", "backlog", "files/hour", "files/day", "size")
 _UNKNOWN = "-"
 
 
@@ -46,6 +46,8 @@ def _summary(folder: Path, health: Health) -> Iterator[str]:
     yield f"archive  {folder}"
     yield f"holds    {counted(posts, 'post')} in {counted(threads, 'thread')}"
     yield f"database {decimal(health.database_bytes)}"
+    used = f" ({_floor(health.media_bytes, health.max_media_size)} of max_media_size)" if health.max_media_size else ""
+    yield f"files    {decimal(health.media_bytes)}{used}"
     daemon = health.daemon
     active = f", last active {span(health.now - daemon.heartbeat)} ago" if daemon.heartbeat else ""
     yield f"daemon   {daemon.state}{active}"
@@ -66,12 +68,18 @@ def _row(board: BoardHealth, now: float) -> tuple[str, ...]:
         _UNKNOWN if board.lag is None else span(board.lag),
         f"{span(now - board.listed_at)} ago" if board.listed_at else _UNKNOWN,
         f"{board.urgent + board.backfill:,}",
+        *(_floor(files.held, files.wanted) if files else _UNKNOWN for files in (board.files_hour, board.files_day)),
+        decimal(board.media_bytes),
     )
 
 
 def _percent(coverage: Coverage | None) -> str:
-    """Rounded down, so that 100% means every post."""
-    return f"{1000 * coverage.held // coverage.numbers / 10:.1f}%" if coverage else _UNKNOWN
+    return _floor(coverage.held, coverage.numbers) if coverage else _UNKNOWN
+
+
+def _floor(held: int, whole: int) -> str:
+    """A percentage, rounded down so that 100% means every one."""
+    return f"{1000 * held // whole / 10:.1f}%"
 
 
 def _losses(health: Health) -> Iterator[str]:

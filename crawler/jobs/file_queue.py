@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -17,8 +18,10 @@ from storage.media import MediaStore, is_full
 from storage.queue import GONE, Head, MediaHosts, MediaJob
 from storage.write import attach_held_copy, get_file
 
+log = logging.getLogger(__name__)
+
 SKIPPED_AT_ONCE = 50  # jobs that need no request; after this many, other lanes get a turn
-UPKEEP_INTERVAL = 30  # seconds
+UPKEEP_INTERVAL, WARNING_INTERVAL = 10, 3600  # seconds
 
 
 @dataclass(slots=True)
@@ -30,6 +33,7 @@ class FileQueue:
     host: str
     interval: Callable[[], float]  # seconds between the lane's requests
     _upkeep_at: float = 0
+    _warned_at: float = 0
     _boards_in_pass: set[int] = field(default_factory=set)
     _places_in_pass: set[Place] = field(default_factory=set)
 
@@ -99,5 +103,9 @@ class FileQueue:
         with archive.transaction():
             jobs.move_to_backlog(self.host, now - media_order.NEW_FOR)
             jobs.forget_old_counts(now)
-            hosts.save(replace(hosts.get(self.host), demand=demand, budget=1 / self.interval(), measured_at=now))
+            host = replace(hosts.get(self.host), demand=demand, budget=1 / self.interval(), measured_at=now)
+            hosts.save(host)
         self._upkeep_at = now
+        if host.shortfall and now - self._warned_at >= WARNING_INTERVAL and jobs.heads(self.host, now):
+            log.warning("%s", host.shortfall)
+            self._warned_at = now

@@ -21,6 +21,7 @@ LAST_SHARE_OF_BOARD = 0.1  # of its threads, which count as about to fall off
 SMALLEST_BOARD = 10  # threads; with fewer, none is pushed off for want of room
 
 DEMAND_MEMORY = 120  # seconds over which the arrival of files is averaged
+SHORTEST_MEASUREMENT = 30
 JUST_POSTED = 600  # seconds; an older file that is found now says nothing about the pace
 
 PROBES = 2  # files of vanished posts that may be missing in a row, before the rest are given up unasked
@@ -48,20 +49,22 @@ class MediaOrder:
     """One for each host. It remembers how much of its share the backlog has had, and how fast new files come."""
 
     credit: float = 0
-    _rates: dict[Kind, float] = field(default_factory=lambda: {"thumb": 0, "full": 0})
-    _rates_at: float = 0
+    _counts: dict[Kind, float] = field(default_factory=lambda: {"thumb": 0, "full": 0})
+    _counted_at: float = 0
+    _first_posted: float = math.inf
 
     def note_arrival(self, kind: Kind, posted: float, now: float) -> None:
-        """Count a file that needs a request."""
+        """Count a file that needs a request. It counts at the time of its post, since files are found in bursts."""
         if now - posted < JUST_POSTED:
-            self._rates, self._rates_at = self.demand(now), now
-            # Files from before the crawl are all found at once; weighing each by its age undoes that.
-            self._rates[kind] += math.exp(-max(now - posted, 0) / DEMAND_MEMORY) / DEMAND_MEMORY
+            decay = _decay(now - self._counted_at)
+            self._counts = {each: count * decay for each, count in self._counts.items()}
+            self._counts[kind] += _decay(now - posted)
+            self._counted_at, self._first_posted = now, min(self._first_posted, posted)
 
     def demand(self, now: float) -> dict[Kind, float]:
         """Return the requests a second that the files of new posts need, by kind."""
-        decay = math.exp(-max(now - self._rates_at, 0) / DEMAND_MEMORY)
-        return {kind: rate * decay for kind, rate in self._rates.items()}
+        seconds = DEMAND_MEMORY * (1 - _decay(max(now - self._first_posted, SHORTEST_MEASUREMENT)))
+        return {kind: count * _decay(now - self._counted_at) / seconds for kind, count in self._counts.items()}
 
     def choose(self, heads: Iterable[Head], budget: float, now: float) -> Head | None:
         """Return the next job. Call `note_request` if it takes a request."""
@@ -78,6 +81,10 @@ class MediaOrder:
 
     def note_request(self, tier: Tier) -> None:
         self.credit = max(self.credit - 1, 0) if tier is Tier.BACKLOG else min(self.credit + BACKLOG_SHARE, 1)
+
+
+def _decay(seconds: float) -> float:
+    return math.exp(-max(seconds, 0) / DEMAND_MEMORY)
 
 
 def may_probe(host: MediaHost, now: float) -> bool:

@@ -25,6 +25,7 @@ _ARCHIVE: Gauges[Health] = {
     "disk_paused": ("Whether low disk space is pausing media or everything", lambda h: bool(h.disk)),
     "mirrors_failing": ("Mirrors whose last pull failed", lambda h: len(h.mirror_errors)),
     "database_bytes": ("Size of the database file", lambda h: h.database_bytes),
+    "media_bytes": ("Size of the stored files and thumbnails", lambda h: h.media_bytes),
 }
 _BOARDS: Gauges[BoardHealth] = {
     "threads": ("Threads held", lambda b: b.threads),
@@ -42,6 +43,15 @@ _BOARDS: Gauges[BoardHealth] = {
         "Share of the last day's post numbers that are held",
         lambda b: b.coverage_day.share if b.coverage_day else None,
     ),
+    "board_hour_files_ratio": (
+        "Share of the wanted files of the last hour's posts that are held",
+        lambda b: b.files_hour.share if b.files_hour else None,
+    ),
+    "board_day_files_ratio": (
+        "Share of the wanted files of the last day's posts that are held",
+        lambda b: b.files_day.share if b.files_day else None,
+    ),
+    "board_media_bytes": ("Size of the files that the board was the first to have", lambda b: b.media_bytes),
     "board_urgent_threads": ("Threads that are due for a fetch", lambda b: b.urgent),
     "board_backfill_threads": ("Older threads still to fetch", lambda b: b.backfill),
     "board_missing_posts": ("Posts that are known to exist and not yet held", lambda b: b.missing),
@@ -54,6 +64,8 @@ _MEDIA: Gauges[MediaQueue] = {
     "media_queued_files": ("Files and thumbnails still to fetch", lambda q: q.queued),
     "media_given_up_files": ("Files and thumbnails that could not be fetched", lambda q: q.given_up),
     "media_oldest_timestamp_seconds": ("When the longest-waiting file fell due", lambda q: q.waiting_since),
+    "media_needed_requests_per_second": ("What the files of new posts need", lambda q: q.demand),
+    "media_allowed_requests_per_second": ("The host's budget for files", lambda q: q.budget),
 }
 _LOSSES: Gauges[LossHealth] = {
     "lost": ("What was wanted and not kept, in the last 30 days", lambda s: None if s.asked_for else s.count),

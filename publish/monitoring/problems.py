@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from storage.maintenance import BoardHealth, Health
+from storage.maintenance import MEDIA_FULL, BoardHealth, Health
 
 # Seconds after which a wait means that the crawler is behind.
 URGENT_THREAD = 10 * 60
@@ -35,6 +35,8 @@ def alerts(health: Health) -> list[Alert]:
     found = [*_daemon(health), *_hosts(health), *_losses(health)]
     if health.disk and health.daemon.state != "stopped":  # a full disk also silences the heartbeat
         found.insert(0, Alert("disk", health.disk, True))
+    elif health.max_media_size is not None and health.media_bytes >= health.max_media_size:
+        found.append(Alert("disk", MEDIA_FULL, True))
     if health.daemon.state == "running":  # otherwise everything is overdue, for the one reason already given
         found += [*_listings(health), *_threads(health), *_media(health)]
     found += [Alert("mirror", f"mirror {domain}: {error}", False) for domain, error in health.mirror_errors.items()]
@@ -86,14 +88,20 @@ def _threads(health: Health) -> Iterator[Alert]:
 
 def _media(health: Health) -> Iterator[Alert]:
     for queue in health.media:
-        if queue.waiting_since is not None and (wait := health.now - queue.waiting_since) > MEDIA_JOB:
+        if queue.shortfall and queue.queued:
+            yield Alert("media", queue.shortfall, True)
+        elif queue.waiting_since is not None and (wait := health.now - queue.waiting_since) > MEDIA_JOB:
             waiting = f"the oldest of {queue.queued:,} files from {queue.host} has waited {span(wait)}"
-            yield Alert("media", f"{waiting}: {_cause(health, 'media')}", True)
+            is_paused = health.disk or any(host.paused_until and host.host == queue.host for host in health.hosts)
+            if (spare := (queue.budget or 0) - (queue.demand or 0)) > 0 and not is_paused:
+                yield Alert("media", f"{waiting}: at this pace the backlog takes {span(queue.queued / spare)}", False)
+            else:
+                yield Alert("media", f"{waiting}: {_cause(health, 'media')}", True)
 
 
 def _cause(health: Health, budget: str) -> str:
     if health.disk:
-        return "the disk is short of space"
+        return "max_media_size is reached" if health.disk == MEDIA_FULL else "the disk is short of space"
     if any(host.paused_until and host.budget == budget for host in health.hosts):
         return "a host is paused"
     remedy = 'set media = "thumbs" or "none" on busy boards' if budget == "media" else "watch fewer boards"

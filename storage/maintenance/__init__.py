@@ -2,7 +2,8 @@
 
 from storage.maintenance.backup import Backup, BackupRefused, back_up
 from storage.maintenance.coverage import Coverage, measure_coverage
-from storage.maintenance.disk import Shortage, find_shortage, shift_plan
+from storage.maintenance.disk import MEDIA_FULL, Shortage, find_shortage, shift_plan
+from storage.maintenance.file_shares import FileShare
 from storage.maintenance.health import (
     BoardHealth,
     DaemonHealth,
@@ -13,20 +14,25 @@ from storage.maintenance.health import (
     board_health,
     measure_health,
 )
+from storage.maintenance.prune import Freed, Pruning
 from storage.maintenance.trial import trial_copy
 from storage.maintenance.verify import Finding, Verifier
 
 __all__ = [
+    "MEDIA_FULL",
     "Backup",
     "BackupRefused",
     "BoardHealth",
     "Coverage",
     "DaemonHealth",
+    "FileShare",
     "Finding",
+    "Freed",
     "Health",
     "HostHealth",
     "LossHealth",
     "MediaQueue",
+    "Pruning",
     "Shortage",
     "Verifier",
     "back_up",

@@ -10,6 +10,9 @@ from storage import lock
 from storage.database import DATABASE, Archive
 from storage.losses import Ledger, Loss
 from storage.maintenance.coverage import Coverage, measure_coverage
+from storage.maintenance.file_shares import FileShare, file_shares
+from storage.media import media_bytes
+from storage.queue import MediaHosts
 from storage.read.lists import DAY, HOUR
 from storage.takedowns import scrub_warning
 
@@ -32,6 +35,9 @@ class BoardHealth:
     pace: float | None  # posts a second
     coverage_hour: Coverage | None
     coverage_day: Coverage | None
+    files_hour: FileShare | None
+    files_day: FileShare | None
+    media_bytes: int  # of the files that this board was the first to have
     urgent: int  # threads that are due for a fetch
     urgent_since: float | None  # when the longest-waiting of them fell due
     backfill: int  # older threads that are fetched with what the budget leaves
@@ -63,6 +69,9 @@ class MediaQueue:
     queued: int
     given_up: int
     waiting_since: float | None  # when the longest-waiting job fell due
+    demand: float | None  # requests a second that the files of new posts need, if a daemon has lately measured it
+    budget: float | None
+    shortfall: str | None  # a warning, if the budget is too small for them
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +112,8 @@ class Health:
     mirror_errors: dict[str, str]
     takedown: str | None  # a warning, if erased bytes may still be on the disk
     database_bytes: int
+    media_bytes: int
+    max_media_size: int | None
 
 
 def measure_health(archive: Archive, now: float) -> Health:
@@ -118,6 +129,8 @@ def measure_health(archive: Archive, now: float) -> Health:
             mirror_errors=_mirror_errors(archive),
             takedown=scrub_warning(archive),
             database_bytes=(archive.folder / DATABASE).stat().st_size,
+            media_bytes=sum(media_bytes(archive).values()),
+            max_media_size=archive.config.max_media_size,
         )
 
 
@@ -139,6 +152,11 @@ def board_health(archive: Archive, now: float) -> list[BoardHealth]:
         LEFT JOIN (SELECT board_id, count(*) AS errands FROM errands GROUP BY board_id) e ON e.board_id = b.id
         ORDER BY b.supplier, b.name, b.authority""",
         now,
+    )
+    files_hour, files_day, sizes = (
+        file_shares(archive, now - HOUR),
+        file_shares(archive, now - DAY),
+        media_bytes(archive),
     )
     found = []
     for row in rows:
@@ -166,6 +184,9 @@ def board_health(archive: Archive, now: float) -> list[BoardHealth]:
                 pace=row["pace"],
                 coverage_hour=measure_coverage(archive, id, now - HOUR) if whole else None,
                 coverage_day=measure_coverage(archive, id, now - DAY) if whole else None,
+                files_hour=files_hour.get(id),
+                files_day=files_day.get(id),
+                media_bytes=sizes.get(id, 0),
                 urgent=row["urgent"] or 0,
                 urgent_since=row["urgent_since"],
                 backfill=row["backfill"] or 0,
@@ -206,10 +227,14 @@ def _hosts(archive: Archive, now: float) -> list[HostHealth]:
 
 def _media_queues(archive: Archive, now: float) -> list[MediaQueue]:
     rows = archive.all("SELECT host, count(due), count(*) - count(due), min(due) FROM media_jobs GROUP BY host")
-    return [
-        MediaQueue(host, queued, given_up, oldest if queued and oldest <= now else None)
-        for host, queued, given_up, oldest in rows
-    ]
+    queues = []
+    for host, queued, given_up, oldest in rows:
+        learnt, since = MediaHosts(archive).get(host), oldest if queued and oldest <= now else None
+        if now - learnt.measured_at < STALLED_AFTER:
+            queues.append(MediaQueue(host, queued, given_up, since, learnt.demand, learnt.budget, learnt.shortfall))
+        else:
+            queues.append(MediaQueue(host, queued, given_up, since, None, None, None))
+    return queues
 
 
 def _mirror_errors(archive: Archive) -> dict[str, str]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import orjson
 
 from storage.database import Archive
+
+_HEADROOM = 1.2  # for bursts and the backlog
 
 
 @dataclass(slots=True)
@@ -24,6 +27,18 @@ class MediaHost:
     demand: float = 0
     budget: float = 0
     measured_at: float = 0
+
+    @property
+    def shortfall(self) -> str | None:
+        """The warning for `status` and the log, if new files come faster than the budget."""
+        if self.demand <= self.budget:
+            return None
+        enough = math.ceil(self.demand * _HEADROOM * 10) / 10
+        return (
+            f"new files from {self.host} need {self.demand:.2f} requests a second and the budget is {self.budget:g}, "
+            f"so the queue cannot drain and files will be lost: set media_requests_per_second = {enough:g} if the site "
+            'allows it, or ask for less with media = "thumbs", file_types, max_file_size or fewer boards'
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,7 +44,7 @@ def busy(vault):
 def test_a_board_is_one_line(busy):
     result = busy.cli("status")
     (row,) = [line.split() for line in result.stdout.splitlines() if line.startswith("lain/a")]
-    assert row[:7] + row[-1:] == ["lain/a", "1", "3", "75.0%", "75.0%", "7", "s", "2"]
+    assert row[:7] + row[-5:] == ["lain/a", "1", "3", "75.0%", "75.0%", "7", "s", "2", "-", "-", "0", "bytes"]
     assert "daemon   running" in result.stdout
 
 
