@@ -13,13 +13,13 @@ import orjson
 
 from chancore import File, Post, Quote
 from chancore.asagi_markup import asagi_to_html
+from chancore.limits import MAX_TIME
 from chancore.markup import read_comment
 from chancore.markup_limits import MAX_TAG_CHARS
 from chancore.markup_pieces import QUOTE
 from chancore.uri import MAX_NUMBER
 from chancore.values import md5_from_base64
 from crawler.importers.base import Clock
-from crawler.ingest.record_schema import LAST_POST_TIME
 from spiders.fields import unescaped
 from storage.asagi import CAPCODES, AsagiRow
 
@@ -89,9 +89,9 @@ def text_and_quotes(comment: str, html: str) -> tuple[str, tuple[Quote, ...]]:
 
 
 def _time(row: AsagiRow, clock: Clock, previous: int) -> int:
-    if exact := integer(row, "unix_timestamp", LAST_POST_TIME):
+    if exact := integer(row, "unix_timestamp", MAX_TIME):
         return exact
-    if not (stated := integer(row, "timestamp", LAST_POST_TIME - 86400)):
+    if not (stated := integer(row, "timestamp", MAX_TIME - 86400)):
         raise ValueError("timestamp is empty")
     if clock == "utc":
         return stated
@@ -113,7 +113,7 @@ def post_of(row: AsagiRow, clock: Clock, previous: int) -> Post:
         return Post(number, time, sub_number=sub_number)
     html = asagi_to_html(comment, is_ghost=bool(sub_number)) if (comment := _text(row, "comment")) else None
     text, quotes = text_and_quotes(comment, html) if comment and html else (None, ())
-    deleted, expired = bool(integer(row, "deleted")), integer(row, "timestamp_expired", LAST_POST_TIME - 86400)
+    deleted, expired = bool(integer(row, "deleted")), integer(row, "timestamp_expired", MAX_TIME - 86400)
     capcode, country = _trimmed(row, "capcode"), _trimmed(row, "poster_country")
     is_code = len(country or "") == 2  # Ritual writes the country's name
     extra = {"email": _text(row, "email"), "country_name": None if is_code else country, "exif": _exif(row)}

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from chancore.limits import MAX_RECORD_SIZE
 from crawler.importers.streams import HEAD, WRONG_ENCODING, ReadError, Text, has_undecoded_bytes
 
-MAX_RECORD = 64 * 1024**2  # characters
+MAX_RECORD = MAX_RECORD_SIZE  # counted in characters here, which are never more than the bytes
 
 _TOO_LONG = f"the record is longer than {MAX_RECORD:,} characters"
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
