@@ -21,5 +21,5 @@ def test_a_record_past_the_limit_is_reported_and_the_feed_goes_on(a, b, monkeypa
     a.see(*(post(number) for number in range(1, 30)))
     a.see(post(100))
     threads, [problem] = b.pull()
-    assert (threads, list(b.texts())) == (1, ["chan:lain/a/100"])
+    assert (threads, list(b.texts())) == (1, ["chan:lain-a.example/a/100"])
     assert "chan:lain/a/1'" in problem and "limit" in problem
