@@ -156,9 +156,17 @@ def check_id(value: object) -> str:
 def check_board(value: object) -> str:
     """A board's name, which may be typed with its slashes."""
     name = check_text(value).strip("/")
-    if not name.isprintable() or not re.fullmatch(r"[^\s/\\?#*]+", name) or name in (".", ".."):
+    if not name.isprintable() or not re.fullmatch(r"[^\s/\\?#*]{1,150}", name) or name in (".", ".."):
         raise ValueError(f"{value!r} is no board name")
     return name
+
+
+def is_board_name(name: str) -> bool:
+    """Whether a name from a site, a record or a peer may be stored as a board's."""
+    try:
+        return check_board(name) == name
+    except ValueError:
+        return False
 
 
 def _engine(value: object) -> str:

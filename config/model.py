@@ -1,7 +1,8 @@
 """The settings. To add one, add a field to its table here, with a type from `config.values`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, InitVar, dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +44,17 @@ class Watch(Table):
     def continuous(self) -> bool:
         return self.every is None and self.cron is None
 
-    def wants(self, subject: str | None, text: str | None) -> bool:
-        """Whether a thread with this opening post passes the filters."""
+    def wants(self, subject: str | None, text: str | None, on_timeout: Callable[[str], None] | None = None) -> bool:
+        """Whether a thread with this opening post passes the filters. A pattern that runs out of time doesn't match."""
+        from config.patterns import search  # `regex` is slow to import
 
         def found(patterns: values.Patterns) -> bool:
-            return any(pattern.search(part) for pattern in patterns for part in (subject, text) if part)
+            for pattern, part in product(patterns, filter(None, (subject, text))):
+                if is_found := search(pattern, part):
+                    return True
+                if is_found is None and on_timeout:
+                    on_timeout(pattern.pattern)
+            return False
 
         return (not self.include or found(self.include)) and not found(self.exclude)
 

@@ -7,9 +7,9 @@ import errno
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from crawler.http.client import FILE_TIMEOUT, Network, steady_time
@@ -25,6 +25,7 @@ T = TypeVar("T")
 IDLE = 0.25  # seconds between looks at an empty queue
 CLOCK_JUMP = 30
 AFTER_FAILED_WRITE = 10
+SLOW_AFTER = {"pages": 5.0, "media": 30.0}  # seconds, after which the daemon's lane goes on without waiting
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -57,6 +58,7 @@ class Driver:
         self._failed_write: tuple[float, Shortage] | None = None
         self._last_loop: dict[int, float] = {}  # when each lane last ran its loop, by the lane's id
         self._in_flight = 0
+        self._exchanges: set[asyncio.Task[None]] = set()
         self._clock_offset = time.time() - steady_time()
 
     @property
@@ -78,11 +80,12 @@ class Driver:
                 if self.one_pass and not self._in_flight and not any(map(self._can_continue, lanes)):
                     return
                 await asyncio.sleep(0.05 if self.one_pass else 1)
-                for task in tasks:
+                for task in (*tasks, *self._exchanges):
                     if task.done():
+                        self._exchanges.discard(task)
                         task.result()
         finally:
-            for task in tasks:
+            for task in (*tasks, *self._exchanges):
                 task.cancel()
             self._last_loop.clear()
 
@@ -119,15 +122,20 @@ class Driver:
     async def _drive(self, lane: Lane) -> None:
         while True:
             self._last_loop[id(lane)] = steady_time()
-            try:
+            with self._pausing_if_unwritable():
                 await asyncio.sleep(await self._step(lane))
-            except (TemporaryError, OSError) as error:
-                if not _is_temporary(error):
-                    raise
-                stops_posts = isinstance(error, TemporaryError)
-                reason = f"cannot write to the archive ({error}): {'capture' if stops_posts else 'media'} is paused"
-                self._failed_write = steady_time() + AFTER_FAILED_WRITE, Shortage(reason, stops_posts)
-                self._check_disk()
+
+    @contextmanager
+    def _pausing_if_unwritable(self) -> Iterator[None]:
+        try:
+            yield
+        except (TemporaryError, OSError) as error:
+            if not _is_temporary(error):
+                raise
+            stops_posts = isinstance(error, TemporaryError)
+            reason = f"cannot write to the archive ({error}): {'capture' if stops_posts else 'media'} is paused"
+            self._failed_write = steady_time() + AFTER_FAILED_WRITE, Shortage(reason, stops_posts)
+            self._check_disk()
 
     async def _step(self, lane: Lane) -> float:
         """Send the lane's next request if its time has come. Returns how long to sleep."""
@@ -139,18 +147,29 @@ class Driver:
         if not (request := lane.next(now)):
             return idle
         self._in_flight += 1
-        try:
-            job, sent = request.job, steady_time()
-            response, answered = await self.network.get(request.url, job.headers(), job.max_size, job.spool_folder)
-            self.now()
-            lane.record_request(sent + self._clock_offset, answered + self._clock_offset)
-            lane.finish(request, await self._prepared(request, response), self.now())
-        except BaseException:
-            request.release()
-            raise
-        finally:
-            self._in_flight -= 1
+        self._exchanges.add(exchange := asyncio.create_task(self._exchange(lane, request)))
+        while not (await asyncio.wait([exchange], timeout=SLOW_AFTER[lane.host.budget]))[0]:
+            if lane.leave_running(request, now):
+                exchange.add_done_callback(lambda _: lane.forget_slow(request))
+                return 0
+        self._exchanges.discard(exchange)
+        exchange.result()
         return 0
+
+    async def _exchange(self, lane: Lane, request: Request) -> None:
+        """Send a request, and commit what follows from its response."""
+        with self._pausing_if_unwritable():
+            try:
+                job, sent = request.job, steady_time()
+                response, answered = await self.network.get(request.url, job.headers(), job.max_size, job.spool_folder)
+                self.now()
+                lane.record_request(sent + self._clock_offset, answered + self._clock_offset)
+                lane.finish(request, await self._prepared(request, response), self.now())
+            except BaseException:
+                request.release()
+                raise
+            finally:
+                self._in_flight -= 1
 
     async def _prepared(self, request: Request, response: Response) -> Response:
         if work := request.job.prepare(response):

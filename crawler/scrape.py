@@ -38,6 +38,7 @@ log = logging.getLogger(__name__)
 Progress = Callable[[Counter[str], int], None]  # what has been done, and how many requests are known to be left
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 STOP_DEADLINE = 2.5  # seconds
+KILL_DEADLINE = 5  # seconds; SIGALRM ends the process even if a long call keeps every other thread from running
 ITEM_INTERVAL = 0.1  # seconds between looks for threads to hand to Scrapy
 MAX_PROBLEMS = 20  # lines
 
@@ -100,8 +101,13 @@ def _enforce_stop_deadline(status: int) -> None:
 async def until_signalled(work: Awaitable[None], status: int) -> bool:
     """Run the work until it ends or a stop signal comes. Returns whether it ended by itself."""
     task, loop = asyncio.ensure_future(work), asyncio.get_running_loop()
+
+    def stop(*_: object) -> None:
+        signal.alarm(KILL_DEADLINE)
+        loop.call_soon_threadsafe(task.cancel)
+
     for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(task.cancel))
+        signal.signal(number, stop)
     _enforce_stop_deadline(status)
     await asyncio.wait([task])
     if not task.cancelled():  # whatever the process does next, these signals must still end it

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -18,6 +19,7 @@ from storage.state import State
 
 FORMAT = 2
 DATABASE = "archive.db"
+OLDEST_SQLITE = (3, 37)  # for STRICT tables
 BUSY_SECONDS = 60
 WRITER_CACHE_KIB = 32 * 1024
 
@@ -82,6 +84,11 @@ class Archive:
 
     @classmethod
     def _connect(cls, config: Config, mode: str) -> Self:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise ArchiveError(
+                f"chanvault needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
+                f"{sqlite3.sqlite_version}: install it with a newer Python, such as one from uv or conda-forge"
+            )
         file = (config.path / DATABASE).absolute()
         if mode != "rwc" and not file.is_file():
             raise ArchiveError(f"there is no archive in {config.path}: start one with `chanvault scrape TARGET`")
@@ -215,8 +222,14 @@ class Archive:
     def empty_log(self, wait: float = 0) -> bool:
         """Move the write-ahead log into the database. False if a reader holds it. Waiting stops every writer."""
         self.run(f"PRAGMA busy_timeout = {int(wait * 1000)}")
+        deadline = time.monotonic() + (BUSY_SECONDS if wait else 0)
         try:
-            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            while True:
+                busy, pages, _ = self.all("PRAGMA wal_checkpoint(TRUNCATE)")[0]
+                # SQLite never waits for another connection's checkpoint, and reports one as busy with no page count.
+                if not busy or pages >= 0 or time.monotonic() >= deadline:
+                    return not busy
+                time.sleep(0.02)
         finally:
             self.run(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 

@@ -24,6 +24,10 @@ ATTEMPTS = 3  # at one job, in a single pass
 MAX_HOST_FAILURES = 2 * ATTEMPTS  # in a row, after which a single pass leaves the host out
 MAX_PASS_WAIT = 60  # seconds that a single pass waits when a site asks it to
 MAX_REDIRECT_WAIT = 5  # seconds that a redirect may wait for a paused host
+MAX_SLOW = 2  # slow requests that may be left running while the lane goes on
+SLOW_RECHECK = 5  # seconds by which a job is put off while its request is still running
+
+_BUGS = (ConstraintError, ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError)
 
 
 class Queue(Protocol):
@@ -65,6 +69,7 @@ class Lane:
     robots: Robots | None = None  # None while every supplier here has published API rules
     redirected: list[Request] = field(default_factory=list)
     awaiting_redirect: bool = False  # until that ends, the queue would only offer the same job again
+    slow: list[Request] = field(default_factory=list)  # still running, while the lane has gone on
     failures_in_crawl: int = 0  # in a row; `host.failures` also counts those of earlier crawls
     problems: dict[str, str] = field(default_factory=dict)  # what failed at its last try, and why
 
@@ -111,6 +116,9 @@ class Lane:
         if self.redirected:
             request = self.redirected.pop()
         elif not self.awaiting_redirect and (job := self._choose(now)):
+            if any(job.description == running.job.description for running in self.slow):
+                job.put_off(now + SLOW_RECHECK)
+                return None
             request = Request(job, job.url)
         else:
             return None
@@ -130,6 +138,19 @@ class Lane:
     def _choose(self, now: float) -> Job | None:
         may_be_down = self.host.failures > TOLERATED_FAILURES and not self.one_pass
         return self.queue.health_check(now) if may_be_down else self.queue.next(now)
+
+    def leave_running(self, request: Request, sent: float) -> bool:
+        """Go on to other jobs while a slow request runs, if that is allowed. `forget_slow` must follow."""
+        chooser = request.first_lane or self
+        if self.one_pass or len(chooser.slow) >= MAX_SLOW:
+            return False
+        request.release()
+        chooser.slow.append(request)
+        self.host.last_request = max(self.host.last_request, sent)
+        return True
+
+    def forget_slow(self, request: Request) -> None:
+        (request.first_lane or self).slow.remove(request)
 
     def record_request(self, sent: float, answered: float) -> None:
         """Count a request against the rate limit. `answered` is when the response's headers came."""
@@ -157,7 +178,7 @@ class Lane:
                 raise
             except ValueError as error:
                 failure = Failure(str(error), affects_host=False)
-            except (ConstraintError, ArithmeticError, LookupError, TypeError, AssertionError) as error:
+            except _BUGS as error:
                 log.exception("%s: a bug in chanvault; the rest goes on", job.description)
                 failure = Failure(f"internal error: {error!r}", affects_host=False)
         if failure:

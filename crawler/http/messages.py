@@ -70,6 +70,11 @@ class Response:
         date = parse_date(self.headers.get("last-modified"))
         return date if date and date < (parse_date(self.headers.get("date")) or now) + _CLOCK_SLACK else None
 
+    def predates(self, modified: float | None) -> bool:
+        """Whether the site's clock is now behind a date that it gave before, so that a 304 means nothing."""
+        date = parse_date(self.headers.get("date"))
+        return bool(date and modified and date + _CLOCK_SLACK < modified)
+
     def validator(self, now: float) -> str | None:
         """The headers, as JSON, that ask for this URL again only if it has changed."""
         headers, modified = {}, self.modified(now)
@@ -134,6 +139,10 @@ class Job:
     def prepare(self, response: Response) -> Callable[[], None] | None:
         """Slow work that must be done before `finish`, outside its transaction and off the event loop."""
         return None
+
+    def put_off(self, until: float) -> None:
+        """Keep the queue from offering this job before then. It counts no failure."""
+        raise NotImplementedError
 
     def finish(self, response: Response, now: float) -> None:
         """Store a 200, a 304 or a "not found". Raises a ValueError, before any write, if the body is unusable."""

@@ -59,7 +59,7 @@ def next_request_at(host: Host, interval: float, skip_back_off: bool = False) ->
 
 def record_request(host: Host, sent: float, answered: float, interval: float) -> None:
     """Start the next interval from about when the headers came, since the request may have reached the host late."""
-    host.last_request = max(sent, answered - SERVING_ALLOWANCE * interval)
+    host.last_request = max(host.last_request, sent, answered - SERVING_ALLOWANCE * interval)
 
 
 def record_outcome(host: Host, failure: Failure | None, now: float, skip_back_off: bool = False) -> None:

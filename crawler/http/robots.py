@@ -86,6 +86,9 @@ class _RobotsJob(Job):
     def handles_itself(self, response: Response) -> bool:
         return means_no_rules(self.robots.supplier, response)
 
+    def put_off(self, until: float) -> None:
+        self.waiting.put_off(until)
+
     def finish(self, response: Response, now: float) -> None:
         self.robots.replace(text_of(response), now)
 

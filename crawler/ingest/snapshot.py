@@ -20,10 +20,11 @@ from storage.write import (
     find_posts,
     get_post,
     in_route_order,
+    last_rolled_off,
     note_departure,
     note_flags,
     numbers_at,
-    posts_of_preview,
+    posts_around,
     posts_of_thread,
     refresh_thread,
     rows_written,
@@ -116,7 +117,7 @@ class _Update:
         changed = rows_written(archive) != before
         self._note_thread()
         if changed or stored.new_here:
-            refresh_thread(archive, self.thread.id)
+            refresh_thread(archive, self.thread.id, added=None if moved or stored.new_here else len(added))
 
     def _trust(self) -> Trust:
         if self.first_hand:
@@ -125,11 +126,14 @@ class _Update:
         return trust_in_copy(self.archive, self.thread, max(times, default=0))
 
     def _held(self) -> list[HeldPost]:
-        """Most snapshots are a catalog's few newest replies, which say nothing of the rest."""
-        snapshot = self.snapshot
-        if snapshot.whole or snapshot.cyclic or not snapshot.replies or len(self.thread.hops) > 1:
-            return posts_of_thread(self.archive, self.thread.id)
-        return posts_of_preview(self.archive, self.hop, min(post.number for post in snapshot.replies))
+        """The posts that the snapshot can say anything about, so that a poll costs no more in a longer thread."""
+        archive, snapshot = self.archive, self.snapshot
+        if len(self.thread.hops) > 1 or (snapshot.whole and not snapshot.cyclic):
+            return posts_of_thread(archive, self.thread.id)
+        times = [post.time for post in snapshot.replies]
+        if snapshot.whole:  # every reply that still stands, as far as we know
+            times.append(last_rolled_off(archive, self.thread.id) or 0)
+        return posts_around(archive, self.hop, [post.number for post in snapshot.replies], min(times, default=None))
 
     def _incoming(self, held: list[HeldPost]) -> dict[int, IncomingPost]:
         """Return the posts by their index in the snapshot. Of two with one number, only the first counts."""

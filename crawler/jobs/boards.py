@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 import orjson
 
+from chancore.suppliers import is_board_name
 from config import Watch
 from crawler.jobs import unlisted
 from crawler.jobs.context import Crawl, Site
 from crawler.schedule.scope import capture_options
 from crawler.schedule.track_state import PassStarted, WatchesChanged
 from spiders import base
+from storage.losses import Cause, Ledger
 from storage.queue import Catalogs, ListKind, TrackFilter
 from storage.rows import Board, find_board, get_board
 from storage.write import describe_board, ensure_board
@@ -52,6 +54,12 @@ def read_board_list(site: Site, listed: Iterable[base.Board], now: float) -> Non
     """Store what a site says of its boards. If the whole site is watched, start on those that are new."""
     archive, site_watches = site.archive, site.scope.sites.get(site.supplier.id, [])
     for name, title, has_archive in listed:
+        if not is_board_name(name):
+            if site_watches:
+                Ledger(archive).report(
+                    Cause.BOARD_NAME_UNUSABLE, site.supplier.id, f"{site.supplier.id}/{name!r:.60}", now
+                )
+            continue
         if not (board := (ensure_board if site_watches else find_board)(archive, site.supplier.id, name)):
             continue
         describe_board(archive, board.id, title, has_archive)

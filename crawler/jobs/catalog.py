@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from chancore import Snapshot
 from crawler.http import rate_limit
@@ -15,11 +15,14 @@ from crawler.schedule import track_state as events
 from crawler.schedule.scope import UNDECIDED
 from spiders.base import Entries, Entry
 from spiders.decode import decode_json
+from spiders.parsing import MAX_POSTS_PER_THREAD
 from storage.losses import Cause, Ledger
 from storage.queue import Catalog, Catalogs, DroppedThreads, NextVisit, Presence, Reason, Track
-from storage.rows import Board
+from storage.rows import Board, get_thread
+from storage.write import highest_number
 
 TIMES_IGNORED = 2  # an empty, missing or older catalog is ignored this often in a row, since caches serve them
+PACE_CAP = 1000  # posts that one entry may add to its board's pace, since a count can be wrong
 
 
 @dataclass
@@ -34,7 +37,7 @@ class CatalogJob(SiteJob):
         )
         self._catalogs = Catalogs(self.site.archive)
         self.validator = self._catalogs.get(self.board.id).validator
-        self._ignored = False
+        self._ignored = self._clock_went_back = False
 
     def finish(self, response: Response, now: float) -> None:
         catalog, modified = self._catalogs.get(self.board.id), response.modified(now)
@@ -47,6 +50,9 @@ class CatalogJob(SiteJob):
             _CatalogUpdate(self.site, self.board, catalog, modified, now).read(entries)
             self._note_unreadable(entries.unreadable if isinstance(entries, Entries) else 0, now)
             catalog.modified, catalog.validator = (None, None) if missing else (modified, response.validator(now))
+        elif response.predates(catalog.modified):
+            self._clock_went_back = True
+            raise Unusable("the site's clock has been set back, so its 304 means nothing")
         elif catalog.listed_at:
             catalog.pace = planner.next_pace(catalog.pace, 0, now - catalog.listed_at)
         catalog.listed_at, catalog.wanted_at, catalog.retry_at = now, None, 0
@@ -65,10 +71,15 @@ class CatalogJob(SiteJob):
         if self._ignored:
             raise Unusable("the catalog is older than the last one" if entries else "the catalog is empty or missing")
 
+    def put_off(self, until: float) -> None:
+        self._catalogs.save(replace(self._catalogs.get(self.board.id), retry_at=until))
+
     def fail(self, reason: str, now: float) -> int:
         catalog = self._catalogs.get(self.board.id)
         catalog.failures += 1
         catalog.blanks += self._ignored
+        if self._clock_went_back:
+            catalog.modified = catalog.validator = None
         catalog.error, catalog.error_at = reason, now
         catalog.retry_at = now + rate_limit.back_off(catalog.failures - 2, 5, planner.LONGEST_WAIT)
         self._catalogs.save(catalog)
@@ -134,7 +145,9 @@ class _CatalogUpdate:
         track = site.tracks.find(self.board.id, entry.number)
         track = track or site.follow(self.board.name, entry.number, UNDECIDED, self.board.id)
         before = track.reply_count
-        self.new_posts += entry.reply_count + 1 if before is None else max(0, entry.reply_count - before)
+        if entry.reply_count >= MAX_POSTS_PER_THREAD:  # beyond belief: count one unseen reply, so a visit finds out
+            entry = replace(entry, reply_count=(before or 0) + len(snapshot.replies if snapshot else ()) + 1)
+        self.new_posts += min(entry.reply_count + 1 if before is None else max(0, entry.reply_count - before), PACE_CAP)
         recheck = track.presence is Presence.RECONSIDER or site.scope.thorough
         appeared = before is None and entry.number not in self.catalog.numbers
         absent_at = self.catalog.listed_at if appeared else track.absent_at
@@ -142,7 +155,9 @@ class _CatalogUpdate:
         track = site.apply(track, decision, events.Listed(entry.signature, entry.cyclic, absent_at))
         if isinstance(decision, events.Ignored):
             track = site.apply(track, events.Counted(entry.reply_count, track.missing, track.changed_at))
-        elif not _is_older(self.modified, track.modified):  # otherwise a visit has brought a newer copy
+        elif _is_older(self.modified, track.modified) and not self._shows_newer_reply(track, snapshot):
+            track = self._after_older_entry(track, entry)
+        else:
             if snapshot:
                 self.shown += [(post.number, post.time) for post in snapshot.posts]
                 stored = capture.store(site, track, snapshot, self.now, self.modified, sure=False)
@@ -156,13 +171,28 @@ class _CatalogUpdate:
         if stored and (stored.new_here or stored.losses or (snapshot and snapshot.locked)):
             capture.check_for_moves(site, stored, self.now)
 
+    def _shows_newer_reply(self, track: Track, snapshot: Snapshot | None) -> bool:
+        """Whether the entry is newer than our copy whatever its date says, as when the site's clock is set back."""
+        thread = get_thread(self.site.archive, track.thread_id or 0)
+        if not (thread and snapshot and snapshot.replies):
+            return False
+        newest = max(post.number for post in snapshot.replies)
+        return newest > highest_number(self.site.archive, thread.here)
+
+    def _after_older_entry(self, track: Track, entry: Entry) -> Track:
+        """A visit has brought a copy with a later date. Unless a cache explains that, the clock may be wrong."""
+        just_visited = self.now - (track.fetched_at or 0) < planner.CACHE_LIFETIME
+        if just_visited and entry.reply_count <= (track.reply_count or 0):
+            return track
+        return self.site.apply(track, events.NeedsVisit(planner.POSSIBLE_GAP, self.since, unconditional=True))
+
     def _ask_watches(self, track: Track, entry: Entry, snapshot: Snapshot | None) -> events.Event:
         """The board's filters decide only on the threads that are followed for being on it."""
         opener = snapshot.opener if snapshot else None
         subject, text = (opener.subject, opener.text) if opener else (entry.subject, entry.text)
         if DroppedThreads(self.site.archive).includes(self.board.id, entry.number, opener.time if opener else 0):
             return events.Ignored()
-        options = self.site.scope.options_for(self.board.id, subject, text)
+        options = self.site.options_for(self.board.id, entry.number, subject, text, self.now)
         if track.reason is not Reason.WATCHED:
             return events.Followed(events.widest([track.options, options or UNDECIDED]), track.watch_board_id)
         return events.Wanted(options) if options else events.Ignored()

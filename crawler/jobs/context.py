@@ -16,8 +16,9 @@ from crawler.schedule.scope import Scope
 from spiders.base import EngineSpider, Traits
 from spiders.registry import spider_for
 from storage.database import Archive
+from storage.losses import Cause, Ledger
 from storage.queue import CaptureOptions, ListJobs, ListKind, MediaJobs, Track, Tracks
-from storage.rows import Thread
+from storage.rows import Thread, get_board
 from storage.write import ensure_board
 
 
@@ -93,6 +94,18 @@ class Site:
     def discard(self, track: Track) -> None:
         """Drop a track that turned out to be for no thread that anyone wants."""
         self.tracks.drop(track)
+
+    def options_for(
+        self, board_id: int, number: int, subject: str | None, text: str | None, now: float
+    ) -> CaptureOptions | None:
+        """How the watches of a board want a thread captured, if at all. A filter that runs out of time is reported."""
+
+        def report(pattern: str) -> None:
+            board = get_board(self.archive, board_id)
+            source = f"{board.supplier}/{board.name}"
+            Ledger(self.archive).report(Cause.FILTER_TOO_SLOW, source, f"the filter of {source}/{number}", now, pattern)
+
+        return self.scope.options_for(board_id, subject, text, report)
 
     def follow(self, board: str, number: int, options: CaptureOptions, watch_board_id: int | None) -> Track:
         """Return the track at this place, new if need be, with at least these options. The caller saves it."""

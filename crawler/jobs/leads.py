@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from chancore import Place, Snapshot
+from chancore.suppliers import is_board_name
 from crawler.ingest import move_evidence, moved_replies, moves
 from crawler.ingest.match import VANISHED
 from crawler.ingest.pairing import Likeness
@@ -35,6 +36,8 @@ LOG_DELAY = 60  # seconds that the daemon waits, so that one reading of a log se
 def open_lead(thread: Thread | None) -> Lead | None:
     """Anyone can type a notice, so one counts only once the thread has stopped."""
     if not thread or not thread.lead or thread.lead.refuted or thread.state in ("merged", "removed"):
+        return None
+    if not is_board_name(thread.lead.board):
         return None
     return thread.lead if thread.locked or thread.state != "live" else None
 
@@ -148,7 +151,7 @@ def read_log(site: Site, board_id: int, entries: Iterable[LoggedMove], now: floa
         for post in posts_last_seen_at(site.archive, board_id, entry.number):
             thread = load_thread(site.archive, post.thread_id)
             if post.id != thread.opener_id:
-                if post.fate == "deleted" and entry.thread:
+                if post.fate == "deleted" and entry.thread and is_board_name(entry.board):
                     _visit(site, thread, Place(entry.board, entry.thread), now)
             elif thread.state in VANISHED and not (thread.lead and thread.lead.evidence == "log"):
                 set_lead(site.archive, thread.id, Lead("log", entry.board, entry.thread))

@@ -65,6 +65,9 @@ class ListJob(SiteJob):
         if self.queued.kind is ListKind.LEAD_CATALOG and (thread := get_thread(self.site.archive, self.queued.detail)):
             leads.refute(self.site, thread)
 
+    def put_off(self, until: float) -> None:
+        ListJobs(self.site.archive).put_off(self.queued, until)
+
     def fail(self, reason: str, now: float) -> int:
         queued = self.queued
         if queued.failures >= MAX_FAILURES:

@@ -123,6 +123,9 @@ class FileJob(Job):
         else:
             self._not_found(response, now)
 
+    def put_off(self, until: float) -> None:
+        self._jobs.put_off(self.job, until)
+
     def fail(self, reason: str, now: float) -> int:
         self._note_video(now)
         if self._is_refused_video:

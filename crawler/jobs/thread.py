@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from chancore import Place, Snapshot
+from chancore.suppliers import is_board_name
 from crawler.http import rate_limit
 from crawler.http.messages import NOT_FOUND, Response, Unusable
 from crawler.ingest.snapshot import Stored
@@ -13,6 +14,7 @@ from crawler.jobs.context import SiteJob
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
 from spiders.decode import decode_json
+from spiders.parsing import MAX_POSTS_PER_THREAD
 from storage.losses import Cause
 from storage.queue import NextVisit, Presence, Reason, Track
 from storage.rows import Thread, get_board, get_thread
@@ -46,7 +48,8 @@ class ThreadJob(SiteJob):
 
     def _moved_to(self, response: Response) -> Place | None:
         target = self.site.spider.redirect_target(response.location) if response.location else None
-        return target if target != (self.board, self.track.number) else None
+        is_elsewhere = target != (self.board, self.track.number)
+        return target if target and is_elsewhere and is_board_name(target.board) else None
 
     def _reload(self) -> Track | None:
         """The track as it is now, unless another lane has dropped or ignored it while the request was out."""
@@ -61,9 +64,11 @@ class ThreadJob(SiteJob):
         source = get_thread(site.archive, track.lead_thread_id or 0)  # the thread that is said to have moved here
         site.note_request(track, now)
         track = site.apply(track, events.Answered(now))
-        if response.status == 304:
+        if response.status == 304 and self.validator and response.predates(track.modified):
+            site.save(track, events.NeedsVisit(planner.POLL, now), events.CacheStale(now))
+        elif response.status == 304:
             self._not_modified(track, now)
-        elif snapshot and (wanted := self._if_wanted(track, snapshot, source)):
+        elif snapshot and (wanted := self._if_wanted(track, snapshot, source, now)):
             self._found(wanted, snapshot, response, now)
         elif snapshot and (source or track.ts is None):  # some thread that nobody asked for
             site.discard(track)
@@ -84,7 +89,7 @@ class ThreadJob(SiteJob):
             raise Unusable("the copy is older than the last one")
         return snapshot
 
-    def _if_wanted(self, track: Track, snapshot: Snapshot, source: Thread | None) -> Track | None:
+    def _if_wanted(self, track: Track, snapshot: Snapshot, source: Thread | None, now: float) -> Track | None:
         """The track to store the snapshot with, or None if this is not a thread that we want."""
         site, opener = self.site, snapshot.opener
         if not snapshot.posts:
@@ -98,7 +103,7 @@ class ThreadJob(SiteJob):
         if track.watch_board_id is None or not opener:
             return track
         # The board archive's list gave only its number, so the filters have not seen it yet.
-        options = site.scope.options_for(track.watch_board_id, opener.subject, opener.text)
+        options = site.options_for(track.watch_board_id, track.number, opener.subject, opener.text, now)
         return site.apply(track, events.Wanted(options)) if options else None
 
     def _close_lead(self, source: Thread, now: float) -> None:
@@ -142,6 +147,7 @@ class ThreadJob(SiteJob):
     def _reschedule(self, track: Track, snapshot: Snapshot, stored: Stored, response: Response, now: float) -> Track:
         site, counted = self.site, track.reply_count or 0
         count = len(snapshot.replies) + snapshot.unreadable if snapshot.reply_count is None else snapshot.reply_count
+        count = min(count, MAX_POSTS_PER_THREAD)
         adds_up = count - counted + track.missing == stored.arrived - len(stored.losses)
         is_behind_catalog = bool(track.missing) and count < counted and not stored.losses.deleted
         changed = stored.arrived or stored.new_here or stored.losses
@@ -225,6 +231,9 @@ class ThreadJob(SiteJob):
         elif leads.open_lead(source) and leads.accept_unseen_move(site, source, now):
             failover.try_next(site, track, now)
         capture.resolve_moves(site, source.id, now)
+
+    def put_off(self, until: float) -> None:
+        self.site.save(self.track, events.PutOff(until))
 
     def fail(self, reason: str, now: float) -> int:
         site = self.site

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -37,9 +38,12 @@ class Scope:
     _watched: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # boards, by supplier
     _continuous: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
 
-    def options_for(self, board_id: int, subject: str | None, text: str | None) -> CaptureOptions | None:
+    def options_for(
+        self, board_id: int, subject: str | None, text: str | None, on_timeout: Callable[[str], None] | None = None
+    ) -> CaptureOptions | None:
         """How to capture a thread that opens like this, or None if no watch of the board wants it."""
-        wanting = [capture_options(watch) for watch in self.boards.get(board_id, ()) if watch.wants(subject, text)]
+        watches = self.boards.get(board_id, ())
+        wanting = [capture_options(watch) for watch in watches if watch.wants(subject, text, on_timeout)]
         return widest(wanting) if wanting else None
 
     def add_board(self, supplier: str, board_id: int, watch: Watch) -> bool:

@@ -201,6 +201,13 @@ class SweepLater(Event):
 
 
 @dataclass(frozen=True)
+class PutOff(Event):
+    """A request for the thread is still running."""
+
+    until: float
+
+
+@dataclass(frozen=True)
 class PassStarted(Event):
     full: bool
 
@@ -298,6 +305,8 @@ def _update_details(track: Track, event: Event, min_interval: float) -> Track:
             return replace(track, weight=POLL, since=now, due=now + max(delay, min_interval), whole=True)
         case SweepLater(now, delay):
             return replace(track, weight=0, since=now, due=now + max(delay, min_interval), whole=True)
+        case PutOff(until):
+            return replace(track, due=until)
         case PassStarted(full):
             due = 0 if track.fetched_at is None else track.fetched_at + min_interval
             return replace(track, failures=0, due=due, whole=track.whole or full, weight=max(track.weight, 1))

@@ -48,6 +48,11 @@ class Cause(Enum):
     THREAD_UNREADABLE = Wording("thread", "without a number in the catalog")
     FAILOVER_FAILED = Wording("thread", "with no third-party archive left that is open to us", may_be_no_loss=True)
 
+    FILTER_TOO_SLOW = Wording(
+        "thread", "on which a filter ran out of time", "rewrite the pattern without nested repeats", needs_operator=True
+    )
+
+    BOARD_NAME_UNUSABLE = Wording("board", "whose name cannot be part of a URI")
     CATALOG_FAILED = Wording("catalog", "that could not be fetched")
     LIST_FAILED = Wording("list", "that could not be fetched")
     PASS_DROPPED = Wording("scrape", "that could not be made", needs_operator=True)

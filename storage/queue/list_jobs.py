@@ -54,5 +54,9 @@ class ListJobs:
     def postpone(self, job: QueuedList, due: float) -> None:
         self.archive.update("errands", job.id, due=due, failures=job.failures + 1)
 
+    def put_off(self, job: QueuedList, due: float) -> None:
+        """Unlike `postpone`, this counts no failure."""
+        self.archive.update("errands", job.id, due=due)
+
     def drop(self, job: QueuedList) -> None:
         self.archive.run("DELETE FROM errands WHERE id = ?", job.id)

@@ -209,6 +209,11 @@ class MediaJobs:
         """Count a failure. Another of the job's addresses is tried first next time."""
         self._note_failure(job, until, error)
 
+    def put_off(self, job: MediaJob, until: float) -> None:
+        """Unlike `postpone`, this counts no failure."""
+        sql = "UPDATE media_jobs SET due = ?, put_off = 1 WHERE file_id = ? AND kind = ?"
+        self.archive.run(sql, until, job.file_id, job.kind)
+
     def give_up(self, job: MediaJob, cause: Cause, reason: str, now: float) -> None:
         """Leave the job until someone asks again, and report the loss."""
         self._note_failure(job, None, reason)

@@ -84,9 +84,26 @@ def posts_of_thread(archive: Archive, thread_id: int) -> list[HeldPost]:
     return _held(archive, "thread_id = ?", thread_id)
 
 
-def posts_of_preview(archive: Archive, hop: Hop, lowest: int) -> list[HeldPost]:
-    """Return the opening post, and the replies from a number on."""
-    return _held(archive, "thread_id = ? AND (number = ? OR number >= ?)", hop.thread_id, hop.number, lowest)
+def posts_around(archive: Archive, hop: Hop, numbers: Sequence[int], since: int | None) -> list[HeldPost]:
+    """Return the thread's opening post, its posts with these numbers, and all from a time on. No other is read."""
+    where = """+thread_id = ?1 AND id IN (
+        SELECT id FROM posts WHERE thread_id = ?1 AND time >= ?2
+        UNION ALL SELECT p.id FROM json_each(?4) CROSS JOIN posts p ON (first_board_id, first_number) = (?3, value)
+        UNION ALL SELECT post_id FROM json_each(?4) CROSS JOIN stops ON (board_id, number) = (?3, value)
+        UNION ALL SELECT opener_id FROM threads WHERE id = ?1)"""
+    return _held(archive, where, hop.thread_id, since, hop.board_id, to_json([hop.number, *numbers]))
+
+
+def last_rolled_off(archive: Archive, thread_id: int) -> int | None:
+    """Return the time of the newest reply that has rolled off a cyclic thread."""
+    sql = "SELECT time FROM posts WHERE thread_id = ? AND fate = 'rolled off' ORDER BY time DESC LIMIT 1"
+    time: int | None = archive.value(sql, thread_id)
+    return time
+
+
+def highest_number(archive: Archive, hop: Hop) -> int:
+    sql = "SELECT max(number) FROM posts WHERE thread_id = ? AND hop_id = ?"
+    return archive.value(sql, hop.thread_id, hop.id) or hop.number
 
 
 def subject_and_text(archive: Archive, id: int | None) -> tuple[str | None, str | None]:

@@ -215,18 +215,26 @@ def touch_thread(archive: Archive, id: int) -> None:
     archive.update("threads", id, change=_next_change(archive))
 
 
-def refresh_thread(archive: Archive, id: int) -> None:
-    """Derive again all that follows from the thread's route and posts."""
+def refresh_thread(archive: Archive, id: int, added: int | None = None) -> None:
+    """Derive again all that follows from the thread's route and posts.
+
+    If no post has come or gone but `added` new ones, say so, and a long thread is not counted again.
+    """
     thread = load_thread(archive, id)
     first = thread.hops[0]
-    count, newest, earliest = archive.all("SELECT count(*), max(time), min(time) FROM posts WHERE thread_id = ?", id)[0]
+    count, newest, earliest = archive.all(
+        """SELECT iif(?2 IS NULL, (SELECT count(*) FROM posts WHERE thread_id = ?1), post_count + ?2),
+            (SELECT max(time) FROM posts WHERE thread_id = ?1), (SELECT min(time) FROM posts WHERE thread_id = ?1)
+        FROM threads WHERE id = ?1""",
+        *(id, added),
+    )[0]
     opener_id = archive.value(
         """SELECT id FROM posts WHERE thread_id = ?1 AND hop_id = ?2 AND number = ?3 AND NOT sub_number
-        UNION ALL SELECT post_id FROM stops WHERE board_id = ?4 AND hop_id = ?2 AND number = ?3""",
+        UNION ALL SELECT post_id FROM stops WHERE board_id = ?4 AND hop_id = ?2 AND number = ?3 LIMIT 1""",
         *(id, first.id, first.number, first.board_id),
     )
     ts = first.ts or min(thread.ts, earliest or thread.ts)
-    opener_id = opener_id or archive.value("SELECT id FROM posts WHERE thread_id = ? ORDER BY time, number", id)
+    opener_id = opener_id or archive.value("SELECT id FROM posts WHERE thread_id = ? ORDER BY time, number LIMIT 1", id)
     opener = archive.one("SELECT subject, archives FROM posts WHERE id = ?", opener_id)
     subject, archives = opener or (None, thread.archives)
     uri = ChanURI(

@@ -1,6 +1,7 @@
 """The archive works with the oldest SQLite that we name, and with other programs."""
 
 import re
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import storage
 from config import load
 from storage.database import Archive
-from storage.errors import ConstraintError
+from storage.errors import ArchiveError, ConstraintError
 
 NEWER_THAN_3_37 = re.compile(
     r"->>|unixepoch\(|IS (NOT )?DISTINCT|(RIGHT|FULL)( OUTER)? JOIN|jsonb|octet_length|concat_ws|unhex\("
@@ -33,3 +34,9 @@ def test_every_foreign_key_names_its_column_as_datasette_needs(config):
         assert archive.value("PRAGMA integrity_check") == "ok"
         with pytest.raises(ConstraintError):
             archive.run("INSERT INTO listings (board_id) VALUES (1)")
+
+
+def test_an_older_sqlite_is_refused_by_name(config, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 36, 0))
+    with pytest.raises(ArchiveError, match=r"SQLite 3\.37"):
+        Archive.write(config)

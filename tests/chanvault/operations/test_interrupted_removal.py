@@ -1,8 +1,13 @@
 """Takedowns that are interrupted, or run beside other work."""
 
+import threading
+import time
+
 import pytest
 
 from chanvault.operations import remove
+from storage.database import Archive
+from storage.takedowns import scrub
 
 
 def holds(folder, word):
@@ -32,3 +37,17 @@ def test_a_backup_takes_no_bytes_of_a_killed_takedown(filled, monkeypatch, tmp_p
     kill_at(filled, monkeypatch, "scrub")
     assert filled.cli("backup", tmp_path / "copy").exit_code == 0
     assert holds(filled.folder, "marmalade10") and not holds(tmp_path / "copy", "marmalade10")
+
+
+def test_another_process_at_its_checkpoint_is_not_taken_for_a_reader(filled):
+    filled.archive.state.unscrubbed_log.set(1)
+    with Archive.write(filled.archive.config) as writer, Archive.write(filled.archive.config) as other:
+        writer.run("BEGIN IMMEDIATE")  # keeps the other's checkpoint waiting, with the checkpoint lock held
+        threads = [threading.Thread(target=other.empty_log, args=[5]), threading.Timer(0.4, writer.connection.commit)]
+        for thread in threads:
+            thread.start()
+        time.sleep(0.1)
+        is_scrubbed = scrub(filled.archive)
+        for thread in threads:
+            thread.join()
+    assert is_scrubbed
