@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -15,7 +16,7 @@ from spiders.fields import Fields, Json, as_flag, as_integer, as_text
 from spiders.parsing import absolute_urls, segment
 
 SPOILER_SIZE = (128, 128)  # of the stock placeholder, which is the only sign of a spoiler
-_FILE_KEYS = ("tim", "filename", "ext", "fsize", "md5", "w", "h", "tn_w", "tn_h", "spoiler", "fpath")
+_FILE_KEYS = ("tim", "filename", "ext", "fsize", "md5", "w", "h", "tn_w", "tn_h", "spoiler", "fpath", "thumb")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".avif", ".jxl")
 _VIDEOS = (".webm", ".mp4")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
@@ -90,9 +91,12 @@ def _file(supplier: Supplier, board: str, fields: Fields) -> File:
     stem, md5, width, height = fields.text("filename"), fields.md5("md5"), fields.integer("w"), fields.integer("h")
     placeholder = bool(width) and (raw.get("tn_w"), raw.get("tn_h")) == SPOILER_SIZE != (width, height)
     could_be_own_thumb = width == height and (width or 0) > SPOILER_SIZE[0]
-    marked = fields.flag("spoiler")
+    thumb = as_text(raw.get("thumb"))  # some forks send the thumbnail's name, or "spoiler" or "file" if it has none
+    marked = fields.flag("spoiler") or thumb == "spoiler"
     places = locations(supplier, board, str(tim).removesuffix(ext), as_flag(raw.get("fpath"))) if tim and ext else []
     thumb_exts = [] if marked or (placeholder and not could_be_own_thumb) else thumb_extensions(supplier, ext)
+    if thumb and not marked:
+        thumb_exts = [segment(end)] if (end := PurePosixPath(thumb).suffix) else []
     return File(
         key=md5,
         name=stem and stem + ext,

@@ -37,6 +37,7 @@ class SnapshotJob:
 
     def __post_init__(self, options: Options) -> None:
         self.origin = options.require_supplier(self._chain[0])
+        options.registry.check_owner(self.site, self.snapshot.board)
 
     @property
     def size(self) -> int:

@@ -36,6 +36,9 @@ def test_a_thread():
         ({"ext": ".webm"}, "png", ["jpg", "png"]),
         ({"ext": ".png", "w": 128, "h": 128, "tn_w": 128, "tn_h": 128}, "png", ["png"]),
         ({"ext": ".png", "spoiler": 1}, None, []),
+        ({"ext": ".png", "thumb": "5.avif"}, "png", ["avif"]),
+        ({"ext": ".png", "thumb": "spoiler"}, None, []),
+        ({"ext": ".png", "thumb": "file"}, None, []),
     ],
 )
 def test_thumbnails(file, thumb_ext, endings):

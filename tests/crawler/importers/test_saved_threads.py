@@ -93,3 +93,9 @@ def test_a_thread_past_the_limit_names_it(vault, tmp_path, monkeypatch, indent):
     monkeypatch.setattr("crawler.importers.json_values.MAX_RECORD", 100)
     text = json.dumps({"posts": [{"no": 5, "time": T, "com": "a" * 600_000}]}, indent=indent)
     assert "is longer than" in vault.run("import", lay(tmp_path, {"5.json": text.encode()}) / "5.json", status=1).stderr
+
+
+def test_a_board_that_may_be_an_archives_own_is_not_taken_for_the_origins(vault, tmp_path):
+    saved = lay(tmp_path / "saved", {"5.json": OTHER_ENGINES["foolfuuka"]})
+    result = vault.run("import", saved, "--supplier", "desu", "--board", "meta", status=1)
+    assert "`own_boards`" in result.stderr and vault.records() == []
