@@ -55,9 +55,6 @@ class State:
         self.watched_boards = StoredValue[list[int]](  # the ids of the boards that are watched continuously
             database, "watched", orjson.loads, lambda ids: orjson.dumps(ids).decode()
         )
-        self.open_withdrawals = StoredValue[list[str]](  # the withdrawn tags whose copies here may not be erased
-            database, "open_withdrawals", orjson.loads, lambda tags: orjson.dumps(tags).decode()
-        )
         self.search_rule = StoredValue[int](database, "search_rule")  # the word rule that built the search index
         self.last_post_id = StoredValue[int](database, "last_post_id")  # noted before posts are deleted
         self.bucket = StoredValue[str](database, "bucket")  # the s3:// address of the blobs

@@ -6,6 +6,7 @@ import click
 
 from chanvault.context import Context
 from chanvault.options import LABEL
+from chanvault.options.selection import query_option
 from chanvault.output import say
 
 
@@ -20,14 +21,17 @@ def command() -> None:
 
 @command.command()
 @click.argument("label", type=LABEL)
-@click.argument("names", metavar="THREAD...", nargs=-1, required=True)
+@click.argument("names", metavar="[THREAD]...", nargs=-1)
+@query_option
 @click.pass_obj
-def add(context: Context, label: str, names: tuple[str, ...]) -> None:
-    """Put a label on threads."""
+def add(context: Context, label: str, names: tuple[str, ...], query: str | None) -> None:
+    """Put a label on threads: those that are named, and those with a post that --query finds."""
     from chanvault.operations import labels
 
+    if not names and query is None:
+        raise click.UsageError("name the threads to label, or give --query")
     with context.write(create=False) as archive:
-        labels.add(archive, label, names)
+        labels.add(archive, label, names, query)
 
 
 @command.command()

@@ -2,52 +2,70 @@
 
 from __future__ import annotations
 
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from chanvault.context import Context
 from chanvault.errors import Failure
-from chanvault.output import say
+from chanvault.options.takedowns import NamesCommand, takedown_options
+from chanvault.output import counted, say
+
+if TYPE_CHECKING:
+    from chanvault.operations.name_lists import Line
 
 
-@click.command()
-@click.argument("name", metavar="URI|HASH", required=False)
+@click.command(cls=NamesCommand)
+@click.argument("name", metavar="[NAME]", required=False)
+@takedown_options
+@click.option(
+    "--whole-threads", is_flag=True, help="In a list, erase a named thread whole, and not only its opening post."
+)
 @click.option("--hashes", type=click.File("rb"), help="A list of MD5 or SHA-256 hashes to block, one a line.")
-@click.option("--reason", help="A note for your own records; it is never published.")
 @click.option("-y", "--yes", is_flag=True, help="Don't ask first.")
 @click.option("--vacuum", is_flag=True, help="Rebuild the database file afterwards, however large it is.")
 @click.pass_obj
 def command(
-    context: Context, name: str | None, hashes: BinaryIO | None, reason: str | None, yes: bool, vacuum: bool
-) -> None:
+    context: Context, name: str | None, listed: list[Line] | None, reason: str | None, with_files: bool, dry_run: bool,
+    whole_threads: bool, hashes: BinaryIO | None, yes: bool, vacuum: bool,
+) -> None:  # fmt: skip
     """Erase a thread, a post or a file, and leave a tombstone.
 
-    Name it as for `resolve`, or a file by its MD5 or SHA-256. Mirrors erase it at their next pull, and nothing brings
-    it back.
+    Name it as for `resolve`, or a file by its address, its site's name for it or its hash. Mirrors erase it at their
+    next pull, and nothing brings it back: `hide` is the takedown that can be undone.
     """
-    if (name and hashes) or not (name or hashes or vacuum):
-        raise click.UsageError("name one thread, post or hash, or give --hashes FILE")
+    if (name and hashes) or not (name or listed or hashes or vacuum):
+        raise click.UsageError("name one thread, post or file, or give -i FILE or --hashes FILE")
 
     from chanvault.operations import remove
     from chanvault.operations.block_lists import hashes_in
-    from chanvault.output.removal import describe_removal
+    from chanvault.operations.takedown_subjects import Subject, is_hash, preview
+    from chanvault.output.removal import report_problems, say_leftovers, say_reach
 
-    subject = hashes_in(hashes.read()) if hashes else remove.subject_of(name or "")
-    with context.write(create=isinstance(subject, list)) as archive:  # hashes can be blocked before the first capture
-        if remove.finish_interrupted(archive):
+    subjects = [Subject("file", hash) for hash in hashes_in(hashes.read())] if hashes else []
+    can_start_archive = bool(hashes or is_hash(name or "")) and not dry_run  # hashes can be blocked before any capture
+    with context.write(create=can_start_archive) as archive:
+        if not dry_run and remove.finish_interrupted(archive):
             say("Finished the removal that was interrupted.")
-        if subject and (preview := remove.preview(archive, subject)):
-            for line in describe_removal(preview):
-                say(line)
-            if not yes and not _confirmed():
-                raise Failure("nothing was removed; give --yes to go on without being asked")
-            remove.remove(archive, subject, reason)
-            say("Removed. Export the static site again, and replace any backups that hold it.")
-        elif subject:
+        (from_list, problems), narrowed = remove.read_list(archive, listed or (), whole_threads)
+        subjects = list(dict.fromkeys([*subjects, *([remove.removable(archive, name)] if name else []), *from_list]))
+        if narrowed:
+            say(
+                f"The list names {counted(narrowed, 'thread')}: only opening posts go, unless you give --whole-threads."
+            )
+        if subjects and not (reach := preview(archive, subjects, with_files)).plan.is_empty:
+            say_reach("This would erase:" if dry_run else "This will erase:", reach, erases=True)
+            if not dry_run:
+                if not yes and not _confirmed():
+                    raise Failure("nothing was removed; give --yes to go on without being asked")
+                remove.remove(archive, subjects, reason, with_files)
+                say("Removed.")
+            say_leftovers(reach)
+        elif subjects:
             say("Already removed.")
-        if not remove.clear_erased_bytes(archive, vacuum):
+        if not dry_run and not remove.clear_erased_bytes(archive, vacuum):
             say("Stray bytes may remain in a database this large, until `chanvault remove --vacuum`.")
+    report_problems(problems)
 
 
 def _confirmed() -> bool:

@@ -8,16 +8,20 @@ from typing import Any
 from chancore import TagURI
 from chanvault.errors import BadUsage, Failure
 from chanvault.operations.names import any_name, existing_label, thread_or_post_name
+from chanvault.operations.selection import select
 from config.hints import did_you_mean
 from storage.database import Archive
 from storage.federation import Labels
-from storage.read import authority_of, find_name
+from storage.read import authority_of, find_name, thread_ids
 from storage.write import label_thread
 
 
-def add(archive: Archive, label: str, names: Sequence[str]) -> None:
+def add(archive: Archive, label: str, names: Sequence[str], query: str | None = None) -> None:
+    found = [] if query is None else list(thread_ids(archive, select(archive.config, archive, query=query)))
+    if not (names or found):
+        raise Failure("no post matches, so no label was changed")
     with archive.transaction():
-        for thread_id in _thread_ids(archive, names):
+        for thread_id in (*_thread_ids(archive, names), *found):
             label_thread(archive, thread_id, [label])
 
 

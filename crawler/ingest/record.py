@@ -14,7 +14,7 @@ from crawler.ingest.validate import bare_post, parse_id, parse_uri, supplier_of,
 from storage.database import Archive
 from storage.federation import erase_withdrawn
 from storage.rows import Hop, Thread, get_board, load_thread
-from storage.takedowns import delete_unused_blobs, discard_posts, enforce_removals, erase_thread
+from storage.takedowns import delete_unused_blobs, discard_posts, enforce_removals, erase_thread, keep_hidden
 from storage.write import (
     create_thread,
     get_post,
@@ -64,6 +64,8 @@ def restore(
         restored = _Restoration(archive, locator, record, now, bool(authority) and not only_add, mirrored_from).run()
         if authority:
             erase_withdrawn(archive, record, authority, now)
+        if not mirrored_from:  # a peer has no say in what the operator hides
+            keep_hidden(archive, record, restored.thread_id, restored.post_ids, now)
         return restored
 
 

@@ -14,7 +14,8 @@ from crawler.jobs.context import Site
 from crawler.schedule import planner
 from crawler.schedule.track_state import Followed, Ignored, NeedsVisit, widest
 from storage.queue import MediaJobs, Reason, Track
-from storage.rows import Thread, get_thread, load_thread
+from storage.rows import Thread, find_board, get_thread, load_thread
+from storage.stats import note_picked
 from storage.write import label_thread, posts_of_thread, remember_supplier, set_thread_state
 
 log = logging.getLogger(__name__)
@@ -29,11 +30,19 @@ def store(site: Site, track: Track, snapshot: Snapshot, now: float, modified: fl
     )
     if chain and stored.added:
         remember_supplier(site.archive, site.supplier)
+    if stored.added and not _takes_whole_board(site, origin, snapshot.board):
+        note_picked(site.archive, stored.added_ids)
     label_thread(site.archive, stored.thread_id, track.options.labels)
     wanted_files.queue_files(site, track, snapshot, stored.post_ids, now)
     losses.note_snapshot(site.archive, site.supplier, snapshot, now)
     site.crawl.tally["posts"] += stored.added
     return stored
+
+
+def _takes_whole_board(site: Site, origin: str, name: str) -> bool:
+    board = find_board(site.archive, origin, name)
+    watches = site.scope.boards.get(board.id, ()) if board else ()
+    return any(not (watch.include or watch.exclude) for watch in watches)
 
 
 def check_for_moves(site: Site, stored: Stored, now: float) -> None:

@@ -51,6 +51,7 @@ class _Page(BaseModel):
     threads: list[Any]  # checked one by one, so that a bad one doesn't hold up the rest
     tombstones: list[_Tombstone] = []
     too_large: list[str] = []
+    restored: dict[str, float] = {}
     cursor: str
     more: bool
 
@@ -131,7 +132,7 @@ class _Pull:
                     peer.take_tombstone(TagURI.parse(tombstone.tag), tombstone.file)
             for data in page.threads:
                 with self._skipping_if_invalid(data.get("uri") if isinstance(data, dict) else data):
-                    self._store_thread(peer, validate_record(data))
+                    self._store_thread(peer, validate_record(data), page.restored)
             for uri in page.too_large:
                 self._report(f"left out {uri!r:.200}: its record is past the limit of {MAX_RECORD_SIZE:,} bytes")
             PeerState(self.archive, self.mirror.domain).save_cursor(page.cursor, self.mirror.media)
@@ -180,9 +181,9 @@ class _Pull:
             raise PeerError("refused, since it says that it is this archive")
         return page
 
-    def _store_thread(self, peer: Peer, record: ThreadRecord) -> None:
+    def _store_thread(self, peer: Peer, record: ThreadRecord, restored: dict[str, float]) -> None:
         with self.archive.transaction():
-            if not peer.take_thread(record):
+            if not peer.take_thread(record, restored.get(record.get("tag", ""))):
                 return
             PeerState(self.archive, peer.domain).queue_files(files.wanted(record, self.mirror.media))
         self.threads += 1

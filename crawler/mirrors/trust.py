@@ -12,7 +12,15 @@ from chancore import ChanURI, MessageId, TagURI, ThreadRecord, supplier_id_for
 from crawler.ingest.record import restore
 from crawler.ingest.record_route import RecordLocator, route_of
 from storage.database import Archive
-from storage.federation import copy_sources, discard_copy, erase_copy, withdraw
+from storage.federation import (
+    awaits_restoration,
+    copy_sources,
+    discard_copy,
+    erase_copy,
+    forget_withdrawals,
+    note_restoration,
+    withdraw,
+)
 from storage.read import authority_of, find_message, find_tag
 from storage.rows import hops_at
 from storage.takedowns import delete_unused_blobs
@@ -27,22 +35,38 @@ class Peer:
     domain: str  # whom the operator trusts it to be
     now: float
 
-    def take_thread(self, record: ThreadRecord) -> bool:
-        """Store a validated record, unless this peer has no say in it."""
+    def take_thread(self, record: ThreadRecord, restored_at: float | None = None) -> bool:
+        """Store a validated record, unless this peer has no say in it.
+
+        `restored_at` is when the peer last showed again something in the thread that it had hidden.
+        """
         tag = self._checked_tag(record)
         if not (authority := authority_of(self.archive, tag)) or self._came_through_us(record):
             return False
-        others = [id for id, source in self._touched(record, tag).items() if source != self.domain]
+        touched = self._touched(record, tag)
+        others = [id for id, source in touched.items() if source != self.domain]
         if others and not self.issued(tag):
             return False
+        if restored_at is not None:
+            others += self._make_way_for_restoration(record, tag, restored_at, touched.keys() - others)
         dropped = [discard_copy(self.archive, id) for id in others]  # the original replaces a relay's account
 
         copy = _passed_on(record, supplier_id_for(self.domain))
         id = restore(self.archive, copy, self.now, authority=authority, mirrored_from=self.domain).thread_id
+        if restored_at is not None:
+            note_restoration(self.archive, id, restored_at)
         for labels, blobs in dropped:
             label_thread(self.archive, id, labels)
             delete_unused_blobs(self.archive, blobs)
         return True
+
+    def _make_way_for_restoration(self, record: ThreadRecord, tag: TagURI, time: float, held: set[int]) -> list[int]:
+        """Return the copy to discard, if its tombstones would keep out what the record shows again."""
+        if self.issued(tag):
+            forget_withdrawals(self.archive, record, tag.authority)
+        found = find_tag(self.archive, tag)
+        is_stale = found and found.thread_id in held and awaits_restoration(self.archive, found.thread_id, time)
+        return [found.thread_id] if found and is_stale else []
 
     def take_tombstone(self, tag: TagURI, file: str | None) -> None:
         """With `file`, only that attachment of the post is removed."""

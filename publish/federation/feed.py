@@ -43,6 +43,7 @@ def page(request: Request, pages: Pages) -> Response:
             "tombstones": changes.tombstones,
             "threads": changes.threads,
             "too_large": changes.too_large,
+            "restored": changes.restored,
             "cursor": f"{changes.position}.{checksum}",
             "more": changes.more,
         }

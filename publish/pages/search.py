@@ -14,6 +14,7 @@ from publish.pages.comments import within_text
 from publish.pages.links import Link
 from publish.pages.posts import PostView, view_post
 from publish.pages.render import Page, render
+from publish.pages.search_chart import search_chart
 from publish.pages.search_form import CHOICES, TEXT_FIELDS, SearchForm
 from publish.pages.site import Pages
 from storage.read import PostSearch, ThreadSummary
@@ -63,6 +64,8 @@ def not_searched(form: SearchForm) -> Searched:
 
 def search_page(pages: Pages, searched: Searched, notice: Notice | None = None, status: int = 200) -> Page:
     context = results_context(pages, searched)
+    if searched.search and searched.results.hits and not searched.form.before:
+        context["chart"] = search_chart(searched.search)
     named = shown_hits(pages, notice.hits if notice else ())
     context["sources"] = pages.sources(summary.board for summary, _ in (*named, *context["hits"]))
     held = (f"{board.supplier}/{board.name}" for board in pages.lists.boards())

@@ -40,6 +40,7 @@ def routes() -> list[BaseRoute]:
         Route("/search", search.results_page),
         Route("/search.json", search.results_page),
         Route("/search.atom", search.feed),
+        Route("/search.csv", search.as_csv),
         Route("/resolve", names.resolve),
         Route("/metrics", _metrics),
         Route("/assets/{name}", files.asset),

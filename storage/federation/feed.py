@@ -10,6 +10,7 @@ import orjson
 from chancore import MessageId, PostRecord, TagURI, ThreadRecord
 from chancore.limits import FEED_PAGE_SIZE, MAX_RECORD_SIZE
 from storage.database import Archive, to_json
+from storage.federation.restorations import restored_at
 from storage.media import Blob
 from storage.read.records import Reader
 from storage.rows import Board, all_boards
@@ -29,6 +30,7 @@ class FeedPage(NamedTuple):
     position: int
     more: bool
     too_large: list[str]  # the URIs of threads that were left out, since no mirror could read their records
+    restored: dict[str, float]  # by a thread's tag, when something hidden in it was last shown again
 
 
 def offered_boards(archive: Archive) -> list[Board]:
@@ -54,11 +56,12 @@ def feed_page(reader: Reader, after: int, limit: int) -> FeedPage:
     records: list[ThreadRecord] = []
     tombstones: list[Tombstone] = []
     too_large: list[str] = []
+    restored: dict[str, float] = {}
     written = 0  # bytes
     with_tombstones, size = reader.visibility.threads_with_tombstones([row["id"] for row in rows]), 0
     for position, id, authority, stood_on_offer in rows:
         if len(records) >= limit or size + len(tombstones) >= POSTS_PER_PAGE or written >= FEED_PAGE_SIZE:
-            return FeedPage(records, tombstones, after, True, too_large)
+            return FeedPage(records, tombstones, after, True, too_large, restored)
         after = position
         if stood_on_offer and (record := reader.thread(id)) and "tag" in record:
             _drop_unoffered_posts(record, {board.name for board in offered if board.supplier == record["suppliers"][0]})
@@ -67,12 +70,14 @@ def feed_page(reader: Reader, after: int, limit: int) -> FeedPage:
             written += (length := len(orjson.dumps(record)))
             if length < MAX_RECORD_SIZE:
                 records.append(record)
+                if time := restored_at(archive, id):
+                    restored[record["tag"]] = time
             else:
                 too_large.append(record["uri"])
             size += len(record["posts"])
         if id in with_tombstones and (issuer := authority or archive.authority):
             tombstones += _tombstones(reader, id, issuer)
-    return FeedPage(records, tombstones, after, len(rows) == SCANNED, too_large)
+    return FeedPage(records, tombstones, after, len(rows) == SCANNED, too_large, restored)
 
 
 def _drop_unoffered_posts(record: ThreadRecord, offered: set[str]) -> None:

@@ -63,12 +63,16 @@ class PostPlace(NamedTuple):
 class ThreadLists:
     """Lists and counts of the whole archive's threads and posts. Make a new one for each request."""
 
-    _threads, _posts, _activity = "threads", "posts", "activity"
+    _threads, _posts = "threads", "posts"
 
     def __init__(self, archive: Archive) -> None:
         self.archive, self.reader = archive, Reader(archive)
         self._shown = self.reader.visibility
         self._board = cache(partial(get_board, archive))
+
+    @property
+    def _activity(self) -> str:
+        return self._shown.activity()
 
     def includes_thread(self, thread_id: int) -> bool:
         return bool(self.archive.value(f"SELECT 1 FROM {self._threads} WHERE id = ?", thread_id))
@@ -99,7 +103,8 @@ class ThreadLists:
         return True
 
     def all_boards(self) -> list[Board]:
-        return all_boards(self.archive)
+        """Every board that is not hidden."""
+        return [board for board in all_boards(self.archive) if board.id not in self._shown.hidden_board_ids]
 
     @cached_property
     def _duplicate_authorities(self) -> set[str]:
@@ -118,8 +123,9 @@ class ThreadLists:
     def boards(self) -> list[Board]:
         """Return the boards that have a thread or a post."""
         used = self.archive.column(
-            f"""SELECT id FROM boards b WHERE EXISTS (SELECT 1 FROM {self._threads} WHERE board_id = b.id)
-            OR EXISTS (SELECT 1 FROM {self._activity} WHERE board_id = b.id AND posts)
+            f"""SELECT id FROM boards b WHERE {self._shown.board("b.id")} AND (
+                EXISTS (SELECT 1 FROM {self._threads} WHERE board_id = b.id)
+                OR EXISTS (SELECT 1 FROM {self._activity} WHERE board_id = b.id AND posts))
             ORDER BY supplier, name, authority"""
         )
         return [self._board(id) for id in used]
@@ -177,7 +183,8 @@ class ThreadLists:
     def summaries(self, thread_ids: Sequence[int]) -> list[ThreadSummary]:
         thread_shown, opener_shown = self._shown.thread("t"), self._shown.post("p")
         rows = self.archive.all(
-            f"""SELECT t.id, t.board_id, iif({thread_shown}, t.state, 'removed') AS state, t.post_count,
+            f"""SELECT t.id, t.board_id, iif({thread_shown}, t.state, 'removed') AS state,
+                {self._shown.post_count("t")} AS post_count,
                 t.opener_id, t.mirrored_from, t.subject, p.text, p.html, {thread_shown} AND {opener_shown} AS shown,
                 p.first_board_id, p.first_number, p.sub_number, p.time, p.archives,
                 (SELECT number FROM hops WHERE thread_id = t.id ORDER BY position DESC) AS number

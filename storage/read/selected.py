@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
 from hashlib import blake2b
 from itertools import count, islice
 from typing import NamedTuple
 
 from chancore import ThreadRecord
 from storage.database import Archive, to_json
-from storage.read.lookup import message_id_of
 from storage.read.post_search import PostSearch
 from storage.read.records import Reader
 from storage.read.selection import Selection, thread_condition
 from storage.read.visibility import Visibility
-from storage.rows import get_board
 from storage.search.query import Period, period_of
 
 BATCH = 1000
@@ -40,7 +37,6 @@ class Selected:
     def __init__(self, archive: Archive, selection: Selection) -> None:
         self.archive, self.selection = archive, selection
         self._shown = Visibility(archive, include_hidden=selection.include_hidden)
-        self._board = cache(partial(get_board, archive))
         self._where, self._parameters = thread_condition(archive, selection)
         self._matches = f"matches_{next(_table_numbers)}" if selection.takes_posts else None
         if self._matches:
@@ -105,18 +101,14 @@ class Selected:
     def _record(self, reader: Reader, id: int) -> ThreadRecord | None:
         if not self._matches:
             return reader.thread(id)
-        rows = self.archive.all(
-            f"""SELECT first_board_id, first_number, sub_number, time, archives
-            FROM {self._matches} m CROSS JOIN posts p ON p.id = m.post_id WHERE m.thread_id = ?""",
-            id,
-        )
-        matched = {message_id_of(self._board(board_id), *rest) for board_id, *rest in rows}
+        post_ids = self.archive.column(f"SELECT post_id FROM {self._matches} WHERE thread_id = ?", id)
+        matches = reader.thread(id, only=post_ids)
+        if not (matches and self.selection.whole_threads):
+            return matches
         if record := reader.thread(id):
-            if self.selection.whole_threads:
-                for post in record["posts"]:
-                    post["matched"] = post["message_id"] in matched
-            else:
-                record["posts"] = [post for post in record["posts"] if post["message_id"] in matched]
+            matched = {post["message_id"] for post in matches["posts"]}
+            for post in record["posts"]:
+                post["matched"] = post["message_id"] in matched
         return record
 
     def _thread_batches(self, matching: bool) -> Iterator[list[int]]:

@@ -26,7 +26,11 @@ class SelectedThreadLists(ThreadLists):
     It is held in temporary tables, which lie on disk and need no right to write to the archive.
     """
 
-    _threads, _posts, _activity = "selected_threads", "selected_posts", "selected_activity"
+    _threads, _posts = "selected_threads", "selected_posts"
+
+    @property
+    def _activity(self) -> str:
+        return "selected_activity"
 
     def __init__(
         self, archive: Archive, selection: Selection, has_blob: Callable[[str], bool] = lambda _: False

@@ -1,4 +1,4 @@
-"""Erasing posts and files, and keeping them from being stored again."""
+"""Hiding posts and files, erasing them, and keeping them from being stored again."""
 
 from storage.takedowns.erase import (
     delete_unused_blobs,
@@ -12,6 +12,17 @@ from storage.takedowns.erase import (
     scrub_or_warn,
     scrub_warning,
 )
+from storage.takedowns.hiding import (
+    hide_board,
+    hide_files,
+    hide_posts,
+    keep_hidden,
+    unhide_board,
+    unhide_files,
+    unhide_posts,
+)
+from storage.takedowns.leftovers import Leftovers, find_leftovers, hashes_of_attachments
+from storage.takedowns.log import Kind, Takedown, log_takedown, logged_takedowns
 from storage.takedowns.removals import (
     RemovalPlan,
     apply_removal,
@@ -23,7 +34,10 @@ from storage.takedowns.removals import (
 from storage.takedowns.remover import removed_by
 
 __all__ = [
+    "Kind",
+    "Leftovers",
     "RemovalPlan",
+    "Takedown",
     "apply_removal",
     "delete_unused_blobs",
     "discard_posts",
@@ -32,6 +46,14 @@ __all__ = [
     "erase_post",
     "erase_posts",
     "erase_thread",
+    "find_leftovers",
+    "hashes_of_attachments",
+    "hide_board",
+    "hide_files",
+    "hide_posts",
+    "keep_hidden",
+    "log_takedown",
+    "logged_takedowns",
     "plan_hash_removal",
     "plan_removal",
     "post_copies",
@@ -40,4 +62,7 @@ __all__ = [
     "scrub",
     "scrub_or_warn",
     "scrub_warning",
+    "unhide_board",
+    "unhide_files",
+    "unhide_posts",
 ]

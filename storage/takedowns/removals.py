@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from itertools import chain
 
 from storage.database import Archive, to_json
 from storage.read.lookup import Found
 from storage.takedowns import erase
 from storage.takedowns.erase import LISTED, delete_unused_blobs, erase_files, erase_posts, erase_thread
-
-
-def _places(posts: str) -> str:
-    """Every place where the posts `p` that meet this condition have stood."""
-    return f"""
-        SELECT p.id, b.supplier, b.name AS board, p.first_number AS number, p.sub_number, p.time
-        FROM posts p JOIN boards b ON b.id = p.first_board_id WHERE {posts}
-        UNION SELECT p.id, b.supplier, b.name, s.number, p.sub_number, s.time
-        FROM posts p JOIN stops s ON s.post_id = p.id JOIN boards b ON b.id = s.board_id WHERE {posts}"""
+from storage.write.withheld import places_of_posts
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +23,20 @@ class RemovalPlan:
     blobs: Sequence[str] = ()  # the stored files and thumbnails that nothing else uses
     hashes: Sequence[str] = ()  # to be blocked
 
+    @classmethod
+    def joined(cls, plans: Sequence[RemovalPlan]) -> RemovalPlan:
+        parts = ((getattr(plan, part.name) for plan in plans) for part in fields(cls))
+        return cls(*(list(dict.fromkeys(chain.from_iterable(part))) for part in parts))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.threads or self.posts or self.files or self.blobs or self.hashes)
+
 
 def post_copies(archive: Archive, post_ids: Sequence[int]) -> list[int]:
     """These posts, and the same posts as other archives captured them."""
     return archive.column(
-        f"""WITH place AS ({_places(f"p.id IN {LISTED}")}),
+        f"""WITH place AS ({places_of_posts(f"p.id IN {LISTED}")}),
         here AS (SELECT b.id AS board_id, a.* FROM place a JOIN boards b ON (b.supplier, b.name) = (a.supplier, board))
         SELECT p.id FROM here h CROSS JOIN posts p
         ON (first_board_id, first_number, p.sub_number, p.time) = (board_id, h.number, h.sub_number, h.time)
@@ -45,7 +47,7 @@ def post_copies(archive: Archive, post_ids: Sequence[int]) -> list[int]:
 
 
 def plan_removal(archive: Archive, found: Found, whole_thread: bool) -> RemovalPlan:
-    thread_ids = _thread_copies(archive, found.thread_id) if whole_thread else []
+    thread_ids = thread_copies(archive, found.thread_id) if whole_thread else []
     named = _posts_of(archive, thread_ids) if whole_thread else [found.post_id or 0]
     post_ids = archive.column(
         f"SELECT id FROM posts WHERE id IN {LISTED} AND fate IS NOT 'removed'", to_json(post_copies(archive, named))
@@ -57,7 +59,7 @@ def plan_removal(archive: Archive, found: Found, whole_thread: bool) -> RemovalP
     return RemovalPlan(standing, post_ids, file_ids, _unshared(archive, file_ids))
 
 
-def _thread_copies(archive: Archive, thread_id: int) -> list[int]:
+def thread_copies(archive: Archive, thread_id: int) -> list[int]:
     """The thread, and those that other archives opened with the same post."""
     openers = post_copies(archive, archive.column("SELECT opener_id FROM threads WHERE id = ?", thread_id))
     return archive.column(
@@ -117,7 +119,7 @@ def apply_removal(archive: Archive, plan: RemovalPlan, reason: str | None, now: 
         for post_ids, with_thread in ((plan.posts, False), (openers, True)):
             archive.run(
                 f"""INSERT OR REPLACE INTO removals SELECT supplier, board, number, sub_number, time, ?2, ?3, ?4
-                FROM ({_places(f"p.id IN {LISTED}")})""",
+                FROM ({places_of_posts(f"p.id IN {LISTED}")})""",
                 *(to_json(post_ids), with_thread, reason, now),
             )
         erase_posts(archive, plan.posts, now)
@@ -132,7 +134,7 @@ def enforce_removals(archive: Archive, thread_id: int, now: float) -> None:
     if not archive.value("SELECT 1 FROM removals"):
         return
     removed = archive.all(
-        f"""SELECT id, with_thread FROM ({_places("p.thread_id = ?1")})
+        f"""SELECT id, with_thread FROM ({places_of_posts("p.thread_id = ?1")})
         CROSS JOIN removals USING (supplier, board, number, sub_number, time)""",
         thread_id,
     )

@@ -7,6 +7,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import quote, unquote, urlencode, urljoin, urlsplit
 
 import duckdb
@@ -15,19 +16,24 @@ from parsel import Selector
 from starlette.routing import Match
 from starlette.testclient import TestClient
 
+from chancore import TagURI
 from chancore.names import BoardTarget
 from chanvault.operations.export import export
+from chanvault.operations.hide import hide
+from chanvault.operations.takedown_subjects import subjects_of
 from config.exports import FOLDERS, STREAMS, ExportOptions
 from publish.server.app import create_app, routes
 from storage.database import Archive
 from storage.federation import related_threads, withdraw
+from storage.migrations import migrate
 from storage.read import Reader, SelectedThreadLists, Selection, ThreadLists, search
 from storage.rows import get_board
+from storage.stats import count_by_period
 from storage.takedowns import erase_files, erase_posts, erase_thread
 from storage.write import label_thread
 from tests.publish import exhibit
 from tests.publish.exhibit import ISSUER, START, image, message_id, page, wrote
-from tests.storage.building import add_thread, post_id
+from tests.storage.building import add_thread
 
 THREAD_ID, OPENER_ID, OPENER_FILE_ID, REPLY_FILE_ID = 1, 1, 1, 2
 
@@ -98,7 +104,8 @@ def every_url(client):
     urls += [f"/.well-known/webfinger?resource={tag('post', 2)}", quote(f"/{page('msg', 2)}") + "?format=json"]
     urls += [f"/mirror/files/{sha256(word)}" for word in sorted(ALL_WORDS) if word.endswith("bytes")]
     urls += ["/boards/lain/a/", f"/mirrored/{ISSUER}/label/theirlabel/", f"/mirrored/{ISSUER}/{quote(page('msg', 2))}"]
-    urls += foolfuuka_urls()
+    urls += [*foolfuuka_urls(), "/robots.txt", "/sitemap.xml", "/sitemap-boards.xml", "/sitemap-1.xml"]
+    urls += ["/search.csv?q=common"]
     for url in urls:
         if (response := client.get(url)).headers["content-type"].startswith("text/html"):
             links = Selector(response.text).xpath("//@href | //@src").getall()
@@ -126,6 +133,8 @@ def words_by_outlet(config, urls, folder):
         for format, name in [*((format, format) for format in (*STREAMS, *FOLDERS)), ("html", "html.zip")]:
             export(archive, ExportOptions(format=format, output=folder / name), lambda done, total: None)
             outlets[name] = exported_bytes(folder / name)
+        views = archive.column("SELECT name FROM sqlite_schema WHERE type = 'view' AND name GLOB '*_view'")
+        outlets |= {view: repr(list(map(tuple, archive.all(f"SELECT * FROM {view}")))).encode() for view in views}
         found = {word for word in ALL_WORDS if search(archive, word).hits}
     return {"search": found} | {
         outlet: {word for word in ALL_WORDS if word.encode() in data} for outlet, data in outlets.items()
@@ -166,8 +175,8 @@ def block_without_erasing(archive):
     archive.insert("blocked_hashes", hash=sha256("replythumbbytes"), blocked_at=START)
 
 
-def withdraw_as_release_1(archive):
-    archive.insert("withdrawn_tags", tag=tag("post", 2))
+def hiding(name, with_files=False):
+    return lambda archive: hide(archive, subjects_of(archive, name), with_files, "private reason")
 
 
 TAKEDOWNS = {
@@ -176,7 +185,10 @@ TAKEDOWNS = {
     "erased file": (lambda archive: erase_files(archive, [REPLY_FILE_ID], START), attachment("reply")),
     "withdrawn thread": (lambda archive: withdraw(archive, tag("thread", 1)), WHOLE_THREAD),
     "withdrawn opener": (lambda archive: withdraw(archive, tag("post", 1)), content("opener")),
-    "withdrawn by release 1.0": (withdraw_as_release_1, content("reply")),
+    "hidden thread": (hiding("lain/a/1"), WHOLE_THREAD),
+    "hidden opener": (hiding(message_id(1)), content("opener")),
+    "hidden file": (hiding(sha256("replyfullbytes")), attachment("reply")),
+    "hidden board": (hiding("lain/a"), ALL_WORDS),
     "withdrawn attachment": (
         lambda archive: withdraw(archive, tag("post", 2), "key2"),
         attachment("reply"),
@@ -200,7 +212,7 @@ def test_no_outlet_shows_what_was_taken_down(config, original, archive, tmp_path
     # An error page may repeat the name that it was asked for.
     assert {outlet: words for outlet, words in leaks.items() if not all(word in outlet for word in words)} == {}
     for outlet in (*STREAMS, *FOLDERS, "html.zip", "search", "/mirror/feed", "/search?q=common"):
-        assert after[outlet] & content("other") == before[outlet] & content("other"), outlet
+        assert after[outlet] & content("other") == before[outlet] & content("other") - gone, outlet
     assert set().union(*after.values()) >= ALL_WORDS - gone
 
 
@@ -269,12 +281,40 @@ def test_a_withdrawn_thread_is_no_crosspost_or_other_capture(archive):
     assert related() == [set(), {crosspost.id}, {ours.id}]
 
 
-def test_withdrawals_that_were_erased_cost_readers_nothing(archive):
-    withdraw_as_release_1(archive)
-    for number in (1, 99, 3):
-        withdraw(archive, tag("post", number))
-        erase_posts(archive, [post_id(archive, 1)], START)
-    assert archive.state.open_withdrawals.get() == [tag("post", 2), tag("post", 3)]
+@pytest.mark.parametrize(
+    ("name", "posts", "threads"),
+    [("lain/a/1", 1, [1]), (message_id(2), 2, [1, 1]), ("lain/a", 0, [])],
+)
+def test_what_is_hidden_is_in_no_count(archive, name, posts, threads):
+    hiding(name)(archive)
+    lists, board = ThreadLists(archive), get_board(archive, 1)
+    assert lists.totals(board)[0] == lists.count_posts(0, 2 * START) == posts
+    assert [summary.post_count for summary in lists.catalog(board, None, 0, 9)] == threads
+    assert archive.column("SELECT post_count FROM thread_view") == threads
+    counted = [(row.posts, row.threads) for row in count_by_period(archive, Selection(), "month")]
+    assert counted == [(posts, len(threads))] * bool(posts)
+    client = TestClient(create_app(archive.config))
+    assert client.get("/search.json?q=common").json()["total"] == posts
+    assert client.get(f"/mirrored/{ISSUER}/boards/lain/a/").is_success == bool(posts)
+
+
+def test_the_upgrade_withholds_what_release_1_had_withdrawn(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "release/samples/format_1/archive", tmp_path / "old")
+    with closing(sqlite3.connect(tmp_path / "old/archive.db", isolation_level=None)) as database:
+        database.execute("UPDATE boards SET authority = ? || id WHERE authority != ''", ["other.example,200"])
+        database.execute("UPDATE boards SET authority = ? WHERE authority = ''", [ISSUER])
+        ours = "FROM post_view v JOIN threads t ON t.id = thread_id WHERE t.mirrored_from IS NULL"
+        thread_id, opener = database.execute(f"SELECT t.id, message_id {ours} AND post_id = opener_id").fetchone()
+        replies = database.execute(f"SELECT message_id {ours} AND t.id != ? AND post_id != opener_id", [thread_id])
+        reply = replies.fetchall()[0][0]
+        tags = [str(TagURI.mint(ISSUER, *name)) for name in (("thread", opener), ("post", reply), ("file", "ab" * 32))]
+        database.executemany("INSERT INTO withdrawn_tags VALUES (?)", zip(tags))
+        kept = f"SELECT post_id FROM post_view WHERE thread_id != {thread_id} AND message_id != ? ORDER BY 1"
+        expected = database.execute(kept, [reply]).fetchall()
+        migrate(database)
+        assert database.execute("SELECT post_id FROM post_view ORDER BY 1").fetchall() == expected
+        assert database.execute("SELECT sum(posts - unshown) FROM activity").fetchone() == (len(expected),)
+        assert database.execute("SELECT * FROM withdrawn_files").fetchall() == [("ab" * 32, ISSUER)]
 
 
 def test_a_withdrawn_file_is_withheld_from_posts_that_bring_it_later(archive):
