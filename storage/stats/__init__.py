@@ -3,6 +3,6 @@
 from storage.stats.counts import PeriodCount, count_by_period, count_given
 from storage.stats.periods import Unit
 from storage.stats.recording import note_picked, note_watching
-from storage.stats.timeline import timeline
+from storage.stats.timelines import timeline
 
 __all__ = ["PeriodCount", "Unit", "count_by_period", "count_given", "note_picked", "note_watching", "timeline"]
