@@ -1,6 +1,6 @@
 """The SQLite file that an export keeps beside its output, and the archive's list of such folders."""
 
-from storage.exports.known_folders import known_folders, note_folder
+from storage.exports.folder_list import known_folders, note_folder
 from storage.exports.manifest import Manifest, ManifestError
 from storage.exports.saved_threads import SavedFile, SavedThread, SavedThreads
 from storage.exports.site_parts import Part, SiteParts
