@@ -6,9 +6,8 @@ from pydantic import AfterValidator, FailFast, Field, StringConstraints, TypeAda
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from chancore import Evidence, State
+from chancore.limits import MAX_TIME
 from chancore.uri import MAX_NUMBER
-
-LAST_POST_TIME = 2**32 - 1  # the search index packs a post's time into 32 bits
 
 
 def _web_address(url: str) -> str | None:
@@ -16,7 +15,7 @@ def _web_address(url: str) -> str | None:
 
 
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
-Time = Annotated[int, Field(ge=0, le=LAST_POST_TIME)]
+Time = Annotated[int, Field(ge=0, le=MAX_TIME)]
 SupplierId = Annotated[str, StringConstraints(pattern=r"^[a-z0-9.]+$")]
 
 Text = Annotated[str | None, Field(default=None)]

@@ -21,9 +21,10 @@ from chancore import (
     TagURI,
     ThreadRecord,
 )
+from chancore.limits import MAX_TIME
 from chancore.posts import separate_keys
-from chancore.suppliers import check_board
-from crawler.ingest.record_schema import LAST_POST_TIME, POST, THREAD
+from chancore.suppliers import is_board_name
+from crawler.ingest.record_schema import POST, THREAD
 
 _NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")
 
@@ -133,7 +134,7 @@ def _separate_files(record: ThreadRecord) -> None:
 
 @lru_cache(maxsize=256)
 def _check_board(name: str) -> None:
-    if check_board(name) != name:
+    if not is_board_name(name):
         raise ValueError(f"{name!r} is no board name")
 
 
@@ -142,7 +143,7 @@ def parse_id(text: str) -> MessageId:
     """A post's is read again when its batch is stored."""
     id = MessageId.parse(text)
     _check_board(id.board)
-    if id.time > LAST_POST_TIME:
+    if id.time > MAX_TIME:
         raise ValueError(f"the time in {text!r} is past the year 2106")
     return id
 

@@ -50,7 +50,9 @@ def note_unreadable(archive: Archive, supplier: Supplier, snapshot: Snapshot, no
     """Call this only for a thread's own page. A catalog or a tail would count a part of them."""
     board, thread = _names(supplier, Place(snapshot.board, snapshot.number))
     item = f"thread {thread}"
-    if snapshot.unreadable:
+    if snapshot.unreadable and not snapshot.posts:
+        Ledger(archive).report(Cause.THREAD_UNREADABLE, board, item, now)
+    elif snapshot.unreadable:
         Ledger(archive).report(Cause.POST_UNREADABLE, board, item, now, count=snapshot.unreadable)
     else:
         Ledger(archive).clear(item)

@@ -64,6 +64,8 @@ class ThreadJob(SiteJob):
         source = get_thread(site.archive, track.lead_thread_id or 0)  # the thread that is said to have moved here
         site.note_request(track, now)
         track = site.apply(track, events.Answered(now))
+        if snapshot and not snapshot.posts and not self.is_tail:
+            losses.note_unreadable(site.archive, site.supplier, snapshot, now)
         if response.status == 304 and self.validator and response.predates(track.modified):
             site.save(track, events.NeedsVisit(planner.POLL, now), events.CacheStale(now))
         elif response.status == 304:

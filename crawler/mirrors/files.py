@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -13,11 +12,10 @@ from crawler.ingest.files import IncomingFile, takes_bytes
 from crawler.mirrors.client import Client, PeerError, TooLarge
 from storage.database import Archive
 from storage.federation import PeerState
+from storage.losses import Cause, Ledger
 from storage.media import MediaStore, is_full, is_pruned, is_stored, media_store
 from storage.takedowns import scrub_or_warn
 from storage.write import files_with_blob
-
-log = logging.getLogger(__name__)
 
 
 class _BadFile(Exception):
@@ -55,7 +53,14 @@ def _fetch_blob(archive: Archive, store: MediaStore, client: Client, sha256: str
     ]
     if wanting and is_full(archive):
         raise PeerError("its files wait, since ours have reached max_media_size")
-    if not wanting or (data := _download(archive.config, client, sha256)) is None:
+    try:
+        data = _download(archive.config, client, sha256) if wanting else None
+    except TooLarge:
+        for file, kind in wanting:
+            reason = f"larger than {archive.config.max_file_size} bytes, the limit"
+            Ledger(archive).report_file(Cause.FILE_TOO_LARGE, file.id, kind, time.time(), reason, client.root)
+        return
+    if data is None:
         return
     for file, kind in wanting:
         incoming = IncomingFile(archive, store, file, kind, data)
@@ -66,14 +71,10 @@ def _fetch_blob(archive: Archive, store: MediaStore, client: Client, sha256: str
 
 
 def _download(config: Config, client: Client, sha256: str) -> bytes | None:
-    """Return None for a file that we don't take, or that the peer has removed."""
+    """Return None for a file that the peer has removed."""
     if shutil.disk_usage(config.path).free < config.min_free_space:
         raise PeerError("its files wait until the disk has min_free_space again")
-    try:
-        answer = client.get(f"/mirror/files/{sha256}", accept="*/*", limit=config.max_file_size)
-    except TooLarge as error:
-        log.info("skipped a file: %s", error)
-        return None
+    answer = client.get(f"/mirror/files/{sha256}", accept="*/*", limit=config.max_file_size)
     if answer.status == 410:
         return None
     if answer.status != 200:

@@ -45,7 +45,12 @@ class Cause(Enum):
         "if all are so, `chanvault check` shows where the site keeps them",
         needs_operator=True,
     )
-    THREAD_UNREADABLE = Wording("thread", "without a number in the catalog")
+    THREAD_UNREADABLE = Wording(
+        "thread",
+        "of which nothing could be read",
+        "`chanvault check --save` keeps a sample to report",
+        needs_operator=True,
+    )
     FAILOVER_FAILED = Wording("thread", "with no third-party archive left that is open to us", may_be_no_loss=True)
 
     FILTER_TOO_SLOW = Wording(

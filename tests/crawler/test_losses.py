@@ -58,6 +58,17 @@ def test_a_catalog_entry_without_a_number_is_reported(world):
     assert len(world.records()) == 1
 
 
+def test_a_thread_with_no_readable_post_is_reported(world):
+    long_thread(world)
+    edited(world, "/a/thread/1.json", lambda data: [post.pop("time") for post in data["posts"]])
+    assert world.scrape("sim/a/1") and lost(world) == {Cause.THREAD_UNREADABLE: 1}
+
+
+def test_the_manual_lists_every_cause():
+    manual = (Path(__file__).parents[2] / "docs/losses.md").read_text()
+    assert [cause.key for cause in Cause if f"`{cause.key}`" not in manual] == []
+
+
 def test_a_comment_past_the_limit_is_reported(world):
     long_thread(world)
     edited(world, "/a/thread/1.json", lambda data: data["posts"][1].update(com="x " * MAX_COMMENT_CHARS))

@@ -28,6 +28,7 @@ VALUES = {
     **dict.fromkeys(("cyclic", "is_tail", "unconfirmed_loss", "whole", "unconditional", "full"), st.booleans()),
     **dict.fromkeys(("signature", "validator"), st.sampled_from("ab")),
     **dict.fromkeys(("weight", "delay", "back_off"), st.sampled_from([0.5, 20, 300])),
+    "until": st.just(NOW + MIN_INTERVAL),
     "end_state": st.sampled_from(["pruned", "deleted", "gone"]),
     "options": st.builds(CaptureOptions, st.sampled_from(["none", "full"]), st.booleans(), st.just(["label"]), RULES),
 }
