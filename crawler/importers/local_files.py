@@ -22,6 +22,7 @@ from storage.media import (
     media_folder,
     media_store,
 )
+from storage.write import attach_held_copy
 
 
 class _Discarding(Folder):
@@ -59,8 +60,15 @@ class FileImporter:
             self._take_found(local, path, now)
         elif local.file.deleted:
             counts.left_out += 1
+        elif not local.sha256 and self._attach_held_copy(local):
+            counts.held += 1
         else:
             self._tally.miss(local.post, local.kind, likeliest)
+
+    def _attach_held_copy(self, local: LocalFile) -> bool:
+        """An earlier import may have moved the file in for another post."""
+        with self._archive.transaction():
+            return attach_held_copy(self._archive, local.file, local.kind)
 
     def _take_found(self, local: LocalFile, path: Path, now: float) -> None:
         counts = self._tally.files[local.kind]

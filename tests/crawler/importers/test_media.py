@@ -129,3 +129,12 @@ def test_an_archives_own_files_are_never_moved_away(origin, vault, tmp_path, dis
 def test_fuukas_files_lie_by_thread(vault, tmp_path):
     lay(tmp_path, {f"g/img/0012/34/{T}1.png": PNG, f"g/thumb/0012/34/{T}1s.jpg": JPEG})
     assert "2 files" in vault.run("import", database(tmp_path / "a.db", g=[upload(1234567, 1234567, PNG, 1)])).stderr
+
+
+def test_a_later_dump_gets_the_files_that_an_earlier_one_moved_in(vault, dump, tmp_path, disks):
+    vault.run("import", dump, "--media", tmp_path / "old", "--move", status=1)
+    later = database(tmp_path / "later.db", g=[upload(300, 300, PNG, 1)])
+    assert (
+        "Files: 1 expected = 0 found + 1 already held" in vault.run("import", later, "--media", tmp_path / "old").stderr
+    )
+    assert vault.records()[-1]["posts"][0]["files"][0]["stored"]
