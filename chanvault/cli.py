@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,9 +13,9 @@ import click
 from chanvault import commands
 from chanvault.context import Context
 from chanvault.errors import BadUsage, Failure
+from chanvault.options import HASH_LIKE_OPTION
 
 _TAKE_HASHES = ("resolve", "remove", "hide", "unhide", "label", "export")
-_HASH_LIKE_OPTION = re.compile(r"-[A-Za-z0-9_-]{20}[AQgw](?:==)?")
 
 
 @contextmanager
@@ -60,7 +59,7 @@ class Commands(click.Group):
         """One URL-safe MD5 in 64 starts with a hyphen. Its prefix keeps click from taking it for options."""
         name, command, rest = super().resolve_command(ctx, args)
         if name in _TAKE_HASHES:
-            rest = [f"md5:{arg}" if _HASH_LIKE_OPTION.fullmatch(arg) else arg for arg in rest]
+            rest = [f"md5:{arg}" if HASH_LIKE_OPTION.fullmatch(arg) else arg for arg in rest]
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> object:

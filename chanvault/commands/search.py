@@ -6,9 +6,9 @@ import re
 
 import click
 
-from chancore.values import read_hash
 from chanvault.context import Context
 from chanvault.errors import Failure
+from chanvault.options import HASH_LIKE_OPTION
 from chanvault.output import say
 
 PAGE, TIMEOUT = 1000, 30
@@ -31,7 +31,7 @@ class SearchCommand(click.Command):
                 if (value := next(waiting, None)) is None:
                     raise click.BadOptionUsage(arg, f"Option {arg!r} requires an argument.", ctx)
                 given += [arg, value]
-            elif arg in options or (arg.startswith("--") and not read_hash(arg)):
+            elif arg in options or (arg.startswith("--") and not HASH_LIKE_OPTION.fullmatch(arg)):
                 given.append(arg)
             else:
                 words.append(arg)

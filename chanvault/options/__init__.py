@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 import click
+
+HASH_LIKE_OPTION = re.compile(r"-[A-Za-z0-9_-]{20}[AQgw](?:==)?")  # a URL-safe MD5 that starts with a hyphen
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
