@@ -13,7 +13,7 @@ from crawler.importers.base import Item, LocalFile, Options, Outcome, Source
 from crawler.importers.json_values import Value, values
 from crawler.importers.streams import Text
 from crawler.ingest.files import held_files
-from crawler.ingest.record import restore, validate_record
+from crawler.ingest.record import PreparedPosts, prepare_posts, restore, validate_record
 from crawler.ingest.validate import parse_uri
 from storage.database import Archive
 from storage.media import Kind, is_stored
@@ -31,7 +31,7 @@ def source(text: Text, options: Options) -> Source:
         tally.rows += len(posts) if isinstance(posts, list) else 0
         record = validate_record(data)
         record["labels"], faults = _checked_labels(record["labels"])
-        job = RecordJob(record, folders)
+        job = RecordJob(record, prepare_posts(record), folders)
         on_board = options.supplier in (None, *record["suppliers"]) and options.board in (None, *record["boards"])
         if not (on_board and options.wants(job)):
             return None
@@ -60,6 +60,7 @@ def _checked_labels(texts: list[str]) -> tuple[list[str], list[str]]:
 @dataclass(slots=True)
 class RecordJob:
     record: ThreadRecord
+    prepared: PreparedPosts
     media_folders: Sequence[Path]
 
     @property
@@ -86,7 +87,9 @@ class RecordJob:
         authority = TagURI.parse(record["tag"]).authority if peer and "tag" in record else ""
         if authority in ("", archive.authority):
             authority, peer = "", None
-        restored = restore(archive, record, now, authority=authority, mirrored_from=peer, only_add=True)
+        restored = restore(
+            archive, record, now, authority=authority, mirrored_from=peer, only_add=True, prepared=self.prepared
+        )
         is_removed = bool(record["posts"]) and not any(restored.post_ids)
         if self.media_folders:
             return Outcome(restored.added, list(self._local_files(archive, restored.post_ids)), 0, is_removed)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from chancore import File, FileRecord, MessageId, Post, PostRecord
 from chancore.posts import quote_of
 from storage.database import to_json
 from storage.rows import Fate, Hop, write_quotes
-from storage.write import Attachment, Content, IncomingPost, Stop, digest_of, post_digest
+from storage.write import Attachment, Content, IncomingPost, digest_of, post_digest
 
 
 def from_snapshot(post: Post, hop: Hop, archives: str, now: float) -> IncomingPost:
@@ -31,21 +29,19 @@ def attachment_of(file: File, now: float) -> Attachment:
     )  # fmt: skip
 
 
-def from_record(post: PostRecord, id: MessageId, board_id: int, hop_id: int, stops: Sequence[Stop]) -> IncomingPost:
-    """`board_id` is that of the board in the post's message id."""
+def from_record(post: PostRecord, id: MessageId) -> IncomingPost:
+    """Its hop, its first board's id and its stops are left for `RecordLocator.placed`."""
     archives = "-".join(post["suppliers"][1:])
-    place = hop_id, post["number"], id.sub_number, id.board, board_id, id.number, id.time
+    place = 0, post["number"], id.sub_number, id.board, 0, id.number, id.time
     if post.get("removed"):
-        return IncomingPost(
-            *place, post["captured_at"], post.get("stable_id"), "removed", None, Content(archives), {}, stops=stops
-        )
+        return IncomingPost(*place, post["captured_at"], post.get("stable_id"), "removed", None, Content(archives), {})
     content = Content(
         archives, digest_of(post), _record_quotes(post, id.board), post["name"], post["trip"], post["capcode"],
         post["poster_id"], post["country"], post["subject"], post["text"], post["html"],
     )  # fmt: skip
     return IncomingPost(
         *place, post["captured_at"], post.get("stable_id"), *_record_fate(post), content, post["extra"],
-        [_record_file(file) for file in post["files"]], post["revisions"], stops,
+        [_record_file(file) for file in post["files"]], post["revisions"],
     )  # fmt: skip
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from chancore import ChanURI, MessageId, PostRecord, ThreadRecord
-from crawler.ingest import diff, moves
+from crawler.ingest import diff, incoming, moves
 from crawler.ingest.diff import Trust
 from crawler.ingest.posts import store_posts, trust_in_copy
 from crawler.ingest.record_route import RecordLocator, route_of
@@ -16,6 +16,7 @@ from storage.federation import erase_withdrawn
 from storage.rows import Hop, Thread, get_board, load_thread
 from storage.takedowns import delete_unused_blobs, discard_posts, enforce_removals, erase_thread, keep_hidden
 from storage.write import (
+    IncomingPost,
     create_thread,
     get_post,
     label_thread,
@@ -35,7 +36,7 @@ from storage.write import (
     unknown_suppliers,
 )
 
-__all__ = ["Restored", "restore", "validate_record"]
+__all__ = ["PreparedPosts", "Restored", "prepare_posts", "restore", "validate_record"]
 
 
 class Restored(NamedTuple):
@@ -43,6 +44,32 @@ class Restored(NamedTuple):
     post_ids: list[int | None]  # aligned with the record's posts; None in a thread that is a tombstone here
     added: int
     changed: bool
+
+
+class PreparedPosts(NamedTuple):
+    """What can be worked out of a record's posts without the archive, and so in another process."""
+
+    records: list[PostRecord]
+    ids: list[MessageId]
+    unplaced: list[IncomingPost]
+
+
+def prepare_posts(record: ThreadRecord) -> PreparedPosts:
+    posts = _tombstone_opener(record) if record["state"] == "removed" else record["posts"]
+    ids = [parse_id(post["message_id"]) for post in posts]
+    return PreparedPosts(posts, ids, list(map(incoming.from_record, posts, ids)))
+
+
+def _tombstone_opener(record: ThreadRecord) -> list[PostRecord]:
+    """A removed thread lists no posts, but it is still named after its first."""
+    if not record["message_id"]:
+        return []
+    id, route = MessageId.parse(record["message_id"]), parse_uri(record["uri"])
+    if id.board not in route.boards or id.supplier != route.suppliers[0]:
+        return []
+    reach = route.boards.index(id.board) + 1
+    uri = ChanURI(tuple(record["suppliers"]), route.boards[:reach], tuple(record["ids"][:reach]))
+    return [bare_post(uri, id, removed=True)]
 
 
 def restore(
@@ -53,6 +80,7 @@ def restore(
     authority: str = "",
     mirrored_from: str | None = None,
     only_add: bool = False,
+    prepared: PreparedPosts | None = None,
 ) -> Restored:
     """Store a record that has passed `validate_record`. Storing it again changes nothing.
 
@@ -61,7 +89,8 @@ def restore(
     """
     with archive.transaction():
         locator = RecordLocator(archive, record["suppliers"][0], authority)
-        restored = _Restoration(archive, locator, record, now, bool(authority) and not only_add, mirrored_from).run()
+        posts, replaces = prepared or prepare_posts(record), bool(authority) and not only_add
+        restored = _Restoration(archive, locator, record, posts, now, replaces, mirrored_from).run()
         if authority:
             erase_withdrawn(archive, record, authority, now)
         if not mirrored_from:  # a peer has no say in what the operator hides
@@ -74,14 +103,14 @@ class _Restoration:
     archive: Archive
     locator: RecordLocator
     record: ThreadRecord
+    prepared: PreparedPosts
     now: float
     replaces: bool
     mirrored_from: str | None
 
     def __post_init__(self) -> None:
         self.uri, self.route = parse_uri(self.record["uri"]), route_of(self.record)
-        self.posts = self._tombstone_opener() if self.record["state"] == "removed" else self.record["posts"]
-        self.ids = [parse_id(post["message_id"]) for post in self.posts]
+        self.posts, self.ids, self.unplaced = self.prepared
 
     def run(self) -> Restored:
         archive, record = self.archive, self.record
@@ -114,7 +143,7 @@ class _Restoration:
             self._refresh(thread.id, hops)
         if trust >= Trust.MARKS and record["last_seen"]:
             note_seen(archive, thread.id, record["last_seen"])
-        if self.posts is not record["posts"]:
+        if record["state"] == "removed":
             return Restored(thread.id, [None] * len(record["posts"]), 0, changed)
         return Restored(thread.id, [added.get(i) or held[i] for i in range(len(self.posts))], len(added), changed)
 
@@ -123,7 +152,7 @@ class _Restoration:
     ) -> tuple[dict[int, int], set[int]]:
         """Return the ids of the new posts by index, and the threads whose records change with this one."""
         archive = self.archive
-        posts = {i: self.locator.incoming_post(post, self.ids[i], hops) for i, post in enumerate(self.posts)}
+        posts = {i: self.locator.placed(self.unplaced[i], post, hops) for i, post in enumerate(self.posts)}
         here = {post.id: post for post in posts_of_thread(archive, thread.id)} if held_ids else {}
         held = {index: found for index, id in held_ids.items() if (found := here.get(id) or get_post(archive, id))}
         held_stops = stops_of_posts(archive, list(held_ids.values())) if held else {}
@@ -137,17 +166,6 @@ class _Restoration:
         hop_ids = {stop.hop_id for index in added for stop in posts[index].stops}
         hop_ids |= {stop.hop_id for relocation in relocations for stop in relocation.stops}
         return added, other_threads | threads_at(archive, hop_ids)
-
-    def _tombstone_opener(self) -> list[PostRecord]:
-        """A removed thread lists no posts, but it is still named after its first."""
-        if not self.record["message_id"]:
-            return []
-        id = MessageId.parse(self.record["message_id"])
-        if id.board not in self.uri.boards or id.supplier != self.uri.suppliers[0]:
-            return []
-        reach = self.uri.boards.index(id.board) + 1
-        uri = ChanURI(tuple(self.record["suppliers"]), self.uri.boards[:reach], tuple(self.record["ids"][:reach]))
-        return [bare_post(uri, id, removed=True)]
 
     def _remember_suppliers(self) -> None:
         named = {*self.record["suppliers"], *(name for post in self.posts for name in post["suppliers"])}

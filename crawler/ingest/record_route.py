@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from chancore import ChanURI, MessageId, Move, Place, PostRecord, ThreadRecord
-from crawler.ingest import incoming
 from crawler.ingest.match import pick_holder
 from crawler.ingest.pairing import aligned
 from crawler.ingest.validate import thread_part
@@ -113,7 +112,8 @@ class RecordLocator:
             hops.append(save_hop(self.archive, hop, move["evidence"], move["noticed_at"]))
         return hops
 
-    def incoming_post(self, post: PostRecord, id: MessageId, hops: Sequence[Hop]) -> IncomingPost:
+    def placed(self, unplaced: IncomingPost, post: PostRecord, hops: Sequence[Hop]) -> IncomingPost:
+        """Return the post with this archive's ids for its places."""
         own = hops[0] if len(hops) == 1 else _own_hop(post, hops)
         stops, ahead = [], list(hops)
         for stop in post.get("stops", ()):
@@ -123,7 +123,7 @@ class RecordLocator:
             hop = hop or _hop_at(place, hops[::-1])
             hop_id = hop.id if hop else self._hop_elsewhere(place, stop["time"])
             stops.append(Stop(hop_id, self.board_id(place.board), stop["number"], stop["time"]))
-        return incoming.from_record(post, id, self.board_id(id.board), own.id, stops)
+        return unplaced._replace(hop_id=own.id, first_board_id=self.board_id(unplaced.first_board), stops=stops)
 
     def _hop_elsewhere(self, place: Place, time: int) -> int:
         """Of the threads that have had the number, the newest one that a post of this time could be in."""
