@@ -34,10 +34,11 @@ def simple_html(html: str, write_quote: Callable[[Quote, str], str]) -> str | No
         return None
     if "<wbr>" in html:  # a word break may hide a quote or lengthen its number, so match again without them
         return simple_html(html.replace("<wbr>", ""), write_quote)
-    if "&" in html:
+    if "&#" in html or "&q" in html:
         html = html.replace("&#039;", "'").replace("&quot;", '"').replace("&#39;", "'").replace("&#x27;", "'")
-    if "<" in html:
+    if "<s" in html:
         html = html.replace('<span class="quote">', _GREENTEXT).replace('<span class="greenText">', _GREENTEXT)
+    if "<br " in html or "<br/" in html:
         html = html.replace("<br/>", "<br>").replace("<br />", "<br>").replace("<br >", "<br>")
     if "&gt;&gt;" in html:
 

@@ -1,5 +1,6 @@
 """The options of an export. Each is a flag of `chanvault export` and a key of [[export]], under the same name."""
 
+import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -60,6 +61,8 @@ class ExportOptions(SelectionOptions):
 
     def misplaced_option(self) -> str | None:
         """Say which option the format has no use for, if any."""
+        if not self.format and self.chosen_format == "jsonl" and re.search(r"(?i)\.html?(\.\w+)?$", str(self.output)):
+            return "a site is not one .html file: choose the format html, and a folder or a .zip as the output"
         for option, format in (("name", "files"), ("link", "files"), ("full", "html")):
             if getattr(self, option) and self.chosen_format != format:
                 return f"{option} is an option of the format {format}, not of {self.chosen_format}"

@@ -6,9 +6,12 @@ import pickle
 import stat
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from pathvalidate import sanitize_filename
 
 from publish.exports.folder import BlobCopy
 from storage.exports import Manifest
@@ -36,8 +39,10 @@ class _Directory:
 
 
 class ExportZip:
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], name: str = "") -> None:
+        """All goes into one folder, named after the zip file. What has no date of its own gets the present one."""
         self.manifest = Manifest()
+        self._folder, self._now = sanitize_filename(Path(name).stem.strip(". ")), int(time.time())
         self._directory, self._zip = _Directory(), ZipFile(file, "w")
         self._zip.filelist = cast(list[ZipInfo], self._directory)
 
@@ -61,7 +66,10 @@ class ExportZip:
         if self.exists(path):
             return
         self.manifest.record(path, b"")
-        entry = ZipInfo(path, time.gmtime(min(max(date or 0, _FIRST_DATE), _LAST_DATE))[:6])
+        entry = ZipInfo(
+            f"{self._folder}/{path}".removeprefix("/"),
+            time.gmtime(min(max(date or self._now, _FIRST_DATE), _LAST_DATE))[:6],
+        )
         entry.compress_type, entry.external_attr = compression, (stat.S_IFREG | 0o644) << 16
         with self._zip.open(entry, "w", force_zip64=compression == ZIP_STORED) as member:
             member.writelines(pieces)

@@ -1,14 +1,17 @@
-"""A board's figures, scaled for the small charts of the home page."""
+"""A board's figures, scaled for the charts of the home page and for its calendar."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from publish.pages.periods import Period
 from storage.read import DAY, HOUR, ThreadLists
 from storage.rows import Board
 
 BARS = 48
 HEIGHT = 40
+SHADES = 4  # of a calendar's months, as in site.css
 
 
 class Bar(NamedTuple):
@@ -35,3 +38,19 @@ def activity(lists: ThreadLists, board: Board) -> Activity:
         for index, count in enumerate(counts)
     ]
     return Activity(posts, unit, bars)
+
+
+class CalendarMonth(NamedTuple):
+    period: Period
+    threads: int
+    shade: int
+
+
+def calendar(months: Iterable[tuple[Period, int]]) -> dict[str, list[CalendarMonth | None]]:
+    """Arrange months with their counts in years of twelve places, latest year first."""
+    counts, years = dict(months), dict[str, list[CalendarMonth | None]]()
+    peak = max(counts.values(), default=1)
+    for period, count in reversed(counts.items()):
+        year, month = period.name.split("-")
+        years.setdefault(year, [None] * 12)[int(month) - 1] = CalendarMonth(period, count, -(-SHADES * count // peak))
+    return years

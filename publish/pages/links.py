@@ -119,8 +119,11 @@ class Links:
     def board(self, board: Board) -> str:
         return self.to(paths.board(board))
 
-    def label(self, name: str) -> str:
-        return self.to(paths.label(name))
+    def board_month(self, board: Board, month: str) -> str:
+        return self.to(paths.board_month(board, month))
+
+    def label(self, name: str, authority: str = "") -> str:
+        return self.to(paths.label(name, authority))
 
     def tag_link(self, tag: str | TagURI | None) -> TagLink | None:
         """Pair a tag with its canonical URL."""

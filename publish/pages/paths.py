@@ -52,6 +52,10 @@ def board(board: Board) -> str:
     return f"{mirrored(board.authority)}boards/{folder_name(board.supplier)}/{folder_name(board.name)}/index.html"
 
 
+def board_month(of: Board, month: str) -> str:
+    return f"{board(of).removesuffix('index.html')}{month}/index.html"
+
+
 def label(name: str, authority: str = "") -> str:
     return f"{mirrored(authority)}label/{folder_name(name)}/index.html"
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import calendar
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
-from time import gmtime, strftime
+from functools import lru_cache
 from typing import NamedTuple
 
-from storage.read import DAY, ThreadLists
+from storage.read import DAY, HOUR, ThreadLists
+from storage.rows import Board
 
+_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 
@@ -20,7 +22,14 @@ def to_datetime(time: float) -> datetime:
 
 
 def format_time(time: float) -> str:
-    return strftime("%Y-%m-%d %H:%M:%S", gmtime(0 if time < 0 else _LAST_SECOND if time > _LAST_SECOND else time))
+    hour, seconds = divmod(0 if time < 0 else _LAST_SECOND if time > _LAST_SECOND else int(time), HOUR)
+    return f"{_format_hour(hour)}:{_TWO_DIGITS[seconds // 60]}:{_TWO_DIGITS[seconds % 60]}"
+
+
+@lru_cache(maxsize=256)
+def _format_hour(hour: int) -> str:
+    """`strftime` is too slow to call for each post."""
+    return f"{to_datetime(hour * HOUR):%Y-%m-%d %H}"
 
 
 class Period(NamedTuple):
@@ -57,3 +66,12 @@ def with_posts(
         period = period_of(time)
         yield period, lists.count_posts(period.start, period.end)
         start = period.end
+
+
+def months_of(lists: ThreadLists, board: Board) -> Iterator[tuple[Period, int]]:
+    """Yield each month in which threads of a board began, with their number."""
+    threads, start = lists.of_board(board), 0
+    while (time := threads.first_start_from(start)) is not None and time <= _LAST_SECOND:
+        month = month_of(time)
+        yield month, threads.count_between(month.start, month.end)
+        start = month.end

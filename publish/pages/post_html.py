@@ -40,7 +40,7 @@ def _post(view: PostView) -> str:
     classes = f"{' opener' * view.opens}{' deleted' * record['deleted']}{' ghost' * record['ghost']}"
     above = below = ""
     if view.files:
-        above += f'<div class="files">{"".join(map(_attachment, view.files))}</div>'
+        above += files(view.files)
     if marks.embed:
         url = escape(marks.embed)
         above += (
@@ -51,34 +51,55 @@ def _post(view: PostView) -> str:
     if view.revisions:
         below += _revisions(view)
     if view.backlinks:
-        links = [f' <a class="quote" href="{href}">&gt;&gt;{number}</a>' for number, href in view.backlinks]
-        below += f'<footer class="backlinks">Replies:{"".join(links)}</footer>'
-    report = view.report and f'<a class="report" href="{escape(view.report)}" rel="nofollow">Report</a>'
+        below += backlinks(view.backlinks)
+    names_of_author = record["name"], record["trip"], record["capcode"], record["poster_id"], record["country"]
+    heading = author(*names_of_author, marks.flag, view.same_trip, view.same_poster)
+    if view.subject:  # it is Markup already where a search has highlighted it
+        heading = f'<bdi class="subject">{markupsafe.escape(view.subject)}</bdi> {heading}'
+    return article(
+        classes, names, heading, view.posted, view.href, view.number, _badges(view), view.report, escape(record["uri"]),
+        above, str(view.body), below,
+    )  # fmt: skip
+
+
+def article(
+    classes: str, names: str, heading: str, posted: str, href: str, number: int | str, badges: str, report: str | None,
+    uri: str, above: str, body: str, below: str,
+) -> str:  # fmt: skip
+    """Put a post together. All parts but the address `report` are HTML already."""
+    report = f'<a class="report" href="{escape(report)}" rel="nofollow">Report</a>' if report else ""
     return (
-        f'<article class="post{classes}" {names}<header>{_author(view)}\n'
-        f'<time datetime="{view.posted}Z">{view.posted}</time> '
-        f'<a class="number" href="{view.href}">No. {view.number}</a>'
-        f'{_badges(view)} {report}<details class="uri"><summary>URI</summary><div><code>{escape(record["uri"])}</code>'
+        f'<article class="post{classes}" {names}<header>{heading}\n'
+        f'<time datetime="{posted}Z">{posted}</time> <a class="number" href="{href}">No. {number}</a>{badges} {report}'
+        f'<details class="uri"><summary>URI</summary><div><code>{uri}</code>'
         '<button type="button" class="copy">Copy</button></div></details></header>\n'
-        f'{above}<div class="comment" dir="auto">{view.body!s}</div>{below}</article>\n'
+        f'{above}<div class="comment" dir="auto">{body}</div>{below}</article>\n'
     )
 
 
-def _author(view: PostView) -> str:
-    record = view.record
-    name, trip = record["name"], record["trip"]
+def backlinks(replies: Iterable[tuple[str, str | None]]) -> str:
+    links = [f' <a class="quote" href="{href}">&gt;&gt;{number}</a>' for number, href in replies]
+    return f'<footer class="backlinks">Replies:{"".join(links)}</footer>'
+
+
+def files(attachments: Iterable[Attachment]) -> str:
+    return f'<div class="files">{"".join(map(_attachment, attachments))}</div>'
+
+
+def author(
+    name: str | None, trip: str | None, capcode: str | None, id: str | None, country: str | None, flag: str | None,
+    same_trip: str, same_poster: str,
+) -> str:  # fmt: skip
     html = f'<bdi class="name">{escape(name) if name else "" if trip else "Anonymous"}</bdi>'
-    if view.subject:  # it is Markup already where a search has highlighted it
-        html = f'<bdi class="subject">{markupsafe.escape(view.subject)}</bdi> {html}'
     if trip:
-        html += " " + _linked(f'<bdi class="trip">{escape(trip)}</bdi>', view.same_trip, "Posts with this tripcode")
-    if capcode := record["capcode"]:
+        html += " " + _linked(f'<bdi class="trip">{escape(trip)}</bdi>', same_trip, "Posts with this tripcode")
+    if capcode:
         html += f' <bdi class="capcode">## {escape(capcode.removesuffix("_highlight"))}</bdi>'
-    if id := record["poster_id"]:
+    if id:
         badge = f'<bdi class="poster-id hue-{zlib.crc32(id.encode()) % HUES}">{escape(id)}</bdi>'
-        html += " " + _linked(badge, view.same_poster, "This poster’s posts in the thread")
-    if flag := view.marks.flag or record["country"]:
-        html += f' <bdi class="country" title="Flag {escape(record["country"] or "")}">{escape(flag)}</bdi>'
+        html += " " + _linked(badge, same_poster, "This poster’s posts in the thread")
+    if flag := flag or country:
+        html += f' <bdi class="country" title="Flag {escape(country or "")}">{escape(flag)}</bdi>'
     return html
 
 

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, partial
-from typing import Any, NamedTuple, get_args
-
-from markupsafe import Markup
+from functools import cached_property
+from typing import Any, get_args
 
 from chancore import Registry, State, TagURI
 from publish.pages import charts, paths, periods
-from publish.pages.comments import comment, engine_of, picture
+from publish.pages.catalog import Tile, tiles
 from publish.pages.links import Link, Links, TagLink, site_link
 from publish.pages.periods import Period
-from publish.pages.posts import view_post
+from publish.pages.plain_thread import plain_thread_page
 from publish.pages.render import Page, render
 from publish.pages.threads import ThreadPages
 from publish.pages.titles import title_of
@@ -22,19 +20,11 @@ from storage.read import ListedPost, ThreadSummary
 from storage.rows import Board
 
 LISTED_STATES = tuple(state for state in get_args(State) if state != "removed")
-DEAD_QUOTE = 'class="quote dead"'
 BOARDS_PER_PAGE = 60
 THREADS_PER_PAGE = 60
 LABELS_PER_PAGE = 300
 POSTS_PER_MONTH_PAGE = 20_000  # a month with more leads to day pages
 POSTS_PER_DAY_PAGE = 5000
-
-
-class CatalogItem(NamedTuple):
-    summary: ThreadSummary
-    body: Markup
-    cover: str | None
-    spoiler: bool
 
 
 class Pages:
@@ -65,6 +55,9 @@ class Pages:
         return next(iter(self.lists.summaries([merged_into])), None)
 
     def thread(self, thread_id: int) -> Page | None:
+        summaries = self.lists.summaries([thread_id]) if self.links.served else []
+        if summaries and (page := plain_thread_page(summaries[0], self.links, self.registry)):
+            return page
         thread = self.of_thread(thread_id)
         return thread.in_time_order() if thread else None
 
@@ -83,68 +76,99 @@ class Pages:
             "home.html",
             paths.HOME,
             number,
-            continued=len(every) > number * BOARDS_PER_PAGE,
+            last=_page_count(len(every), BOARDS_PER_PAGE),
             board_count=len(every),
             post_count=sum(count for _, count in months),
             boards=[(b, sum(self.lists.count_by_state(b).values()), charts.activity(self.lists, b)) for b in shown],
             coverage=coverage or {},
             months=months[::-1],
             site_name=lambda board: self.sources([board])[0].text,
-            has_labels=bool(self.lists.labels(0, 1)),
+            has_labels=bool(self.lists.labels(0, 1) or self.lists.received_labels()),
             sources=self.sources(shown),
         )
 
     def board(self, board: Board, number: int = 1, state: str | None = None) -> Page | None:
-        states = self.lists.count_by_state(board)
-        summaries = self.lists.catalog(board, state, (number - 1) * THREADS_PER_PAGE, THREADS_PER_PAGE)
+        states, threads = self.lists.count_by_state(board), self.lists.of_board(board)
         total = sum(count for found, count in states.items() if state in (None, found))
-        if number > 1 and total <= (number - 1) * THREADS_PER_PAGE:
+        if number > (last := _page_count(total + (0 if state else len(threads.moved_away)), THREADS_PER_PAGE)):
             return None
-        site = self.registry.get(board.supplier)
+        offset = (number - 1) * THREADS_PER_PAGE
+        if state:
+            ids = [summary.id for summary in self.lists.catalog(board, state, offset, THREADS_PER_PAGE)]
+        else:
+            ids = threads.by_latest_reply(offset, THREADS_PER_PAGE)
         return self._list(
             "board.html",
             paths.board(board),
             number,
-            continued=total > number * THREADS_PER_PAGE,
+            last,
             board=board,
             state=state,
             states=states,
             listed_states=LISTED_STATES,
-            items=self._catalog_items(summaries, paths.board(board)),
+            moved_away=len(threads.moved_away),
+            calendar=charts.calendar(periods.months_of(self.lists, board)) if number == 1 else {},
+            items=self._tiles(ids, paths.board(board)),
             tag=self._tag(board.authority, "board", f"{board.supplier}/{board.name}"),
-            source=Link(site.name, site.board_url(board.name)) if site else Link(board.supplier, None),
+            source=self._source(board),
+        )
+
+    def board_month(self, board: Board, month: Period, number: int = 1) -> Page | None:
+        threads, index = self.lists.of_board(board), paths.board_month(board, month.name)
+        if not (
+            ids := threads.started_between(month.start, month.end, (number - 1) * THREADS_PER_PAGE, THREADS_PER_PAGE)
+        ):
+            return None
+        total = threads.count_between(month.start, month.end)
+        earlier, later = threads.last_start_before(month.start), threads.first_start_from(month.end)
+        return self._list(
+            "board_month.html",
+            index,
+            number,
+            _page_count(total, THREADS_PER_PAGE),
+            board=board,
+            month=month,
+            total=total,
+            earlier=None if earlier is None else periods.month_of(earlier),
+            later=None if later is None else periods.month_of(later),
+            items=self._tiles(ids, index),
+            tag=self._tag(board.authority, "board", f"{board.supplier}/{board.name}"),
+            source=self._source(board),
         )
 
     def labels(self, number: int = 1) -> Page | None:
-        found = self.lists.labels((number - 1) * LABELS_PER_PAGE, LABELS_PER_PAGE + 1)
-        if number > 1 and not found:
+        every = [*(("", name, count) for name, count in self.lists.labels(0, -1)), *self.lists.received_labels()]
+        if number > (last := _page_count(len(every), LABELS_PER_PAGE)):
             return None
         return self._list(
             "labels.html",
             paths.LABELS,
             number,
-            continued=len(found) > LABELS_PER_PAGE,
-            labels=found[:LABELS_PER_PAGE],
+            last,
+            total=len(every),
+            labels=every[(number - 1) * LABELS_PER_PAGE : number * LABELS_PER_PAGE],
             sources=self.sources(self.lists.boards()),
         )
 
     def label(self, name: str, number: int = 1, authority: str = "") -> Page | None:
         """One of our labels or, with an authority, one that came with mirrored threads."""
-        summaries = self.lists.labelled(name, authority, (number - 1) * THREADS_PER_PAGE, THREADS_PER_PAGE + 1)
+        ids, index = self.lists.labelled_threads(name, authority), paths.label(name, authority)
         matches = [] if authority else Labels(self.archive).matches(name)
-        if not summaries and (number > 1 or not matches):
+        if number > (last := _page_count(len(ids), THREADS_PER_PAGE)) or not (ids or matches):
             return None
+        items = self._tiles(ids[(number - 1) * THREADS_PER_PAGE : number * THREADS_PER_PAGE], index)
         return self._list(
             "label.html",
-            paths.label(name, authority),
+            index,
             number,
-            continued=len(summaries) > THREADS_PER_PAGE,
+            last,
             name=name,
             authority=authority,
+            total=len(ids),
             matches=[(relation, self.links.tag_link(tag)) for relation, tag in matches],
-            items=self._catalog_items(summaries[:THREADS_PER_PAGE], paths.label(name, authority)),
+            items=items,
             tag=self._tag(authority, "label", name),
-            sources=self.sources(summary.board for summary in summaries),
+            sources=self.sources(item.summary.board for item in items),
         )
 
     def days_of(self, month: Period) -> list[tuple[Period, int]]:
@@ -185,7 +209,7 @@ class Pages:
             "period.html",
             index,
             number,
-            continued=self.lists.has_posts(period.start, period.end, number * size),
+            last=_page_count(self.lists.count_listed(period.start, period.end), size),
             period=period,
             title_of=self.title,
             month=periods.month_of(period.start),
@@ -193,21 +217,21 @@ class Pages:
             sources=self.sources(summary.board for summary in summaries),
         )
 
-    def _catalog_items(self, summaries: Sequence[ThreadSummary], path: str) -> list[CatalogItem]:
-        links, items = self.links.relative_to(path), []
-        for summary in summaries:
-            body = comment(summary.html, summary.text, engine_of(summary.suppliers, self.registry))
-            if DEAD_QUOTE in body and (opener := self.reader.post(summary.opener_id)):  # look up only what is quoted
-                authority = summary.board.authority
-                body = view_post(opener, authority, links, self.registry, partial(links.post, authority=authority)).body
-            cover = self.lists.thumbnail(summary.id)
-            href = picture(cover.sha256, cover.type, links) if cover else None
-            items.append(CatalogItem(summary, body, href, bool(cover and cover.spoiler)))
-        return items
+    def _tiles(self, thread_ids: Sequence[int], path: str) -> list[Tile]:
+        return tiles(thread_ids, self.links.relative_to(path), self.registry)
+
+    def _source(self, board: Board) -> Link:
+        site = self.registry.get(board.supplier)
+        return Link(site.name, site.board_url(board.name)) if site else Link(board.supplier, None)
 
     def _tag(self, authority: str, kind: str, name: str) -> TagLink | None:
         issuer = authority or self.archive.authority
         return self.links.tag_link(TagURI.mint(issuer, kind, name)) if issuer else None
 
-    def _list(self, template: str, index: str, number: int, **context: Any) -> Page:
-        return render(template, paths.paged(index, number), self.links, index=index, number=number, **context)
+    def _list(self, template: str, index: str, number: int, last: int, **context: Any) -> Page:
+        context.update(index=index, number=number, last=last)
+        return render(template, paths.paged(index, number), self.links, continued=number < last, **context)
+
+
+def _page_count(items: int, per_page: int) -> int:
+    return max(1, -(-items // per_page))

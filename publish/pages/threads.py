@@ -7,11 +7,14 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
+from markupsafe import Markup
+
 from chancore import ChanURI, PostRecord, Registry, ThreadRecord
-from publish.pages import paths
+from publish.pages import paths, periods
 from publish.pages.citations import cite_post, cite_thread, tags_of_files
 from publish.pages.comments import attachment
 from publish.pages.links import Link, Links, site_link
+from publish.pages.post_html import posts_html
 from publish.pages.posts import PostView, number_of, remover, view_post
 from publish.pages.render import Page, render
 from publish.pages.titles import title_of
@@ -43,7 +46,11 @@ class ThreadPages:
         return self._links.path(kind, message_id or self.summary.message_id, self._authority)
 
     def in_time_order(self) -> Page:
-        return self._thread_page("thread", "thread.html", lambda: {"posts": self._views.values()})
+        return self.with_posts(posts_html(self._views.values()))
+
+    def with_posts(self, html: Markup) -> Page:
+        """Return the page in time order, around the HTML of its posts."""
+        return self._thread_page("thread", "thread.html", lambda: {"posts": html})
 
     def in_depth_order(self) -> Page:
         def context() -> dict[str, Any]:
@@ -127,6 +134,8 @@ class ThreadPages:
                 for board, number in zip(self.record["boards"], self.record["ids"], strict=True)
             ],
             labels=self.record["labels"],
+            received_labels=lists.received_labels(self.summary.id) if self._authority else (),
+            month=periods.month_of(self.record["ts"]),
             suppliers=self._suppliers(),
             merged_into=self._shown([merged_into] if merged_into else []),
             crossposts=self._shown(related_threads(lists.reader, self.summary.id)),

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 import uvicorn
+from starlette.applications import Starlette
 from uvicorn.supervisors import Multiprocess
 
 from config import Config
@@ -18,9 +20,9 @@ SHUTDOWN_SECONDS = 3  # a browser may hold a video's connection open for ever
 
 def serve(config: Config, host: str, port: int, announce: Callable[[str], None], workers: int = 1) -> None:
     """Answer until interrupted. `announce` gets the URL once the port is ours; port 0 takes any that is free."""
-    app = create_app(config)  # even for several workers, so that a fault in the settings is reported once
+    app = _tuned_app(config)  # even for several workers, so that a fault in the settings is reported once
     settings = uvicorn.Config(
-        app if workers == 1 else partial(create_app, config),
+        app if workers == 1 else partial(_tuned_app, config),
         factory=workers > 1,
         workers=workers,
         log_level="warning",
@@ -34,6 +36,14 @@ def serve(config: Config, host: str, port: int, announce: Callable[[str], None],
             uvicorn.Server(settings).run([listener])
         else:
             Multiprocess(settings, [listener]).run()
+
+
+def _tuned_app(config: Config) -> Starlette:
+    """A page makes thousands of short-lived objects, and by default each page would set off several collections."""
+    app = create_app(config)
+    gc.freeze()
+    gc.set_threshold(50_000)
+    return app
 
 
 def _listen(host: str, port: int) -> socket.socket:

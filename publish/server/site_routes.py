@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from publish.pages import Pages, paths, periods
+from publish.pages import Link, Pages, paths, periods
 from publish.pages.path_lookup import find_authority, find_page, read_name
 from publish.pages.site import LISTED_STATES
 from publish.pages.threads import GONE
@@ -20,6 +20,7 @@ from publish.server.responses import PageError, html, json, wants_json, with_pag
 from storage.federation import Labels
 from storage.maintenance import board_health
 from storage.read import archive_version
+from storage.rows import Board
 
 _PATTERNS = {
     "month": r"[0-9]{4}-[0-9]{2}",
@@ -42,6 +43,7 @@ def register_patterns() -> None:
 def routes() -> list[Route]:
     by_authority = {
         "/boards/{supplier}/{board}/{index:index}": board,
+        "/boards/{supplier}/{board}/{month:month}/{index:index}": board_month,
         "/label/{label}/{index:index}": label,
         "/{month:month}/{kind:kind}/{name}.{format:format}": message,
     }
@@ -88,10 +90,23 @@ def home(request: Request, pages: Pages) -> Response:
 def board(request: Request, pages: Pages) -> Response:
     if (state := request.query_params.get("state") or None) not in (None, *LISTED_STATES):
         raise PageError(400, f"A thread's state is one of {', '.join(LISTED_STATES)}.")
+    return html(pages.board(_board(request, pages), _number(request), state))
+
+
+@_list_page
+def board_month(request: Request, pages: Pages) -> Response:
+    held, period = _board(request, pages), periods.parse(request.path_params["month"])
+    if not (page := period and pages.board_month(held, period, _number(request))):
+        offer = Link("The months that it has", f"{pages.links.board(held)}#months")
+        raise PageError(404, "This board has no such page for that month.", [offer])
+    return html(page)
+
+
+def _board(request: Request, pages: Pages) -> Board:
     asked = _authority(request, pages) or "", request.path_params["supplier"], request.path_params["board"]
     for held in pages.lists.all_boards():
         if (held.authority, paths.folder_name(held.supplier), paths.folder_name(held.name)) == asked:
-            return html(pages.board(held, _number(request), state))
+            return held
     raise PageError(404, "This archive holds no such board.")
 
 
@@ -127,15 +142,18 @@ def message(request: Request, pages: Pages) -> Response:
     kind, name = request.path_params["kind"], request.path_params["name"]
     if not (target := find_page(pages, kind, name, _authority(request, pages))):
         raise PageError(404, "This archive holds no post with that message id.")
-    if kind != "msg" and not wants_json(request):
-        check_thread_etag(request, pages, target.summary.id)
+    if not wants_json(request):
+        if not target.path.endswith(f"{request.path_params['month']}/{kind}/{name}.html"):
+            return RedirectResponse(pages.links.to(target.path) + (f"#{target.anchor}" if target.anchor else ""), 301)
+        if kind != "msg":
+            check_thread_etag(request, pages, target.summary.id)
+        if kind == "thread":
+            return html(pages.thread(target.summary.id))
     if not (thread := pages.of_thread(target.summary.id, target.post_id if kind == "msg" else None)):
         raise PageError(404, "This archive holds no post with that message id.")
     if wants_json(request):
         status = 200 if pages.reader.is_shown(target.summary.id, target.post_id if kind == "msg" else None) else GONE
         return json(pages.reader.post(target.post_id) if kind == "msg" else thread.record, status)
-    if not target.path.endswith(f"{request.path_params['month']}/{kind}/{name}.html"):
-        return RedirectResponse(pages.links.to(target.path) + (f"#{target.anchor}" if target.anchor else ""), 301)
     if kind == "msg":
         return html(thread.post(target.message_id))
-    return html({"thread": thread.in_time_order, "tree": thread.in_depth_order, "gallery": thread.gallery}[kind]())
+    return html(thread.gallery() if kind == "gallery" else thread.in_depth_order())

@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -64,8 +65,13 @@ def _type_of(start: bytes) -> str:
 
 def blob_path(sha256: str, type: str) -> str:
     """Return where a blob lies under media/. The extension follows the bytes, never the uploader's name."""
+    return f"{sha256[:2]}/{sha256[2:4]}/{sha256}.{_extension(type)}"
+
+
+@lru_cache(maxsize=256)
+def _extension(type: str) -> str:
     known = type != UNKNOWN_TYPE and filetype.get_type(mime=type)  # which the library takes for a font
-    return f"{sha256[:2]}/{sha256[2:4]}/{sha256}.{known.extension if known else 'bin'}"
+    return str(known.extension) if known else "bin"
 
 
 class MediaStore(Protocol):

@@ -15,6 +15,7 @@ from storage.read.lookup import (
 )
 from storage.read.numbered_posts import NumberedPost, NumberedPosts
 from storage.read.pasted import Ambiguous, NotHeld, full_names, hashes_of_file, parse_for, read_name, read_pasted
+from storage.read.plain_posts import PlainPosts, read_plain_posts
 from storage.read.pool import ArchivePool
 from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
@@ -39,6 +40,7 @@ __all__ = [
     "NumberedPost",
     "NumberedPosts",
     "OfferedThread",
+    "PlainPosts",
     "PostSearch",
     "Reader",
     "Selected",
@@ -67,6 +69,7 @@ __all__ = [
     "query_for",
     "read_name",
     "read_pasted",
+    "read_plain_posts",
     "search",
     "selected_records",
     "shown_blobs",

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from chancore import MessageId, State
 from storage.database import Archive, to_json
+from storage.read.board_threads import BoardThreads
 from storage.read.lookup import find_message, message_id_of
 from storage.read.records import Reader
 from storage.read.surroundings import surrounding_posts
@@ -32,7 +33,6 @@ class ThreadSummary(NamedTuple):
     text: str | None
     html: str | None
     suppliers: list[str]
-    opener_id: int
 
 
 class Thumbnail(NamedTuple):
@@ -136,6 +136,9 @@ class ThreadLists:
             WHERE board_id = ? AND {self._shown.thread("t")} GROUP BY 1"""
         return dict(map(tuple, self.archive.all(sql, board.id)))
 
+    def of_board(self, board: Board) -> BoardThreads:
+        return BoardThreads(self.archive, self._shown, self._threads, board)
+
     def catalog(self, board: Board, state: str | None, offset: int, limit: int) -> list[ThreadSummary]:
         """Return a page of the board's threads, latest reply first."""
         ids = self.archive.column(
@@ -155,16 +158,33 @@ class ThreadLists:
         )
         return [(label, count) for label, count in rows]
 
-    def labelled(self, label: str, authority: str, offset: int, limit: int) -> list[ThreadSummary]:
-        """The threads under one of our labels, or one of an authority's. Latest capture first."""
-        ids = self.archive.column(
+    def received_labels(self, thread_id: int | None = None) -> list[tuple[str, str, int]]:
+        """The labels that came with mirrored threads, or with one of them: each authority, label and count."""
+        rows = self.archive.all(
+            f"""SELECT b.authority, label, count(*) FROM mirrored_labels
+                CROSS JOIN {self._threads} t ON t.id = thread_id CROSS JOIN boards b ON b.id = t.board_id
+            WHERE {"thread_id = ?" if thread_id else "? IS NULL"} AND {self._shown.thread("t")} GROUP BY 1, 2""",
+            thread_id,
+        )
+        return [(authority, label, count) for authority, label, count in rows]
+
+    def labelled_threads(self, label: str, authority: str = "") -> list[int]:
+        """The ids of the threads under one of our labels, or one of an authority's. Latest capture first."""
+        return self.archive.column(
             f"""SELECT thread_id FROM {"mirrored_labels" if authority else "thread_labels"}
                 CROSS JOIN {self._threads} t ON t.id = thread_id CROSS JOIN boards b ON b.id = t.board_id
-            WHERE label = ? AND ? IN ('', b.authority) AND {self._shown.thread("t")}
-            ORDER BY thread_id DESC LIMIT ? OFFSET ?""",
-            *(label, authority, limit, offset),
+            WHERE label = ? AND ? IN ('', b.authority) AND {self._shown.thread("t")} ORDER BY thread_id DESC""",
+            *(label, authority),
         )
-        return self.summaries(ids)
+
+    def quoting_openers(self, thread_ids: Sequence[int]) -> dict[int, int]:
+        """Return the id of each thread's opening post, if that may be shown and quotes something."""
+        rows = self.archive.all(
+            f"""SELECT t.id, p.id FROM json_each(?) j CROSS JOIN threads t ON t.id = j.value
+                CROSS JOIN posts p ON p.id = t.opener_id WHERE p.quotes IS NOT NULL AND {self._shown.post("p")}""",
+            to_json(thread_ids),
+        )
+        return dict(map(tuple, rows))
 
     def id_ranges(self, size: int) -> list[int]:
         """Return each n for which `own_threads(n * size, (n + 1) * size)` has a thread."""
@@ -185,7 +205,7 @@ class ThreadLists:
         rows = self.archive.all(
             f"""SELECT t.id, t.board_id, iif({thread_shown}, t.state, 'removed') AS state,
                 {self._shown.post_count("t")} AS post_count,
-                t.opener_id, t.mirrored_from, t.subject, p.text, p.html, {thread_shown} AND {opener_shown} AS shown,
+                t.mirrored_from, t.subject, p.text, p.html, {thread_shown} AND {opener_shown} AS shown,
                 p.first_board_id, p.first_number, p.sub_number, p.time, p.archives,
                 (SELECT number FROM hops WHERE thread_id = t.id ORDER BY position DESC) AS number
             FROM json_each(?) j CROSS JOIN threads t ON t.id = j.value JOIN posts p ON p.id = t.opener_id
@@ -200,7 +220,7 @@ class ThreadLists:
         return ThreadSummary(
             row["id"], self._message_id(row), board, row["number"], row["state"], row["post_count"], row["time"],
             row["mirrored_from"], subject, text, html,
-            [board.supplier, *filter(None, row["archives"].split("-"))], row["opener_id"],
+            [board.supplier, *filter(None, row["archives"].split("-"))],
         )  # fmt: skip
 
     def _message_id(self, post: sqlite3.Row) -> str:
@@ -234,6 +254,10 @@ class ThreadLists:
             *(start, end, limit, offset),
         )
         return [ListedPost(row["thread_id"], self._message_id(row), row["number"], row["sub_number"]) for row in rows]
+
+    def count_listed(self, start: int, end: int) -> int:
+        """Count what `posts` pages through."""
+        return int(self.archive.value(f"SELECT count(*) FROM {self._posts} WHERE time >= ? AND time < ?", start, end))
 
     def has_posts(self, start: int, end: int, offset: int) -> bool:
         sql = f"SELECT 1 FROM {self._posts} WHERE time >= ? AND time < ? LIMIT 1 OFFSET ?"

@@ -8,13 +8,12 @@ from itertools import islice
 from chancore import MessageId
 from storage.database import Archive, to_json
 from storage.read.lists import HOUR, ThreadLists
-from storage.read.lookup import find_message
+from storage.read.lookup import find_boards, find_message
 from storage.read.selected import BATCH, thread_ids
 from storage.read.selection import Selection
-from storage.rows import Board
 
 _TABLES = {
-    "selected_threads": "(id INTEGER PRIMARY KEY, board_id, state, last_post_time)",
+    "selected_threads": "(id INTEGER PRIMARY KEY, board_id, state, last_post_time, ts)",
     "selected_posts": "(time INTEGER, id INTEGER, thread_id, number, PRIMARY KEY (time, id)) WITHOUT ROWID",
     "selected_activity": "(board_id INTEGER, hour INTEGER, posts, PRIMARY KEY (board_id, hour)) WITHOUT ROWID",
 }
@@ -38,6 +37,8 @@ class SelectedThreadLists(ThreadLists):
         """`has_blob` says whether a stored file has been copied to the site, so that pages may link to it."""
         super().__init__(archive)
         self._has_blob = has_blob
+        named = [board for name in selection.board_names for board in find_boards(archive, name)]
+        self._whole_boards = [board.id for board in (named if selection.targets else self.all_boards())]
         self._linked_threads: set[int] = set()
         for name, columns in _TABLES.items():
             archive.run(f"DROP TABLE IF EXISTS temp.{name}")
@@ -47,18 +48,22 @@ class SelectedThreadLists(ThreadLists):
             with archive.snapshot():
                 self._add_threads(to_json(batch))
         archive.run("CREATE INDEX temp.selected_by_board ON selected_threads (board_id, last_post_time, id, state)")
+        archive.run("CREATE INDEX temp.selected_by_start ON selected_threads (board_id, ts, id, state)")
 
     def _add_threads(self, batch: str) -> None:
         run = self.archive.run
         posts = f"FROM posts p WHERE thread_id IN (SELECT value FROM json_each(?)) AND {self._shown.post('p')}"
         run(
-            """INSERT INTO selected_threads SELECT id, board_id, state, last_post_time FROM threads
+            """INSERT INTO selected_threads SELECT id, board_id, state, last_post_time, ts FROM threads
             WHERE id IN (SELECT value FROM json_each(?))""",
             batch,
         )
         run(f"INSERT OR IGNORE INTO selected_posts SELECT time, id, thread_id, number {posts}", batch)
+        # A moved post counts on its first board, unless that board is outside the selection.
+        board = f"""iif(first_board_id IN ({", ".join(map(str, self._whole_boards))}), first_board_id,
+            (SELECT board_id FROM threads WHERE id = p.thread_id))"""
         run(
-            f"""INSERT INTO selected_activity SELECT first_board_id, time / {HOUR}, count(*) {posts}
+            f"""INSERT INTO selected_activity SELECT {board}, time / {HOUR}, count(*) {posts}
             GROUP BY 1, 2 ON CONFLICT DO UPDATE SET posts = posts + excluded.posts""",
             batch,
         )
@@ -88,22 +93,6 @@ class SelectedThreadLists(ThreadLists):
         """The threads that pages have asked about since the last call."""
         linked, self._linked_threads = self._linked_threads, set()
         return linked
-
-    def catalog_ids(self, board: Board) -> list[int]:
-        """All the threads of `catalog`, in its order."""
-        return self.archive.column(
-            f"""SELECT id FROM selected_threads t WHERE board_id = ? AND {self._shown.thread("t")}
-            ORDER BY last_post_time DESC, id DESC""",
-            board.id,
-        )
-
-    def labelled_ids(self, label: str) -> list[int]:
-        """All the threads of `labelled`, in its order."""
-        return self.archive.column(
-            f"""SELECT thread_id FROM thread_labels CROSS JOIN selected_threads t ON t.id = thread_id
-            WHERE label = ? AND {self._shown.thread("t")} ORDER BY thread_id DESC""",
-            label,
-        )
 
     def post_keys(self, start: int, end: int) -> list[tuple[int, ...]]:
         """The thread, id, number and time of each post of a period, in the order of `posts`."""

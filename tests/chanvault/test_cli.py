@@ -50,8 +50,10 @@ def test_bad_usage_says_what_to_do(run, arguments, advice):
 
 def test_a_zip_is_the_static_site_unless_its_name_says_otherwise(run):
     assert run("export", "--output", "site.2026.ZIP").exit_code == 0
-    assert "index.html" in zipfile.ZipFile("site.2026.ZIP").namelist()
+    assert "site.2026/index.html" in zipfile.ZipFile("site.2026.ZIP").namelist()
     assert "cannot write .zip" in run("export", "--output", "posts.csv.zip").stderr
+    refused = run("export", "--output", "thread.HTML")
+    assert refused.exit_code == 2 and "a folder or a .zip" in refused.stderr
 
 
 def test_a_watch_takes_no_label_that_the_label_command_would_refuse(run, tmp_path):

@@ -14,7 +14,7 @@ from tests.docs.manual import blocks, each_block
 
 def test_no_example_is_in_a_language_that_goes_unchecked():
     checked, pictures = {"", "sh", "console", "toml", "sql", "python", "pycon", "json"}, {"text", "mermaid"}
-    for_other_programs = {"yaml"}
+    for_other_programs = {"yaml", "nginx"}
     assert {block.language for block in blocks()} - checked - pictures - for_other_programs == set()
 
 

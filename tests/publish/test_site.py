@@ -233,7 +233,7 @@ def test_a_file_that_the_store_has_lost_is_reported_and_not_linked(archive, expo
 
 def test_a_zip_file_holds_the_same_site(export):
     with zipfile.ZipFile(export(output="site.zip")) as zipped:
-        assert {name: zipped.read(name) for name in zipped.namelist()} == contents(export())
+        assert {name.removeprefix("site/"): zipped.read(name) for name in zipped.namelist()} == contents(export())
 
 
 def test_a_chain_5000_deep_stays_flat(archive):

@@ -33,7 +33,7 @@ from storage.takedowns import erase_files, erase_posts, erase_thread
 from storage.write import label_thread
 from tests.publish import exhibit
 from tests.publish.exhibit import ISSUER, START, image, message_id, page, wrote
-from tests.storage.building import add_thread
+from tests.storage.building import add_thread, ban
 
 THREAD_ID, OPENER_ID, OPENER_FILE_ID, REPLY_FILE_ID = 1, 1, 1, 2
 
@@ -198,7 +198,7 @@ TAKEDOWNS = {
         attachment("reply"),
     ),
     "blocked file": (block_without_erasing, attachment("reply")),
-    "banned file": (lambda archive: archive.update("files", OPENER_FILE_ID, banned=True), file_bytes("opener")),
+    "banned file": (lambda archive: ban(archive, OPENER_FILE_ID), file_bytes("opener")),
 }
 
 
@@ -214,6 +214,23 @@ def test_no_outlet_shows_what_was_taken_down(config, original, archive, tmp_path
     for outlet in (*STREAMS, *FOLDERS, "html.zip", "search", "/mirror/feed", "/search?q=common"):
         assert after[outlet] & content("other") == before[outlet] & content("other") - gone, outlet
     assert set().union(*after.values()) >= ALL_WORDS - gone
+
+
+@pytest.fixture(scope="module")
+def cached(config, original):
+    """What a reader's cache holds from before any takedown."""
+    with TestClient(create_app(config)) as client:
+        return {url: response for url in original[0] if "etag" in (response := client.get(url)).headers}
+
+
+@pytest.mark.parametrize(("take_down", "gone"), TAKEDOWNS.values(), ids=TAKEDOWNS)
+def test_no_cached_page_outlives_a_takedown(cached, archive, take_down, gone):
+    take_down(archive)
+    stale = {url: old for url, old in cached.items() if any(w.encode() in old.content for w in gone if w not in url)}
+    assert stale
+    with TestClient(create_app(archive.config)) as client:
+        for url, old in stale.items():
+            assert client.get(url, headers={"If-None-Match": old.headers["etag"]}).status_code != 304, url
 
 
 @pytest.mark.parametrize(("kind", "number"), [("thread", 1), ("post", 2)])
@@ -235,7 +252,7 @@ def test_a_tombstone_is_not_listed_or_counted(archive, take_down):
     assert (lists.count_by_state(board), lists.labels(0, 9)) == ({"live": 1}, [("ourlabel", 1)])
     for listed in (lists.catalog(board, None, 0, 9), lists.catalog(board, "live", 0, 9)):
         assert [summary.number for summary in listed] == [3]
-    assert [summary.number for summary in lists.labelled("ourlabel", "", 0, 9)] == [3]
+    assert [summary.number for summary in lists.summaries(lists.labelled_threads("ourlabel"))] == [3]
     assert [post.number for post in lists.posts(0, 2 * START, 0, 9)] == [3]
     assert (lists.thumbnail(THREAD_ID), lists.summaries([THREAD_ID])[0].state) == (None, "removed")
 

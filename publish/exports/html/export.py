@@ -43,7 +43,7 @@ def export_site(
     With `full`, every page is rendered again, whether or not its thread has changed.
     """
     if output.suffix.lower() == ".zip":
-        with new_file(output) as file, closing(ExportZip(file)) as zipped:
+        with new_file(output) as file, closing(ExportZip(file, output.name)) as zipped:
             _Export(archive, selection, SiteWriter(zipped)).write(progress, everything="")
         return
     folder, had_manifest = open_folder(output)

@@ -8,9 +8,11 @@ from itertools import count
 from typing import NamedTuple, TypeVar
 
 from publish.pages import Page, Pages, periods, site
+from publish.pages.catalog import quoting_comments
 from publish.pages.periods import Period
 from storage.federation import Labels
 from storage.read import SelectedThreadLists
+from storage.rows import Board
 
 T = TypeVar("T")
 
@@ -33,22 +35,35 @@ class ListParts:
         """`everything` changes with any thread, board or label."""
         pages, lists = self._pages, self._lists
         for board in lists.boards():
-            ids = lists.catalog_ids(board)
-            yield from self._catalog(f"board {board.id}", (board, len(ids)), ids, partial(pages.board, board))
+            yield from self._board(board)
         for month, _ in periods.with_posts(lists, periods.month_of):
             yield from self._month(month)
-        if labels := lists.labels(0, -1):
+        if labels := [*(("", *own) for own in lists.labels(0, -1)), *lists.received_labels()]:
             yield ListPart("labels", everything, partial(_each_page, pages.labels))
-        for label, _ in labels:
-            ids, matches = lists.labelled_ids(label), Labels(lists.archive).matches(label)
-            yield from self._catalog(f"label {label}", (matches, len(ids)), ids, partial(pages.label, label))
+        for authority, label, _ in labels:
+            ids, matches = lists.labelled_threads(label, authority), Labels(lists.archive).matches(label)
+            page = partial(pages.label, label, authority=authority)
+            yield from self._catalog(f"label {authority} {label}", (matches, len(ids)), ids, page)
         yield ListPart("home", everything, partial(_each_page, pages.home))
+
+    def _board(self, board: Board) -> Iterator[ListPart]:
+        threads, months = self._lists.of_board(board), list(periods.months_of(self._lists, board))
+        shared = board, months, threads.moved_away
+        yield from self._catalog(
+            f"board {board.id}", shared, threads.by_latest_reply(), partial(self._pages.board, board)
+        )
+        padded = [None, *(month for month, _ in months), None]
+        for (month, total), earlier, later in zip(months, padded, padded[2:], strict=False):
+            ids = threads.started_between(month.start, month.end)
+            page = partial(self._pages.board_month, board, month)
+            yield from self._catalog(f"board {board.id} {month.name}", (board, total, earlier, later), ids, page)
 
     def _catalog(
         self, name: str, shared: object, ids: Sequence[int], page: Callable[[int], Page | None]
     ) -> Iterator[ListPart]:
         for number, shown in _numbered(ids, site.THREADS_PER_PAGE):
-            inputs = shared, [self._versions.get(id) for id in shown]
+            quoting = quoting_comments(shown, self._pages.links, self._pages.registry)
+            inputs = shared, [self._versions.get(id) for id in shown], quoting
             yield ListPart(f"{name} page {number}", inputs, partial(_one_page, page, number))
 
     def _month(self, month: Period) -> Iterator[ListPart]:
@@ -59,7 +74,7 @@ class ListParts:
         for day, _ in days:
             posts = self._lists.post_keys(day.start, day.end)
             for number, shown in _numbered(posts, site.POSTS_PER_DAY_PAGE):
-                inputs = self._shown(shown), len(posts) > number * site.POSTS_PER_DAY_PAGE
+                inputs = self._shown(shown), (len(posts) - 1) // site.POSTS_PER_DAY_PAGE
                 yield ListPart(
                     f"day {day.name} page {number}", inputs, partial(_one_page, partial(pages.day, day), number)
                 )

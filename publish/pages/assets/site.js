@@ -12,6 +12,8 @@ function on(type, selector, act) {
   document.addEventListener(type, listener, true);
 }
 
+const opensElsewhere = (event) => event.ctrlKey || event.metaKey || event.shiftKey;
+
 // Copying
 
 on("click", ".copy", async (button) => {
@@ -30,7 +32,7 @@ on("click", ".copy", async (button) => {
 // Files that open in place
 
 on("click", "a.expands", (link, event) => {
-  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (opensElsewhere(event) || link.closest(".gallery")) return;
   event.preventDefault();
   const image = link.querySelector("img");
   image.dataset.thumb ??= image.src;
@@ -45,29 +47,119 @@ on("toggle", ".player", (player) => {
   else video.pause();
 });
 
-// Previews of quoted posts
+// The gallery's viewer
 
-const fetched = new Map();
-let previewed = null;
+const VIEWED = ".gallery .expands, .gallery .player summary";
+const TALL = 2; // a picture this many times higher than wide is scrolled, since it would shrink to a strip
+let viewed = null;
 
-async function fetchPost(url) {
-  const response = await fetch(url);
-  const post = new DOMParser().parseFromString(await response.text(), "text/html").querySelector(".post");
-  // A static page's links are relative to its own folder.
-  for (const image of post?.querySelectorAll("img") ?? []) image.src = new URL(image.getAttribute("src"), url);
-  return post;
+function makeViewer() {
+  const viewer = document.createElement("dialog");
+  viewer.className = "viewer";
+  viewer.ariaLabel = "Files of this thread";
+  viewer.innerHTML = `<nav aria-label="Files"><button value="-1" aria-label="Previous">←</button>
+    <button value="1" aria-label="Next" autofocus>→</button><output></output><a></a><button>Close</button></nav>
+    <div class="stage" tabindex="0"></div>`;
+  viewer.addEventListener("close", () => {
+    viewer.querySelector(".stage").replaceChildren();
+    viewed.focus();
+  });
+  return document.body.appendChild(viewer);
 }
 
-function quotedPost(link) {
-  if (link.getAttribute("href").startsWith("#")) return document.getElementById(link.hash.slice(1));
+function view(thumb, by = 0) {
+  const thumbs = [...document.querySelectorAll(VIEWED)];
+  const index = (thumbs.indexOf(thumb) + by + thumbs.length) % thumbs.length;
+  const viewer = document.querySelector(".viewer") ?? makeViewer();
+  viewed = thumbs[index];
+  const item = viewed.closest("li");
+  let file = item.querySelector("video")?.cloneNode();
+  if (by && viewed.matches(".hidden-picture")) {
+    file = Object.assign(document.createElement("button"), { value: "0", textContent: "Show the spoiler" });
+  } else if (file) {
+    file.autoplay = true;
+  } else {
+    file = Object.assign(new Image(), { src: viewed.href, alt: viewed.querySelector("img").alt });
+    file.onload = () => file.classList.toggle("tall", file.naturalHeight > TALL * file.naturalWidth);
+  }
+  viewer.querySelector(".stage").replaceChildren(file);
+  viewer.querySelector("output").value = `${index + 1} of ${thumbs.length}`;
+  viewer.querySelector("a").replaceWith(item.querySelector(".number").cloneNode(true));
+  if (!viewer.open) viewer.showModal();
+}
+
+on("click", VIEWED, (thumb, event) => {
+  if (opensElsewhere(event)) return;
+  event.preventDefault();
+  view(thumb);
+});
+
+on("click", ".viewer button", (button) => (button.value ? view(viewed, +button.value) : button.closest("dialog").close()));
+
+// Going back from a quote. A browser returns to a distance from the top, which is wrong once a picture has opened.
+
+on("click", '.post[id] a.quote[href^="#"]', (link, event) => {
+  if (opensElsewhere(event) || link.hash === location.hash) return;
+  const post = link.closest(".post");
+  history.replaceState({ post: post.id, top: post.getBoundingClientRect().top }, "");
+  history.scrollRestoration = "manual";
+});
+
+function returnToPost() {
+  const { post, top } = history.state ?? {};
+  if (post) {
+    history.replaceState(null, "");
+    scrollBy(0, (document.getElementById(post)?.getBoundingClientRect().top ?? top) - top);
+  }
+  history.scrollRestoration = "auto";
+}
+
+for (const type of ["popstate", "pageshow"]) addEventListener(type, () => requestAnimationFrame(returnToPost));
+
+// Previews of quoted posts
+
+const MARGIN = 8;
+const fetched = new Map();
+let previewed = null;
+let hiding = 0;
+
+async function fetchPage(url) {
+  const response = await fetch(url);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  // A static page's links are relative to its own folder.
+  for (const image of page.images) image.src = new URL(image.getAttribute("src"), url);
+  return page;
+}
+
+async function quotedPost(link) {
+  const [url, id] = link.href.split("#");
+  if (link.getAttribute("href").startsWith("#")) return document.getElementById(id);
   if (location.protocol === "file:") return null; // a browser lets no file read another
-  if (!fetched.has(link.href)) fetched.set(link.href, fetchPost(link.href).catch(() => null));
-  return fetched.get(link.href);
+  if (!fetched.has(url)) fetched.set(url, fetchPage(url).catch(() => null));
+  const page = await fetched.get(url);
+  return id ? page?.getElementById(id) : page?.querySelector(".post");
 }
 
 function hidePreview() {
+  clearTimeout(hiding);
   previewed = null;
   document.querySelector(".preview")?.remove();
+}
+
+// Put it above or below the link. A post that fits in neither place goes beside it if there is room, and may scroll.
+function place(preview, link) {
+  const at = link.getBoundingClientRect();
+  const { clientWidth, clientHeight } = document.documentElement;
+  const [above, below, beside] = [at.top, clientHeight - at.bottom, clientWidth - at.right].map((gap) => gap - 2 * MARGIN);
+  const goesBeside = preview.offsetHeight > Math.max(above, below) && beside >= 400;
+  if (goesBeside) preview.style.maxWidth = `${beside}px`;
+  preview.style.maxHeight = `${goesBeside ? clientHeight - 2 * MARGIN : Math.max(above, below)}px`;
+  const { offsetWidth, offsetHeight } = preview;
+  const top = goesBeside || offsetHeight <= Math.ceil(above) ? at.top - offsetHeight - MARGIN : at.bottom + MARGIN;
+  const left = goesBeside ? at.right + MARGIN : Math.min(at.left, clientWidth - offsetWidth - MARGIN);
+  preview.style.top = `${Math.max(top, MARGIN)}px`;
+  preview.style.left = `${Math.max(left, MARGIN)}px`;
+  preview.classList.toggle("scrolls", preview.scrollHeight > preview.clientHeight + 1);
 }
 
 async function showPreview(link) {
@@ -77,35 +169,44 @@ async function showPreview(link) {
   if (!post || previewed !== link || document.querySelector(".preview")) return;
 
   const preview = document.importNode(post, true);
-  preview.removeAttribute("id");
+  for (const element of [preview, ...preview.querySelectorAll("[id]")]) element.removeAttribute("id");
   preview.removeAttribute("data-message-id");
   preview.classList.add("preview");
-  preview.inert = true;
+  preview.ariaHidden = "true";
+  for (const child of preview.children) child.inert = true;
   document.body.append(preview);
-
-  const at = link.getBoundingClientRect();
-  const margin = 8;
-  const fitsAbove = at.top > preview.offsetHeight + margin;
-  const left = Math.min(at.left, document.documentElement.clientWidth - preview.offsetWidth - margin);
-  preview.style.left = `${scrollX + Math.max(left, margin)}px`;
-  preview.style.top = `${scrollY + (fitsAbove ? at.top - preview.offsetHeight - margin : at.bottom + margin)}px`;
+  place(preview, link);
 }
 
 on("pointerover", "a.quote", (link, event) => event.pointerType !== "touch" && showPreview(link));
 on("focusin", "a.quote:focus-visible", showPreview);
-for (const type of ["pointerout", "focusout", "click"]) on(type, "a.quote", hidePreview);
+for (const type of ["focusout", "click"]) on(type, "a.quote", hidePreview);
+on("pointerover", ".preview", () => clearTimeout(hiding));
+on("pointerout", "a.quote, .preview", () => {
+  clearTimeout(hiding);
+  hiding = setTimeout(hidePreview, document.querySelector(".preview.scrolls") ? 300 : 0); // time to reach it
+});
 
 // Keys
 
+// Step from the focused or linked post while it is in view, and otherwise from the top of the window.
 function step(by) {
   const posts = [...document.querySelectorAll("main .post")];
-  const current = posts.indexOf(document.activeElement.closest(".post") ?? document.querySelector(".post:target"));
-  const next = posts[current + by];
+  const box = (post) => post.getBoundingClientRect();
+  const current = document.activeElement.closest(".post") ?? document.querySelector(":target")?.closest(".post");
+  let next;
+  if (current && box(current).bottom > 0 && box(current).top < innerHeight) next = posts[posts.indexOf(current) + by];
+  else next = by > 0 ? posts.find((post) => box(post).top >= 0) : posts.findLast((post) => box(post).top < 0);
   if (!next) return;
   next.tabIndex = -1;
   next.focus({ preventScroll: true });
   next.scrollIntoView();
 }
+
+const viewerKeys = {
+  ArrowLeft: () => view(viewed, -1),
+  ArrowRight: () => view(viewed, 1),
+};
 
 const keys = {
   Escape: hidePreview,
@@ -115,8 +216,9 @@ const keys = {
 };
 
 document.addEventListener("keydown", (event) => {
-  if (!Object.hasOwn(keys, event.key) || event.target.matches("input")) return;
+  const active = document.querySelector(".viewer[open]") ? viewerKeys : keys;
+  if (!Object.hasOwn(active, event.key) || event.target.matches("input, select, textarea, video")) return;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  keys[event.key]();
+  active[event.key]();
 });

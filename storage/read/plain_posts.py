@@ -1,0 +1,51 @@
+"""A quick way to read the posts of a thread that has never moved, for a page that shows them all."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from chancore import FileRecord
+from storage.read.post_records import FILE_COLUMNS, file_record
+from storage.read.records import Reader
+
+# id, whether the row is plain, number, time, quotes, html, extra; then name, trip, capcode, poster_id and country
+PlainRow = tuple[int, bool, int, int, str | None, str, str | None, *tuple[str | None, ...]]
+
+
+class PlainPosts(NamedTuple):
+    """A row is plain if it and its files say all that there is to show. For any other post, use its record."""
+
+    rows: list[PlainRow]  # in the order of the thread's record
+    files: dict[int, list[FileRecord]]  # by post id
+
+
+def read_plain_posts(reader: Reader, thread_id: int) -> PlainPosts | None:
+    """Return None for a thread that may not be shown, or in which anything has moved."""
+    archive, shown = reader.archive, reader.visibility
+    thread = archive.one(
+        f"""SELECT board_id, archives FROM threads t WHERE id = ? AND {shown.thread("t")}
+        AND (SELECT count(*) FROM hops WHERE thread_id = t.id) = 1
+        AND NOT EXISTS (SELECT 1 FROM hops h JOIN stops s ON s.hop_id = h.id WHERE h.thread_id = t.id)""",
+        thread_id,
+    )
+    if not thread:
+        return None
+    rows = archive.tuples(
+        f"""SELECT id, {shown.post("p")} AND fate IS NULL AND NOT sub_number AND subject IS NULL AND archives = ?3
+                AND first_board_id = ?2 AND first_number = number AND (html != '' OR coalesce(text, '') = '') IS TRUE
+                AND NOT EXISTS (SELECT 1 FROM revisions WHERE post_id = p.id),
+            number, time, quotes, coalesce(html, ''), extra, name, trip, capcode, poster_id, country
+        FROM posts p WHERE thread_id = ?1 ORDER BY time, number, sub_number""",
+        *(thread_id, *thread),
+    )
+    if len({row[2] for row in rows if row[1]}) < sum(row[1] for row in rows):  # the site has used a number twice
+        return None
+    files = defaultdict(list)
+    for row in archive.tuples(
+        f"""SELECT {FILE_COLUMNS}, {shown.file("f")} FROM files f
+        WHERE post_id IN (SELECT id FROM posts WHERE thread_id = ?) ORDER BY post_id, id""",
+        thread_id,
+    ):
+        files[row[0]].append(file_record(row))
+    return PlainPosts(rows, files)
