@@ -10,6 +10,7 @@ from chanvault.context import Context
 from chanvault.errors import Failure
 from chanvault.options.takedowns import NamesCommand, takedown_options
 from chanvault.output import counted, say
+from chanvault.output.confirm import confirmed
 
 if TYPE_CHECKING:
     from chanvault.operations.name_lists import Line
@@ -56,7 +57,7 @@ def command(
         if subjects and not (reach := preview(archive, subjects, with_files)).plan.is_empty:
             say_reach("This would erase:" if dry_run else "This will erase:", reach, erases=True)
             if not dry_run:
-                if not yes and not _confirmed():
+                if not yes and not confirmed():
                     raise Failure("nothing was removed; give --yes to go on without being asked")
                 remove.remove(archive, subjects, reason, with_files)
                 say("Removed.")
@@ -66,10 +67,3 @@ def command(
         if not dry_run and not remove.clear_erased_bytes(archive, vacuum):
             say("Stray bytes may remain in a database this large, until `chanvault remove --vacuum`.")
     report_problems(problems)
-
-
-def _confirmed() -> bool:
-    try:
-        return click.confirm("This cannot be undone. Go on?", err=True)
-    except click.Abort:
-        return False

@@ -11,6 +11,7 @@ from w3lib.url import add_or_replace_parameter
 
 from config.file_rules import extension_of
 from crawler.http import rate_limit
+from crawler.http.lane import ATTEMPTS
 from crawler.http.messages import NOT_FOUND, Job, Response, Unusable, redirect
 from crawler.ingest.files import IncomingFile, takes_bytes
 from crawler.jobs import failover
@@ -112,7 +113,7 @@ class FileJob(Job):
         self._incoming = self._incoming or self._recompressed
         if self._incoming and (reason := self._incoming.flaw()):
             raise Unusable(reason)
-        self._note_video(now)
+        self._update_host(now)
         if self._is_refused_video:
             return
         if response.too_large and not self._incoming:
@@ -127,7 +128,7 @@ class FileJob(Job):
         self._jobs.put_off(self.job, until)
 
     def fail(self, reason: str, now: float) -> int:
-        self._note_video(now)
+        self._update_host(now)
         if self._is_refused_video:
             return self.job.failures
         if self._recompressed:
@@ -135,10 +136,13 @@ class FileJob(Job):
             return 0
         if self._incoming and self._incoming.offer.stands_for_many(self._archive):
             self._requeue_holders(self._incoming, now)
-        if (failures := self.job.failures + 1) < MAX_FAILURES:
-            self._jobs.postpone(self.job, now + rate_limit.back_off(failures - 1, 60, 6 * 3600), reason)
+        job, cause = self.job, Cause.FILE_REFUSED if self._incoming and self._incoming.flaw() else Cause.FILE_FAILED
+        if (failures := job.failures + 1) >= MAX_FAILURES:
+            self._jobs.give_up(job, cause, reason, now)
         else:
-            self._jobs.give_up(self.job, Cause.FILE_FAILED, reason, now)
+            self._jobs.postpone(job, now + rate_limit.back_off(failures - 1, 60, 6 * 3600), reason)
+            if self.crawl.scope.one_pass or failures >= ATTEMPTS:
+                Ledger(self._archive).report_file(cause, job.file_id, job.kind, now, reason)
         if failures == 2:
             self._ask_archives(now)
         return failures
@@ -181,8 +185,9 @@ class FileJob(Job):
         else:
             self._jobs.give_up(job, Cause.FILE_NOT_FOUND, reason, now)
 
-    def _note_video(self, now: float) -> None:
+    def _update_host(self, now: float) -> None:
         """Set the time of the host's next video."""
+        self._host = MediaHosts(self._archive).get(self.job.host)  # other requests may have ended meanwhile
         if not self.job.is_video:
             return
         name, refused, ledger = self.job.host, self._is_refused_video, Ledger(self._archive)

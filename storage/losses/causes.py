@@ -27,6 +27,7 @@ class Cause(Enum):
     FILE_NOT_FOUND = Wording("file", "not found", "if all are, `chanvault check` shows where the site keeps them")
     FILE_GONE = Wording("file", "gone with the post before the fetch")
     VIDEOS_REFUSED = Wording("host", "that refuses videos for now", "they stay queued, and pictures go on")
+    FILE_REFUSED = Wording("file", "for which something else came", "`scrape --full` tries again")
     FILE_FAILED = Wording("file", "that could not be fetched", "`scrape --full` tries again")
     FILE_TOO_LARGE = Wording("file", "past the size limit", "raise max_file_size, then run `scrape --full`")
     FILE_TYPE_NOT_WANTED = Wording("file", "left out by file_types", asked_for=True)
