@@ -72,7 +72,8 @@ class Simulation:
             files = f"; files kept {have:.1%}, vanished files kept {saved:.1%}, 404 for {missing:.1%} of requests"
         return (
             f"kept {kept:.2%}, vanished kept {rescued:.1%}, deletions flagged {flagged:.1%}, "
-            f"lag p50 {lags[len(lags) // 2]:.0f} s, p95 {lags[int(len(lags) * 0.95)]:.0f} s, of {len(posts):,} posts{files}"
+            f"lag p50 {lags[len(lags) // 2]:.0f} s, p95 {lags[int(len(lags) * 0.95)]:.0f} s, of {len(posts):,} posts"
+            f"{files}"
         )
 
 
