@@ -28,7 +28,7 @@ def say_reach(heading: str, preview: Preview, erases: bool) -> None:
 def say_leftovers(preview: Preview) -> None:
     same_file, quoting = preview.leftovers
     _say_list(f"Still public: the same file on {counted(len(same_file), 'other post')} (see --with-files)", same_file)
-    _say_list(f"Still public: {counted(len(quoting), 'post')} that quote it, and may repeat its words", quoting)
+    _say_list(f"Still public: quotes of it in {counted(len(quoting), 'post')}", quoting)
     _say_list("These exports may hold it until you run them again", preview.exports)
     say("Other earlier exports and backups are yours to replace.")
 

@@ -50,6 +50,7 @@ class _File(TypedDict):
     thumb_type: Text
     banned: Flag
     removed: Flag
+    hidden: NotRequired[bool]
     extra: Extra
 
 
@@ -101,6 +102,7 @@ class _Post(TypedDict):
     references: NotRequired[List[_Reference]]
     tag: NotRequired[str]
     removed: NotRequired[bool]
+    hidden: NotRequired[bool]
     sub_number: NotRequired[Number]
     stable_id: NotRequired[str]
     rolled_off_at: NotRequired[Time]
@@ -142,6 +144,7 @@ class _Thread(TypedDict):
     labels: Annotated[List[Annotated[str, StringConstraints(min_length=1)]], _OR_EMPTY]
     registry: Annotated[dict[str, dict[str, Any]], Field(default_factory=dict)]
     posts: List[_Post]
+    hidden: NotRequired[bool]
     tag: NotRequired[str]
     canonical_url: NotRequired[str]
     mirrored_from: NotRequired[str]

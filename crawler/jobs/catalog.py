@@ -19,6 +19,7 @@ from spiders.parsing import MAX_POSTS_PER_THREAD
 from storage.losses import Cause, Ledger
 from storage.queue import Catalog, Catalogs, DroppedThreads, NextVisit, Presence, Reason, Track
 from storage.rows import Board, get_thread
+from storage.stats import note_watching
 from storage.write import highest_number
 
 TIMES_IGNORED = 2  # an empty, missing or older catalog is ignored this often in a row, since caches serve them
@@ -58,6 +59,7 @@ class CatalogJob(SiteJob):
         catalog.listed_at, catalog.wanted_at, catalog.retry_at = now, None, 0
         catalog.failures, catalog.blanks, catalog.error, catalog.error_at = 0, 0, None, None
         self._catalogs.save(catalog)
+        note_watching(self.site.archive, self.board.id, now)
 
     def _note_unreadable(self, count: int, now: float) -> None:
         if count:

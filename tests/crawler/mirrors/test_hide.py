@@ -144,6 +144,12 @@ def test_an_export_can_keep_what_is_hidden_and_an_import_hides_it_again(a, site,
     rows = ok(a, "export", "--include-hidden", "-f", "csv").stdout.splitlines()
     assert [row.rpartition(",")[2] for row in rows] == ["hidden", "FALSE", "TRUE", "TRUE", "TRUE"]
     ok(a, "export", "--include-hidden", "-f", "html", "-o", tmp_path / "site", status=2)
+    ok(a, "export", "--include-hidden", "-o", tmp_path / "all.jsonl")
+    ok(heir := site("a"), "import", str(tmp_path / "all.jsonl"))
+    assert shown(heir) == "1 2"
+    for name in ("lain/a/3", "lain/a/10", CAT):
+        assert "shown again" in ok(heir, "unhide", name).stderr
+    assert shown(heir) == "1 2 3 10"
 
 
 def test_a_query_labels_threads_and_has_a_chart_and_a_csv(a):
