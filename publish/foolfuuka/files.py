@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from html import escape
+from urllib.parse import quote
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -44,12 +46,16 @@ def full_image(request: Request, pages: Pages) -> Response:
 
 @with_pages
 def redirect_page(request: Request, pages: Pages) -> Response:
-    """Lead to our copy of the file, or else to its source. gallery-dl looks for exactly this markup."""
-    _, file = _find(request, pages)
-    full, _ = shown_blobs(file)
-    address = public_links(request, pages).blob(*full) if full else file["url"]
-    if not address or not address.startswith(("https://", "http://")):
-        raise PageError(404, NOT_HELD)
+    """Lead to our copy of the file, or else to its source. gallery-dl looks for exactly this markup.
+
+    It also gives up a whole thread if this page fails, so the address that the page leads to reports any error.
+    """
+    board, name = request.path_params["board"], request.path_params["name"]
+    address = public_links(request, pages).route(f"{quote(board)}/{name}")
+    with suppress(PageError):
+        _, file = _find(request, pages)
+        if not file["stored"] and file["url"] and file["url"].startswith(("https://", "http://")):
+            address = file["url"]
     return HTMLResponse(
         f'<!doctype html><html lang="en"><title>Redirect</title><meta http-equiv="Refresh" content="0; '
         f'url={escape(address)}"><a href="{escape(address)}">Go to the file</a></html>'

@@ -80,7 +80,6 @@ class PostWriter:
         columns = file_columns(self._archive, record, file)
         name, thumbnail_name, hash = columns["media_orig"], columns["preview_orig"], columns["media_hash"]
         full, thumbnail = (blob and self._links.blob(*blob) for blob in shown_blobs(file))
-        elsewhere = self._links.route(f"{quote(board.name)}/redirect/{name}") if file["url"] else None
         return {
             **{key: _number(value) if isinstance(value, int) else value for key, value in columns.items()},
             "media_id": str(place.id),
@@ -94,7 +93,7 @@ class PostWriter:
             "media_status": "banned" if file["banned"] else "normal" if full or thumbnail else "not-available",
             "safe_media_hash": hash and hash.rstrip("=").replace("+", "-").replace("/", "_"),
             "media_link": full,
-            "remote_media_link": None if file["banned"] else full or elsewhere,
+            "remote_media_link": full or self._links.route(f"{quote(board.name)}/redirect/{name}"),
             "thumb_link": thumbnail,
         }
 

@@ -60,7 +60,7 @@ def test_a_thread_holds_each_post_that_may_be_shown(client):
     assert posts["2"]["media"]["remote_media_link"] == f"http://testserver/g/redirect/{NEW_YEAR + 1}123456.png"
     assert (posts["3"]["deleted"], posts["3"]["timestamp_expired"]) == ("1", NEW_YEAR + 50)
     banned = posts["5"]["media"]
-    assert [banned[key] for key in ("banned", "media_link", "remote_media_link")] == ["1", None, None]
+    assert [banned[key] for key in ("banned", "media_link", "thumb_link")] == ["1", None, None]
     assert call(client, "thread", board="g", num=100)["100"]["posts"] == {}
 
 

@@ -129,7 +129,6 @@ def test_a_file_is_found_by_the_sites_name_for_it(client, url, data):
         (f"/g/image/1767/22/{NAME[:13]}999.png", 404),
         (f"/po/image/1767/22/{NAME}.png", 404),
         (f"/g/image/1767/22/{NAME_OF_BANNED}.png", 410),
-        (f"/g/redirect/{NAME_OF_BANNED}.png", 410),
     ],
 )
 def test_no_other_file_is_given_in_its_place(client, url, status):
@@ -141,6 +140,7 @@ def test_the_redirect_page_leads_to_our_copy_or_else_to_the_source(client):
         return client.get(f"/g/redirect/{name}.png").text.partition('http-equiv="Refresh" content="0; url=')[2]
 
     assert client.get(target(NAME).partition('"')[0]).content == picture(1)
+    assert client.get(target(NAME_OF_BANNED).partition('"')[0]).status_code == 410
     assert target(NAME_OF_THUMBNAIL_ONLY).startswith(f'https://files.example/g/{NAME_OF_THUMBNAIL_ONLY}.png"')
 
 
