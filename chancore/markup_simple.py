@@ -24,7 +24,8 @@ _LINK = rf'<a{_ATTRIBUTES} href="{_HREF}"{_ATTRIBUTES}>(&gt;&gt;{_NUMBER})</a>'
 _DEAD_LINK = rf'<span class="deadlink">(&gt;&gt;{_NUMBER})</span>'
 _LINE = rf"(?:{_TEXT}|{_LINK}|{_DEAD_LINK})"
 _SIMPLE = re.compile(rf'(?:{_LINE}|<span class="(?:quote|greentext|greenText)">{_LINE}*+</span>)*+')
-_QUOTE = re.compile(rf"{_LINK}|{_DEAD_LINK}|(&gt;&gt;[0-9]++)")
+# This reads only what `_SIMPLE` has matched, so it need not check the attributes again.
+_QUOTE = re.compile(rf'<a[^>]*? href="{_HREF}"[^>]*+>([^<]++)</a>|{_DEAD_LINK}|(&gt;&gt;[0-9]++)')
 _GREENTEXT = '<span class="greentext">'
 
 

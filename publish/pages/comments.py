@@ -80,7 +80,8 @@ def picture(sha256: str, type: str, links: Links) -> str | None:
 
 
 def _thumbnail_size(width: int | None, height: int | None, box: int = 200) -> tuple[int, int] | None:
-    if not width or not height or min(width, height) < 0:
+    if not width or not height or width < 0 or height < 0:
         return None
-    scale = min(1, box / max(width, height))
-    return max(round(width * scale), 24), max(round(height * scale), 24)
+    if (longest := width if width > height else height) > box:
+        width, height = width * box // longest, height * box // longest
+    return (width if width > 24 else 24), (height if height > 24 else 24)

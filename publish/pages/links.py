@@ -20,7 +20,7 @@ LONGEST_NUMBERS = 59  # characters after the board in a message id
 
 @lru_cache(maxsize=256)
 def _before_number(kind: paths.Kind, place: str, day: int) -> str | None:
-    """Return the start of the address that a board's posts of one day share. None if their names may be too long."""
+    """Return None where a name may be too long for a file, and is then shortened."""
     if len(name := encode_message_id(f"{place}/")) + LONGEST_NUMBERS > paths.LONGEST_NAME:
         return None
     return quote(f"{periods.month_of(day * DAY).name}/{kind}/{name}")
@@ -101,10 +101,14 @@ class Links:
 
     def message(self, kind: paths.Kind, message_id: str, authority: str = "") -> str:
         place, _, rest = message_id.rpartition("/")
-        start = _before_number(kind, place, int(rest.rpartition(".")[2]) // DAY)  # spares parsing and encoding each id
+        start = self.before_number(kind, place, int(rest.rpartition(".")[2]) // DAY)
         if not start or (authority and self.lists.is_second_copy(message_id, authority)):
             return self.to(self.path(kind, message_id, authority))
-        return f"{self.root}{start}{rest}.html"
+        return f"{start}{rest}.html"
+
+    def before_number(self, kind: paths.Kind, place: str, day: int) -> str | None:
+        """Return the start of the address that a board's posts of one day share, which spares encoding each id."""
+        return (path := _before_number(kind, place, day)) and self.root + path
 
     def post(self, message_id: str, authority: str = "") -> str | None:
         """Return the address of a post in its thread, or None if the site does not have it."""

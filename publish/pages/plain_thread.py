@@ -11,10 +11,10 @@ from functools import cache
 from html import escape
 
 import orjson
-from markupsafe import Markup
 
 from chancore import Quote, Registry, ThreadRecord
 from chancore.markup import safe_html
+from chancore.markup_simple import simple_html
 from chancore.post_marks import marks_of
 from publish.pages import paths, post_html
 from publish.pages.comments import attachment, engine_of
@@ -23,7 +23,7 @@ from publish.pages.periods import format_time
 from publish.pages.posts import PostView, view_post
 from publish.pages.render import Page
 from publish.pages.threads import ThreadPages
-from storage.read import PlainPosts, ThreadSummary, read_plain_posts
+from storage.read import DAY, PlainPosts, ThreadSummary, read_plain_posts
 
 
 def plain_thread_page(summary: ThreadSummary, links: Links, registry: Registry) -> Page | None:
@@ -55,7 +55,7 @@ class _PlainThread:
                 self._unusual.add(id)
                 self.recorded.update([id], (known[each][0] for each in (quotes or "").split() if each in known))
 
-    def html(self, record: ThreadRecord) -> Markup:
+    def html(self, record: ThreadRecord) -> list[str]:
         links, place, rows, board = self._links, self._place, self._posts.rows, self._summary.board.name
         anchor, escaped_place, escaped_uri = paths.anchor(place), escape(place), escape(record["uri"])
         anchors = {number: f"#{anchor}{number}-{row[3]}" for number, row in self._by_number.items()}
@@ -73,6 +73,13 @@ class _PlainThread:
             here = (number := str(quote.number)) in quoted and quote.board in (None, board) and not quote.sub_number
             return anchors[number] if here else None
 
+        def write_quote(quote: Quote, text: str) -> str:
+            return f'<a class="quote" href="{href}">{text}</a>' if (href := link(quote)) else safe_html(text, engine)
+
+        @cache
+        def address(day: int) -> str | None:
+            return links.before_number("msg", place[:-1], day)
+
         @cache
         def author(flag: str | None, name: str, trip: str, capcode: str, id: str, country: str) -> str:
             same_trip = links.search(("trip", trip)) if trip else ""
@@ -87,25 +94,27 @@ class _PlainThread:
                 written.append(post_html.posts_html([view]))
                 continue
             quoted = quotes.split() if quotes else []
-            own = f"{anchor}{number}-{time}"
+            own, names, start = f"{anchor}{number}-{time}", f"{number}.{time}", address(time // DAY)
+            if (body := simple_html(html, write_quote)) is None:
+                body = safe_html(html, engine, link)
             written.append(
                 post_html.article(
                     "",
-                    f'id="{own}" data-message-id="{escaped_place}{number}.{time}">'
+                    f'id="{own}" data-message-id="{escaped_place}{names}">'
                     f'<span id="{number}"></span><span id="p{number}"></span>',
                     author(flags.get(id), *row[7:]),
                     format_time(time),
-                    links.message("msg", f"{place}{number}.{time}"),
+                    f"{start}{names}.html" if start else links.message("msg", place + names),
                     number,
                     "",
                     contact and links.report(f"{record['uri']}#{number}"),
                     f"{escaped_uri}#{number}",
                     post_html.files([attachment(file, links) for file in files[id]]) if id in files else "",
-                    html and safe_html(html, engine, link),
+                    body,
                     post_html.backlinks(backlinks[own]) if own in backlinks else "",
                 )
             )
-        return Markup("".join(written))
+        return written
 
     def _views(self, record: ThreadRecord) -> dict[int, PostView]:
         here = {post["message_id"] for post in record["posts"]}

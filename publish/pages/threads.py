@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,7 @@ from storage.federation import related_threads
 from storage.read import ThreadSummary
 
 GONE = 410
+_POSTS = Markup("<!-- posts -->")
 
 
 class ThreadPages:
@@ -46,11 +47,13 @@ class ThreadPages:
         return self._links.path(kind, message_id or self.summary.message_id, self._authority)
 
     def in_time_order(self) -> Page:
-        return self.with_posts(posts_html(self._views.values()))
+        return self.with_posts([posts_html(self._views.values())])
 
-    def with_posts(self, html: Markup) -> Page:
+    def with_posts(self, html: Iterable[str]) -> Page:
         """Return the page in time order, around the HTML of its posts."""
-        return self._thread_page("thread", "thread.html", lambda: {"posts": html})
+        page = self._thread_page("thread", "thread.html", lambda: {"posts": _POSTS})
+        before, found, after = page.html.partition(_POSTS)  # a template would copy all of their text several times
+        return page._replace(html="".join([before, *html, after])) if found else page
 
     def in_depth_order(self) -> Page:
         def context() -> dict[str, Any]:

@@ -12,12 +12,14 @@ import httpx
 import pytest
 from parsel import Selector
 from protego import Protego
+from starlette.requests import Request
 from starlette.testclient import TestClient
 
 from config import ServeSettings
 from publish.pages import render
 from publish.server import indexing
 from publish.server.app import create_app
+from publish.server.responses import search_slot
 from storage.media import measure
 from storage.takedowns import erase_post
 from storage.write import describe_board
@@ -163,3 +165,12 @@ def test_several_workers_share_the_port_and_stop_together(config):
         finally:
             server.terminate()
         assert (server.stdout.read(), server.wait()) == ("", 0)  # the pipe closes only when every worker has ended
+
+
+def test_past_the_cap_a_search_is_refused_and_pages_are_not(config):
+    client = serving(config, max_searches=1)
+    searches = ["/search?q=lake", "/search.json?q=lake", "/search.atom?q=lake"]
+    with search_slot(Request({"type": "http", "app": client.app})):
+        assert [(each := client.get(url)).status_code for url in searches] == [429] * 3 and each.headers["retry-after"]
+        assert client.get(THREAD).status_code == 200
+    assert [client.get(url).status_code for url in searches] == [200] * 3
