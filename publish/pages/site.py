@@ -16,6 +16,7 @@ from publish.pages.render import Page, render
 from publish.pages.threads import ThreadPages
 from publish.pages.titles import title_of
 from storage.federation import Labels
+from storage.maintenance import BoardHealth
 from storage.read import ListedPost, ThreadSummary
 from storage.rows import Board
 
@@ -65,8 +66,8 @@ class Pages:
         thread, named = self.of_thread(thread_id, post_id), self.reader.post_names(post_id)
         return thread.post(named.message_id) if thread and named else None
 
-    def home(self, number: int = 1, coverage: Mapping[int, float | None] | None = None) -> Page | None:
-        """`coverage` is the share of each board's posts that were caught, by the board's id."""
+    def home(self, number: int = 1, health: Mapping[int, BoardHealth] | None = None) -> Page | None:
+        """`health` tells how much of each board's posts and files was caught, by the board's id."""
         every = self.lists.boards()
         shown = every[(number - 1) * BOARDS_PER_PAGE : number * BOARDS_PER_PAGE]
         if number > 1 and not shown:
@@ -80,7 +81,7 @@ class Pages:
             board_count=len(every),
             post_count=sum(count for _, count in months),
             boards=[(b, sum(self.lists.count_by_state(b).values()), charts.activity(self.lists, b)) for b in shown],
-            coverage=coverage or {},
+            health=health or {},
             months=months[::-1],
             site_name=lambda board: self.sources([board])[0].text,
             has_labels=bool(self.lists.labels(0, 1) or self.lists.received_labels()),

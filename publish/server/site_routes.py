@@ -81,9 +81,11 @@ def _list_page(handler: Callable[[Request, Pages], Response]) -> Callable[[Reque
 @with_pages
 def home(request: Request, pages: Pages) -> Response:
     boards = board_health(pages.archive, time.time())
-    coverage = {board.id: board.coverage_day.share for board in boards if board.coverage_day}
-    check_etag(request, archive_version(pages.reader), coverage)
-    return html(pages.home(_number(request), coverage))
+    shares = [
+        each and each.share for b in boards for each in (b.coverage_hour, b.coverage_day, b.files_hour, b.files_day)
+    ]
+    check_etag(request, archive_version(pages.reader), shares, [board.media_bytes for board in boards])
+    return html(pages.home(_number(request), {board.id: board for board in boards}))
 
 
 @_list_page

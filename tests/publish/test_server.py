@@ -272,10 +272,14 @@ def test_home_draws_activity_and_coverage(tmp_path, monkeypatch):
     with exhibit.new_archive(tmp_path) as archive:
         add_thread(archive, "lain/a", *(wrote(number) for number in (1, 2, 4)), last_seen=START)
         archive.state.watched_boards.set([1])
+        archive.insert("file_counts", period=START // 600 - 12, board_id=1, held=0, missing=2)
+        archive.insert("file_counts", period=START // 600, board_id=1, held=1, missing=1)
+        archive.insert("media_bytes", board_id=1, bytes=2500)
     monkeypatch.setattr("time.time", lambda: START + 600)
     html = read(TestClient(create_app(archive.config)), "")
     assert html.css(".chart title::text").getall() == ["2023-11-14 22:00: 3 posts"]
     assert html.css(".board .meter").attrib["aria-label"] == "Coverage: 75.0%"
+    assert html.css(".legend span::text").getall()[-3:] == ["25.0% (50.0% last hour)", "Size of files", "2.5 kB"]
 
 
 def test_an_archive_that_goes_away_is_explained_without_naming_its_folder(tmp_path):
