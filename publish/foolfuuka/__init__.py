@@ -45,7 +45,7 @@ def with_routes(own: Sequence[BaseRoute]) -> list[BaseRoute]:
     first_parts = {route.path.split("/")[1] for route in own if isinstance(route, Route)}
     # 4chan has a board /r/. Our /r/ is followed by a tag, which none of these paths can be.
     reserved = [re.escape(part) for part in sorted(first_parts - {"r"}) if "{" not in part]
-    reserved += [r"[0-9]{4}-[0-9]{2}", r"index(?:-[0-9]+)?\.html"]
+    reserved += [r"[0-9]{4}-[0-9]{2}", r"index(?:-[0-9]+)?\.html", r"sitemap-[0-9]+\.xml"]
     register_patterns({**_PATTERNS, "short_board": f"(?!(?:{'|'.join(reserved)})(?:/|$))[^/]+"})
     return [
         Route(

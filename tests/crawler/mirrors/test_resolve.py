@@ -149,7 +149,7 @@ def test_a_tag_follows_its_archive_to_a_new_domain(site, a, monkeypatch):
     a.configure(moved_to="new.example")
 
     def answer(_transport, request):
-        response = a.web.get(str(request.url), headers=request.headers)
+        response = a.web.get(str(request.url), headers={**request.headers, "accept-encoding": "identity"})
         return httpx.Response(response.status_code, headers=response.headers, content=response.content)
 
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", answer)
