@@ -18,7 +18,10 @@ _ASSIGNMENT = re.compile(r"\s*([\w.\"' -]+?)\s*=")
 _SYNTAX_HINTS = (
     (r"[“”„‘’«»]", 'replace the curly quotes with straight ones (")'),
     (r'"[^"]*\\', "a backslash starts an escape between double quotes: use single quotes, as in 'C:\\archive'"),
-    (r"^\s*\[(?:watch|mirror)\]", "to have several, give each a header with double brackets, as in [[watch]]"),
+    (
+        r"^\s*\[(?:watch|mirror|export|alert)\]",
+        "to have several, give each a header with double brackets, as in [[watch]]",
+    ),
     (r"^\s*[\w-]+\s*:", "write key = value"),
     (r"^\s*```", "delete the lines with ```, which only frame an example"),
     (r"^\s*(?:;|//)", "a comment starts with #"),
@@ -97,11 +100,13 @@ class Document:
         stray = line[int(match[3]) - 1 :][:1]
         if stray and not stray.isprintable():
             hint = f"delete the invisible character {unicodedata.name(stray, ascii(stray))}, or type a plain space"
-        elif re.search("overwrite|twice", match[1]) and not re.match(r"\s*\[(?:watch|mirror)\]", line):
+        elif re.search("overwrite|twice", match[1]) and not re.match(r"\s*\[(?:watch|mirror|export|alert)\]", line):
             hint = "this is given twice: keep one"
         else:
             hint = next((hint for pattern, hint in _SYNTAX_HINTS if re.search(pattern, line)), "")
         message = f"{self.file}, line {match[2]}: not valid TOML ({match[1]}, column {match[3]})"
+        if any("notify" in each for each in self._lines):  # an alert's URL may hold a secret
+            line = re.sub(r"://\S+", "://…", line)
         return f"{message}{': ' if hint else ''}{hint}\n  {line.strip()[:200]!r}"
 
 

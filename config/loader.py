@@ -62,5 +62,6 @@ def _read(file: Path) -> Config:
     document.raise_faults()
 
     sections = {field.name: getattr(checked, field.name) for field in fields(Sections)}
+    sections["exports"] = tuple(each.relative_to(file.absolute().parent) for each in checked.exports)
     archive = replace(checked.archive, path=file.parent / checked.archive.path)
     return Config(**vars(archive), **sections, registry=registry, file=file.absolute())

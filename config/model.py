@@ -9,6 +9,8 @@ from typing import Any
 from chancore import Registry
 from chancore.hosts import domain_of
 from config import values
+from config.alerts import Alert
+from config.scheduled_exports import Export
 from config.serve import ServeSettings
 from config.table import Fault, Table
 
@@ -118,6 +120,8 @@ class Sections(Table):
 
     watches: values.Tables[Watch] = field(default=(), metadata={"alias": "watch"})
     mirrors: values.Tables[Mirror] = field(default=(), metadata={"alias": "mirror"})
+    exports: values.Tables[Export] = field(default=(), metadata={"alias": "export"})
+    alerts: values.Tables[Alert] = field(default=(), metadata={"alias": "alert"})
     serve: ServeSettings = field(default_factory=ServeSettings)
 
 

@@ -43,6 +43,7 @@ def run(load: Callable[[], Settings], targets: Sequence[Target], options: Mappin
     with scrape.crawling(settings.config, lock.DAEMON) as archive:
         watches.check_sites(archive, scrape.wanted(settings.config, targets) if targets else ())
         with archive.transaction():
+            archive.state.daemon_has_run.set(True)
             for target in targets:
                 StoredWatches(archive).add(target, Source.RUN, options)
         return Session.without_items().run(_Daemon(archive, settings, load).main)

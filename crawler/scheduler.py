@@ -90,7 +90,7 @@ class Scheduler:
         await self._write(queue)
 
     async def _run_task(self, task: Task) -> None:
-        self._runner.start(task, self._archive.config)
+        self._runner.start(task)
 
     async def _pull(self, mirror: Mirror) -> None:
         with suppress(asyncio.CancelledError):

@@ -52,7 +52,7 @@ def wanted(config: Config, targets: Sequence[Target], **options: object) -> list
 
 def check_not_idle(config: Config) -> None:
     """Refuse a crawl with no target, unless the config or the archive gives it something to do."""
-    if config.watches or config.mirrors:
+    if config.watches or config.mirrors or config.exports:
         return
     if (config.path / DATABASE).is_file():
         with Archive.read(config) as archive:

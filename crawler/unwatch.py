@@ -11,6 +11,7 @@ from chancore import ChanURI, Place
 from config import BoardTarget, ConfigError, Target, parse_target
 from crawler.schedule.track_state import SweepLater, transition
 from storage.database import Archive
+from storage.losses import Ledger
 from storage.queue import (
     Catalogs,
     DroppedThreads,
@@ -24,7 +25,7 @@ from storage.queue import (
     target_text,
 )
 from storage.read import find_boards
-from storage.rows import Thread, find_board
+from storage.rows import Thread, find_board, get_board
 from storage.write import ensure_board
 
 log = logging.getLogger(__name__)
@@ -81,6 +82,7 @@ def tracks_of(archive: Archive, uri: ChanURI, place: Place, thread: Thread | Non
 
 def release(archive: Archive, target: Target, now: float) -> int:
     """Stop the work for a target whose watch has gone. Return how many queued files were dropped."""
+    Ledger(archive).clear(f"watch {target_text(target)}")
     return _release_thread(archive, target) if isinstance(target, ChanURI) else _release_boards(archive, target, now)
 
 
@@ -88,7 +90,10 @@ def _release_thread(archive: Archive, uri: ChanURI) -> int:
     place, thread = locate(archive, uri)
     for track in tracks_of(archive, uri, place, thread):
         Tracks(archive).drop(track)
+        Ledger(archive).clear_request(f"{track.supplier}/{place.board}/{place.number}")
         Catalogs(archive).forget_validator(track.board_id)  # if its board is watched, those watches judge it anew
+    if not thread:  # it was probably mistyped
+        Ledger(archive).clear(f"{uri.suppliers[0]}/{place.board}/{place.number}")
     return drop_files_of_thread(archive, thread.id) if thread else 0
 
 
@@ -99,6 +104,7 @@ def _release_boards(archive: Archive, target: BoardTarget, now: float) -> int:
     threads = (locate(archive, other)[1] for other in remaining if isinstance(other, ChanURI))
     tracks = Tracks(archive)
     for board_id in dropped:
+        Ledger(archive).clear_request(f"{target.supplier}/{get_board(archive, board_id).name}")
         archive.state.board_options(board_id).clear()  # so that a later watch reads every thread again
         # The tracks stay, idle, so that a later watch learns how their threads ended.
         for track in tracks.brought_by(board_id):

@@ -55,6 +55,13 @@ class State:
         self.watched_boards = StoredValue[list[int]](  # the ids of the boards that are watched continuously
             database, "watched", orjson.loads, lambda ids: orjson.dumps(ids).decode()
         )
+        self.daemon_has_run = StoredValue[bool](database, "daemon_has_run", bool)
+        self.alerted_problems = StoredValue[dict[str, str]](  # those that health alerts have told of, and not their end
+            database, "alerted_problems", orjson.loads, lambda problems: orjson.dumps(problems).decode()
+        )
+        self.live_named_threads = StoredValue[list[int]](  # those whose end health alerts are to tell of
+            database, "live_named_threads", orjson.loads, lambda ids: orjson.dumps(ids).decode()
+        )
         self.search_rule = StoredValue[int](database, "search_rule")  # the word rule that built the search index
         self.last_post_id = StoredValue[int](database, "last_post_id")  # noted before posts are deleted
         self.bucket = StoredValue[str](database, "bucket")  # the s3:// address of the blobs
@@ -82,8 +89,16 @@ class State:
         return StoredValue(self._database, f"boards:{supplier}")
 
     def last_run(self, schedule: str) -> StoredValue[float]:
-        """When a scheduled watch last ran. `schedule` is text that identifies the watch."""
+        """When a scheduled watch or export last ran. `schedule` is text that identifies it."""
         return StoredValue(self._database, f"called:{schedule}")
+
+    def export_error(self, key: str) -> StoredValue[str]:
+        """What went wrong in the last run of a scheduled export."""
+        return StoredValue(self._database, f"error of {key}")
+
+    def exported_folder(self, path: str) -> StoredValue[str]:
+        """Digests of what a scheduled export has put in a folder, by which it knows that it may replace it."""
+        return StoredValue(self._database, f"exported:{path!a}")
 
     def mirror_error(self, domain: str) -> StoredValue[str]:
         """What went wrong in the last pull from a peer."""

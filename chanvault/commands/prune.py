@@ -25,13 +25,16 @@ def command(context: Context, targets: tuple[str, ...], before: int, dry_run: bo
     has stays. A TARGET is a site, a board or a thread; with none, the whole archive is pruned.
     """
     from chanvault.operations.prune import plan_pruning
-    from chanvault.output.pruning import describe_pruned, describe_pruning
+    from chanvault.output.pruning import describe_export_holding, describe_pruned, describe_pruning
+    from publish.exports.held_blobs import folders_holding
 
     with context.write(create=False) as archive:
         pruning = plan_pruning(archive, targets, before)
         freed = pruning.preview()
         for line in describe_pruning(freed):
             say(line)
+        for folder, count in folders_holding(archive.folder, pruning.blobs):
+            say(describe_export_holding(folder, count))
         if dry_run or not any(freed):
             return
         if not yes and not confirmed():

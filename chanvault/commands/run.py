@@ -33,14 +33,17 @@ def command(
 
     from dataclasses import replace
 
+    from chanvault.operations.tasks import daemon_tasks
     from crawler import daemon, scrape
     from crawler.logs import set_up_logging
 
     def load() -> daemon.Settings:
         config = Context(context.config_file, context.archive_folder).config
         if found:
-            return daemon.Settings(replace(config, mirrors=()), [], {}, [])
-        return daemon.Settings(config, scrape.wanted(config, (), **given(options)), given(options), [])
+            return daemon.Settings(replace(config, mirrors=()), [], {}, daemon_tasks(config))
+        return daemon.Settings(
+            config, scrape.wanted(config, (), **given(options)), given(options), daemon_tasks(config)
+        )
 
     set_up_logging(verbose)
     found = parse_targets(targets, listed, context.config).values

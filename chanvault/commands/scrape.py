@@ -10,6 +10,7 @@ import click
 
 from chanvault.context import Context
 from chanvault.options.crawl import crawl_options, given, parse_targets
+from chanvault.output import say
 from chanvault.output.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -26,13 +27,15 @@ def command(
     """Make one pass over boards and threads, then exit.
 
     A TARGET is a board (4chan/po), a whole site ('4chan/*'), a chan URI, or a board's or thread's URL.
-    With none, all watches and mirrors are scraped. While `run` is running, it is handed the targets.
+    With none, all watches and mirrors are scraped, and then the config's exports are run.
+    While `run` is running, it is handed the targets.
     """
     from crawler.logs import set_up_logging
 
     set_up_logging(verbose)
     found, bad_lines = parse_targets(targets, listed, context.config)
 
+    from chanvault.operations.tasks import alert_tasks
     from crawler.scrape import scrape
 
     with progress_bar("Starting") as report:
@@ -42,5 +45,19 @@ def command(
             report(done, done + left if left else None, description)
 
         # Counting what is left costs queries, which only a terminal repays.
-        status = scrape(context.config, found, full, show if sys.stderr.isatty() else None, **given(options))
-    sys.exit(status or int(bool(bad_lines)))
+        status = scrape(
+            context.config,
+            found,
+            full,
+            show if sys.stderr.isatty() else None,
+            tasks=alert_tasks(context.config),
+            **given(options),
+        )
+    failures = []
+    if not found and context.config.exports:  # outside the crawler's lock, so that the next scrape need not wait
+        from chanvault.operations.scheduled_exports import run_here
+
+        failures = [problem for export in context.config.exports for problem in run_here(context.config, export)]
+    for problem in failures:
+        say(f"Error: {problem}")
+    sys.exit(status or int(bool(bad_lines or failures)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from rich.filesize import decimal
 
@@ -19,6 +20,12 @@ def describe_pruning(freed: Freed) -> Iterator[str]:
         yield f"Kept, because a post that is not pruned has the same file: {counted(freed.shared, 'file')}."
     if freed.queued:
         yield f"No longer to be fetched: {counted(freed.queued, 'queued file')}."
+
+
+def describe_export_holding(folder: Path, count: int | None) -> str:
+    if count is None:
+        return f"The export in {folder} may still hold some of them: it can't be read now."
+    return f"The export in {folder} still holds {count:,} of them, which pruning leaves as they are."
 
 
 def describe_pruned(files: int, size: int) -> str:

@@ -17,6 +17,7 @@ from storage.maintenance import BoardHealth, Coverage, Health
 
 _HEADINGS = ("board", "threads", "posts", "hour", "day", "lag", "looked", "backlog", "files/hour", "files/day", "size")
 _UNKNOWN = "-"
+_NAMED_THREADS_SHOWN = 10
 
 
 def as_data(folder: Path, health: Health, alerts: Sequence[Alert]) -> dict[str, Any]:
@@ -38,6 +39,8 @@ def overview(folder: Path, health: Health) -> list[str]:
     lines = [*_summary(folder, health), ""]
     if health.boards:
         lines += [*table([_HEADINGS, *(_row(board, health.now) for board in health.boards)]), ""]
+    if health.named_threads:
+        lines += [*_named_threads(health), ""]
     return [printable(line) for line in (*lines, *_losses(health), *_last_errors(health))]
 
 
@@ -45,7 +48,10 @@ def _summary(folder: Path, health: Health) -> Iterator[str]:
     posts, threads = sum(b.posts for b in health.boards), sum(b.threads for b in health.boards)
     yield f"archive  {folder}"
     yield f"holds    {counted(posts, 'post')} in {counted(threads, 'thread')}"
-    yield f"database {decimal(health.database_bytes)}"
+    posts, threads = sum(b.removed_posts for b in health.boards), sum(b.removed_threads for b in health.boards)
+    if posts or threads:
+        yield f"removed  {counted(posts, 'more post')} and {counted(threads, 'more thread')}, taken down or hidden"
+    yield f"database {decimal(health.database_bytes + health.log_bytes)} (its log: {decimal(health.log_bytes)})"
     used = f" ({_floor(health.media_bytes, health.max_media_size)} of max_media_size)" if health.max_media_size else ""
     yield f"files    {decimal(health.media_bytes)}{used}"
     daemon = health.daemon
@@ -71,6 +77,16 @@ def _row(board: BoardHealth, now: float) -> tuple[str, ...]:
         *(_floor(files.held, files.wanted) if files else _UNKNOWN for files in (board.files_hour, board.files_day)),
         decimal(board.media_bytes),
     )
+
+
+def _named_threads(health: Health) -> Iterator[str]:
+    rows = [("named thread", "posts", "looked", "")]
+    for thread in sorted(health.named_threads, key=lambda thread: not thread.failing)[:_NAMED_THREADS_SHOWN]:
+        looked = f"{span(health.now - thread.fetched_at)} ago" if thread.fetched_at else _UNKNOWN
+        rows.append((thread.name, f"{thread.posts:,}", looked, "failing" if thread.failing else ""))
+    yield from table(rows)
+    if (more := len(health.named_threads) - _NAMED_THREADS_SHOWN) > 0:
+        yield f"and {more:,} more: see `chanvault watch list`"
 
 
 def _percent(coverage: Coverage | None) -> str:

@@ -11,6 +11,7 @@ from crawler.ingest.match import VANISHED
 from crawler.ingest.snapshot import Stored
 from crawler.jobs import failover, leads, losses, wanted_files
 from crawler.jobs.context import Site
+from crawler.jobs.new_posts import note_new_posts
 from crawler.schedule import planner
 from crawler.schedule.track_state import Followed, Ignored, NeedsVisit, widest
 from storage.queue import MediaJobs, Reason, Track
@@ -35,6 +36,7 @@ def store(site: Site, track: Track, snapshot: Snapshot, now: float, modified: fl
     label_thread(site.archive, stored.thread_id, track.options.labels)
     wanted_files.queue_files(site, track, snapshot, stored.post_ids, now)
     losses.note_snapshot(site.archive, site.supplier, snapshot, now)
+    note_new_posts(site, track, snapshot, stored)
     site.crawl.tally["posts"] += stored.added
     return stored
 

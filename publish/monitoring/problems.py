@@ -40,6 +40,8 @@ def alerts(health: Health) -> list[Alert]:
     if health.daemon.state == "running":  # otherwise everything is overdue, for the one reason already given
         found += [*_listings(health), *_threads(health), *_media(health)]
     found += [Alert("mirror", f"mirror {domain}: {error}", False) for domain, error in health.mirror_errors.items()]
+    found += [Alert("export", f"export to {path}: {error}", False) for path, error in health.export_errors.items()]
+    found += [Alert("alert", error, False) for error in health.alert_errors]
     if health.takedown:
         found.append(Alert("takedown", health.takedown, False))
     return sorted(found, key=lambda alert: not alert.failing)

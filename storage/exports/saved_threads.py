@@ -79,6 +79,9 @@ class SavedThreads:
         self._manifest.run(f"INSERT OR REPLACE INTO threads VALUES ({', '.join('?' * len(values))})", *values)
         return thread._replace(id=thread.id or self._manifest.value("SELECT last_insert_rowid()"))
 
+    def forget(self, thread: SavedThread) -> None:
+        self._manifest.run("DELETE FROM threads WHERE id = ?", thread.id)
+
     def has_folder(self, folder: str) -> bool:
         return bool(self._manifest.value("SELECT 1 FROM threads WHERE folded = ?", _folded(folder)))
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from config import BoardTarget, Watch
+from config import BoardTarget
 from storage import lock
 from storage.database import DATABASE, Archive
 from storage.losses import Ledger, Loss
 from storage.maintenance.coverage import Coverage, measure_coverage
 from storage.maintenance.file_shares import FileShare, file_shares
+from storage.maintenance.followed import NamedThread, alert_errors, count_tombstones, export_errors, named_threads
 from storage.media import media_bytes
-from storage.queue import MediaHosts
+from storage.queue import MediaHosts, StoredWatch, StoredWatches
 from storage.read.lists import DAY, HOUR
 from storage.takedowns import scrub_warning
 
@@ -30,6 +31,8 @@ class BoardHealth:
     watched: bool  # followed continuously by the daemon
     threads: int
     posts: int
+    removed_threads: int  # taken down or hidden, and not counted in the two above
+    removed_posts: int
     listed_at: float | None
     lag: float | None  # mean seconds from posting to capture, lately
     pace: float | None  # posts a second
@@ -98,6 +101,7 @@ class DaemonHealth:
     state: Literal["running", "stalled", "stopped"]
     heartbeat: float | None
     holder: str | None  # whoever is crawling, which may be a single `scrape`
+    has_run: bool  # ever, on this archive
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +116,10 @@ class Health:
     mirror_errors: dict[str, str]
     takedown: str | None  # a warning, if erased bytes may still be on the disk
     database_bytes: int
+    log_bytes: int  # of the database's write-ahead log
+    named_threads: list[NamedThread]
+    export_errors: dict[str, str]
+    alert_errors: list[str]
     media_bytes: int
     max_media_size: int | None
 
@@ -129,6 +137,10 @@ def measure_health(archive: Archive, now: float) -> Health:
             mirror_errors=_mirror_errors(archive),
             takedown=scrub_warning(archive),
             database_bytes=(archive.folder / DATABASE).stat().st_size,
+            log_bytes=log.stat().st_size if (log := archive.folder / f"{DATABASE}-wal").exists() else 0,
+            named_threads=named_threads(archive),
+            export_errors=export_errors(archive),
+            alert_errors=alert_errors(archive),
             media_bytes=sum(media_bytes(archive).values()),
             max_media_size=archive.config.max_media_size,
         )
@@ -158,17 +170,18 @@ def board_health(archive: Archive, now: float) -> list[BoardHealth]:
         file_shares(archive, now - DAY),
         media_bytes(archive),
     )
-    found = []
+    found, (removed_threads, removed_posts) = [], count_tombstones(archive)
+    stored = [row for row in StoredWatches(archive).active() if not row.is_thread]
     for row in rows:
         id = row["id"]
         if not (row["crawled"] or row["threads"] or row["posts"] or id in watched):
             continue
-        watches = _watches_of(archive, row["supplier"], row["name"])
+        filters = _filters_of(archive, stored, row["supplier"], row["name"])
         never_found = row["listed_at"] is None and not row["threads"] and (row["error_at"] or now) < now - HOUR
-        if never_found and not watches and id not in watched:  # a name that was mistyped once
+        if never_found and not filters and id not in watched:  # a name that was mistyped once
             continue
         # Where every watch skips threads on purpose, gaps in the numbers mean nothing.
-        filtered = bool(watches) and all(watch.include or watch.exclude for watch in watches)
+        filtered = bool(filters) and all(filters)
         whole = (row["whole"] or id in watched) and not filtered
         found.append(
             BoardHealth(
@@ -177,8 +190,10 @@ def board_health(archive: Archive, now: float) -> list[BoardHealth]:
                 board=row["name"],
                 mirrored_from=row["authority"].partition(",")[0] or None,
                 watched=id in watched,
-                threads=row["threads"],
-                posts=row["posts"] or 0,
+                threads=row["threads"] - removed_threads.get(id, 0),
+                posts=(row["posts"] or 0) - removed_posts.get(id, 0),
+                removed_threads=removed_threads.get(id, 0),
+                removed_posts=removed_posts.get(id, 0),
                 listed_at=row["listed_at"],
                 lag=row["lag"],
                 pace=row["pace"],
@@ -200,17 +215,23 @@ def board_health(archive: Archive, now: float) -> list[BoardHealth]:
     return found
 
 
-def _watches_of(archive: Archive, supplier: str, board: str) -> list[Watch]:
+def _filters_of(archive: Archive, stored: list[StoredWatch], supplier: str, board: str) -> list[bool]:
+    """For each watch of a board, whether it has a filter."""
     names = {BoardTarget(supplier, board), BoardTarget(supplier, None)}
-    return [watch for watch in archive.config.watches if names.intersection(watch.targets)]
+    configured = (watch for watch in archive.config.watches if names.intersection(watch.targets))
+    options = (row.options for row in stored if row.target in map(str, names))
+    return [*(bool(w.include or w.exclude) for w in configured), *("include" in o or "exclude" in o for o in options)]
 
 
 def _daemon(archive: Archive, now: float) -> DaemonHealth:
     heartbeat = archive.state.heartbeat.get()
     holder = lock.holder(archive.folder)
+    has_run = bool(archive.state.daemon_has_run.get() or archive.state.watched_boards.get())  # format 1 has only this
     if not (holder and holder.startswith(lock.DAEMON)):
-        return DaemonHealth("stopped", heartbeat, holder)
-    return DaemonHealth("running" if heartbeat and now - heartbeat < STALLED_AFTER else "stalled", heartbeat, holder)
+        return DaemonHealth("stopped", heartbeat, holder, has_run)
+    return DaemonHealth(
+        "running" if heartbeat and now - heartbeat < STALLED_AFTER else "stalled", heartbeat, holder, True
+    )
 
 
 def _hosts(archive: Archive, now: float) -> list[HostHealth]:

@@ -46,6 +46,13 @@ class Pruning:
         queued = self._archive.value("SELECT count(*) FROM pruning WHERE queued")
         return Freed(int(files), int(size), held - int(files), queued)
 
+    def blobs(self) -> set[str]:
+        """The SHA-256 of each blob that is to go."""
+        going = _is_unwanted("OR f.id IN (SELECT file_id FROM pruning)")
+        return set(
+            self._archive.column(f"SELECT sha256 FROM blobs b WHERE sha256 IN (SELECT sha256 FROM pruning) AND {going}")
+        )
+
     def run(self, progress: Progress) -> Iterator[Blob]:
         """Yield each blob that has been deleted. If this is interrupted, the same pruning finishes the work."""
         archive, last, done = self._archive, 0, 0

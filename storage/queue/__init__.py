@@ -1,5 +1,6 @@
 """The crawler's queue: what is to be fetched, when, and what each host and catalog last showed."""
 
+from storage.queue.alerts import AlertEvent, Baseline, DeliveryState, NewPosts, Outbox, count_stranded_events
 from storage.queue.catalogs import Catalog, Catalogs, CatalogStatus
 from storage.queue.dropping import DroppedThreads, drop_files_of_thread, drop_work_of_boards
 from storage.queue.hosts import Budget, Host, Hosts, host_of
@@ -16,12 +17,15 @@ __all__ = [
     "COUNTING_PERIOD",
     "FINAL_CHECK_WEIGHT",
     "GONE",
+    "AlertEvent",
+    "Baseline",
     "Budget",
     "CaptureOptions",
     "Catalog",
     "CatalogStatus",
     "Catalogs",
     "ChangedThreads",
+    "DeliveryState",
     "DroppedThreads",
     "Head",
     "Holdings",
@@ -33,7 +37,9 @@ __all__ = [
     "MediaHosts",
     "MediaJob",
     "MediaJobs",
+    "NewPosts",
     "NextVisit",
+    "Outbox",
     "Presence",
     "Priority",
     "QueuedList",
@@ -45,6 +51,7 @@ __all__ = [
     "Track",
     "TrackFilter",
     "Tracks",
+    "count_stranded_events",
     "drop_files_of_thread",
     "drop_work_of_boards",
     "holdings_of_boards",

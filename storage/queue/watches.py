@@ -58,6 +58,10 @@ class StoredWatches:
             *(target_text(target), source, orjson.dumps(options, default=lambda each: each.pattern).decode(), full),
         )
 
+    def add_if_new(self, target: Target, source: Source, options: Mapping[str, object]) -> None:
+        sql = "INSERT OR IGNORE INTO watches (target, source, options) VALUES (?, ?, ?)"
+        self.archive.run(sql, target_text(target), source, to_json(options))
+
     def note_configured(self, target: Target, config_file: str) -> None:
         self.archive.run(
             """INSERT INTO watches (target, source, pending, config_file) VALUES (?1, ?2, 0, ?3)

@@ -24,6 +24,14 @@ from tests.docs.manual import ROOT, blocks, each_block
 SYNOPSIS = re.compile(r"\[--|\b[A-Z]+\|[A-Z]+")
 OTHER_PROGRAMS = {  # these need root or the network, so each is listed word for word
     "cp systemd/chanvault* /etc/systemd/system/",
+    "cp systemd/user/chanvault.service ~/.config/systemd/user/",
+    "docker compose cp chanvault.toml daemon:/data/",
+    "docker compose exec daemon chanvault watch add 4chan/po",
+    "docker compose restart",
+    "docker compose up --detach --build",
+    "loginctl enable-linger",
+    "mkdir -p ~/chanvault ~/.config/systemd/user",
+    "systemctl --user enable --now chanvault",
     "litestream restore /var/lib/chanvault/archive.db",
     "pip install atheris",
     "python3 -m venv /opt/chanvault",

@@ -93,8 +93,8 @@ class _Export:
             if self._takedowns and thread.checked != versions.get(thread.thread_id, self._versions.shared):
                 id = find_thread_of_opener(self._archive, MessageId.parse(thread.opener), thread.authority) or 0
                 version = self._versions.of([id]).get(id, self._versions.shared)
-                thread = self._takedowns.apply(thread, self._reader.thread(id))
-                self._saved.save(thread._replace(thread_id=id, checked=version))
+                if left := self._takedowns.apply(thread, self._reader.thread(id)):
+                    self._saved.save(left._replace(thread_id=id, checked=version))
 
     def _saved_thread(self, id: int, record: ThreadRecord) -> SavedThread:
         """Find the thread by any of its posts, since an earlier one than its first may turn up. Else add it."""

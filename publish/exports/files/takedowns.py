@@ -21,8 +21,11 @@ class Takedowns:
     ) -> None:
         self._reader, self._folder, self._saved, self._paths, self._writer = reader, folder, saved, paths, writer
 
-    def apply(self, thread: SavedThread, record: ThreadRecord | None) -> SavedThread:
-        """`record` is None if the archive does not have the thread. Return the thread, which may have a new folder."""
+    def apply(self, thread: SavedThread, record: ThreadRecord | None) -> SavedThread | None:
+        """`record` is None if the archive does not have the thread.
+
+        Return the thread, which may have a new folder, or None if nothing of it is left.
+        """
         posts = {name: post for post in (record["posts"] if record else ()) for name in names_of(post)}
         is_gone = record is not None and record["state"] == "removed"
         kept = []
@@ -32,6 +35,9 @@ class Takedowns:
                 self._remove(file)
             else:
                 kept.append((file, post))
+        if is_gone and not kept:
+            self._saved.forget(thread)
+            return None
         if thread.subject and (is_gone or _is_tombstone(self._post(thread.opener, thread))):
             thread = self._drop_subject(thread, kept)
         if record and _has_lost_content(record) and not self._writer.write_transcript(thread, record):

@@ -169,3 +169,20 @@ def test_a_zip_holds_what_the_folder_would(album, tmp_path):
     with zipfile.ZipFile(tmp_path / "cats.zip") as zipped:
         assert {name: zipped.read(name) for name in zipped.namelist()} == album.export()
     assert not left.exists()
+
+
+def test_hiding_reaches_the_folder_and_unhiding_brings_the_files_back(album):
+    album.keep(album.first, A)
+    before = album.export()
+    album.run("hide", "lain/a/1")
+    assert album.export() == {}
+    album.run("unhide", "lain/a/1")
+    assert album.export() == before
+
+
+def test_pruning_leaves_the_folder_alone_and_names_it(album):
+    album.keep(album.first, A)
+    album.keep(album.first, JPEG, "thumb")
+    before = album.export()
+    assert f"{album.out} still holds 1 of them" in album.run("prune", "--before", "2030", "--yes").stderr
+    assert album.export() == before

@@ -1,0 +1,82 @@
+"""[[export]]: its keys, its runs and its failures."""
+
+import threading
+import time
+from dataclasses import fields
+
+import pytest
+
+from chanvault.commands.export import FORMATS, command
+from chanvault.operations.scheduled_exports import run_here
+from config import ConfigError, load
+from config.exports import FOLDERS, STREAMS
+from config.scheduled_exports import Export
+from crawler.tasks import Task, TaskRunner
+from tests.support.holdings import Vault, post
+
+
+def configured(tmp_path, table):
+    vault = Vault(tmp_path, f"[[export]]\n{table}")
+    vault.see("a", post(1, 0, "hello"))
+    config = load(vault.settings)
+    return vault, lambda: run_here(config, config.exports[0])
+
+
+def test_every_option_and_format_of_the_command_can_be_scheduled():
+    assert {option.name for option in command.params} <= {field.name for field in fields(Export)}
+    assert set(FORMATS) == {*STREAMS, *FOLDERS}
+
+
+def test_an_output_lies_beside_the_config_and_may_carry_the_date(tmp_path):
+    _, run = configured(tmp_path, 'output = "dumps/{date}.csv"\ntargets = "lain/a"\nstate = "live"\nsince = 2023-01-01')
+    assert run() == []
+    [file] = (tmp_path / "dumps").iterdir()
+    assert time.strptime(file.name, "%Y-%m-%d.csv") and "hello" in file.read_text()
+    in_tokyo = Export(output=tmp_path / "{date:%Y-%m-%dT%H}", timezone="Asia/Tokyo")
+    assert in_tokyo.output_at(0).name == "1970-01-01T09"
+
+
+def test_a_folder_is_replaced_at_each_run_unless_someone_has_added_to_it(tmp_path):
+    vault, run = configured(tmp_path, 'format = "asagi"\noutput = "out"')
+    assert run() == []
+    vault.see("b", post(1, 0, "a later post"))
+    assert run() == [] and b"a later post" in (tmp_path / "out/asagi.db").read_bytes()
+    (tmp_path / "out/notes.txt").write_text("mine")
+    assert "did not write" in run()[0] and "did not write" in vault.run("status").stdout
+    (tmp_path / "out/notes.txt").unlink()
+    assert run() == [] and "did not write" not in vault.run("status").stdout
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["archive", "chanvault.toml", "out"]
+
+
+@pytest.mark.parametrize(
+    ("table", "advice"),
+    [
+        ('format = "files"', "name its file or folder"),
+        ('output = "a"\nevery = "1h"\ncron = "@daily"', "one schedule"),
+        ('output = "a.csv"\nformat = "csv"\nlink = true', "option of the format files"),
+        ('output = "a"\nformat = "fils"', "did you mean"),
+        ('output = "a"\nname = "{titel}"', "not a field"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_line(tmp_path, table, advice):
+    with pytest.raises(ConfigError, match=f"line [0-9]: export.*{advice}"):
+        configured(tmp_path, table)
+
+
+def test_runs_never_overlap_and_those_missed_become_one():
+    runs, may_end, runner = [], threading.Event(), TaskRunner()
+    started = threading.Semaphore(0)
+
+    def run():
+        runs.append(may_end.is_set())
+        started.release()
+        may_end.wait(10)
+        return []
+
+    runner.start(task := Task("slow", run))
+    assert started.acquire(timeout=10)
+    for _ in range(5):
+        runner.start(task)
+    may_end.set()
+    assert started.acquire(timeout=10) and not started.acquire(timeout=0.1)
+    assert runs == [False, True]
