@@ -74,7 +74,7 @@ def store(
     if thread.state != "removed":
         _Update(archive, thread, hop, snapshot, stored, now, archives, first_hand).apply(modified, sure)
     if stored.added:
-        enforce_removals(archive, thread.id, now)
+        enforce_removals(archive, thread.id, now, among=[id for id in stored.post_ids if id])
     return stored
 
 

@@ -141,6 +141,8 @@ class FileJob(Job):
             self._jobs.give_up(job, cause, reason, now)
         else:
             self._jobs.postpone(job, now + rate_limit.back_off(failures - 1, 60, 6 * 3600), reason)
+            if failures >= ATTEMPTS:
+                Ledger(self._archive).report_file(Cause.FILE_FAILED, self.job.file_id, self.job.kind, now, reason)
             if self.crawl.scope.one_pass or failures >= ATTEMPTS:
                 Ledger(self._archive).report_file(cause, job.file_id, job.kind, now, reason)
         if failures == 2:

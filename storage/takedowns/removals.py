@@ -129,14 +129,18 @@ def apply_removal(archive: Archive, plan: RemovalPlan, reason: str | None, now: 
         delete_unused_blobs(archive, plan.blobs)
 
 
-def enforce_removals(archive: Archive, thread_id: int, now: float) -> None:
-    """Erase whatever has just arrived in this thread that the operator removed from another copy."""
+def enforce_removals(archive: Archive, thread_id: int, now: float, among: Sequence[int] | None = None) -> None:
+    """Erase whatever has just arrived in this thread that the operator removed from another copy.
+
+    `among` are the ids of the posts that can be new, which spares reading a long thread.
+    """
     if not archive.value("SELECT 1 FROM removals"):
         return
+    posts = "p.thread_id = ?1" if among is None else f"p.id IN {LISTED}"
     removed = archive.all(
-        f"""SELECT id, with_thread FROM ({places_of_posts("p.thread_id = ?1")})
+        f"""SELECT id, with_thread FROM ({places_of_posts(posts)})
         CROSS JOIN removals USING (supplier, board, number, sub_number, time)""",
-        thread_id,
+        thread_id if among is None else to_json(among),
     )
     opener_id = archive.value("SELECT opener_id FROM threads WHERE id = ?", thread_id)
     if any(with_thread and id == opener_id for id, with_thread in removed):

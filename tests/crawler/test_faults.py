@@ -262,7 +262,7 @@ def test_a_bug_on_one_response_is_rolled_back_and_stops_nothing(world, monkeypat
         if snapshot.board == "a":
             raise KeyError("surprise")
 
-    monkeypatch.setattr("crawler.jobs.media.queue_files", queue_files)
+    monkeypatch.setattr("crawler.jobs.wanted_files.queue_files", queue_files)
     [problem] = world.scrape()
     assert "internal error" in problem and world.uris() == ["chan:sim/b/1"]
     caplog.clear()

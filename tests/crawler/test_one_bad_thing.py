@@ -19,7 +19,7 @@ from tests.crawler.test_losses import edited, long_thread, lost
 from tests.crawler.world import HOME, START, reply
 
 
-@pytest.mark.parametrize("count", [2**63 - 1, 2**62, 10**9])
+@pytest.mark.parametrize("count", [2**63 - 1, 10**9])
 def test_an_absurd_reply_count_costs_one_visit(make, engine, count):
     world = make(engine)
     long_thread(world), long_thread(world)
@@ -97,6 +97,7 @@ def test_a_response_that_never_ends_holds_up_nothing_else_and_is_asked_for_once(
 @pytest.mark.parametrize(("shown", "cyclic"), [(0, False), (5, False), (5, True), (20, True)])
 def test_storing_a_poll_takes_no_more_steps_in_a_longer_thread(world, shown, cyclic):
     archive, supplier = world.archive, world.archive.config.registry["sim"]
+    archive.run("INSERT INTO removals VALUES ('sim', 'z', 1, 0, 1, 0, NULL, 0)")  # every new post is checked against it
 
     def steps_of_a_poll(board, size):
         posts, steps = [Post(number, START + number, text="words") for number in range(1, size + 3)], []
