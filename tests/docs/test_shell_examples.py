@@ -82,7 +82,7 @@ def run(arguments, folder):
                     return httpx.get(child.stdout.readline().strip(), timeout=PATIENCE).raise_for_status().text
                 finally:
                     child.terminate()
-        case "scrape":  # Scrapy starts only once in a process
+        case "scrape" | "check":  # Scrapy starts only once in a process
             result = subprocess.run([*CHANVAULT, *arguments], capture_output=True, text=True, timeout=PATIENCE)
             assert result.returncode == 0, result.stderr
             return result.stdout + result.stderr
