@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 )
 @click.pass_obj
 def command(context: Context, targets: tuple[str, ...], save: Path | None) -> None:
-    """Try each thing that capture needs of a site, with about ten requests, and store nothing.
+    """Try a site with a few requests, and store nothing.
 
     A TARGET is a board (4chan/po), a whole site, a chan URI, or a board's or thread's URL. For a site that is not
     known, it prints the entry to add to the config. It exits with 1 if capture would lose posts or files.
