@@ -43,7 +43,7 @@ def export(archive: Archive, options: ExportOptions, progress: Callable[[int, in
     selected = Selected(archive, selection)
     total, done, posts = selected.count_threads(), count(1), 0
     key, made_key = pseudonym_key(options.key_file, output) if options.pseudonymise else (None, False)
-    pseudonyms = Pseudonyms(key, with_html=format in ("jsonl", "parquet")) if key else None
+    pseudonyms = Pseudonyms(archive, key, with_html=format in ("jsonl", "parquet")) if key else None
 
     def records() -> Iterator[ThreadRecord]:
         nonlocal posts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
-from chanvault.operations.takedown_subjects import Subject, locate, plan_for
+from chanvault.operations.takedown_subjects import Subject, locate, opening_post, plan_for
 from storage.database import Archive
 from storage.read import Reader
 from storage.takedowns import (
@@ -57,7 +57,10 @@ def _unhide(archive: Archive, subject: Subject, now: float) -> bool:
         return unhide_board(archive, supplier, name, now)
     if subject.kind == "file":
         return unhide_files(archive, [subject.name], now)
-    return unhide_posts(archive, locate(archive, subject), now)
+    if unhide_posts(archive, locate(archive, subject), now):
+        return True
+    # A thread's number is also its opening post's, which may be all that was hidden.
+    return subject.kind == "thread" and unhide_posts(archive, locate(archive, opening_post(archive, subject)), now)
 
 
 def is_erased(archive: Archive, subject: Subject) -> bool:

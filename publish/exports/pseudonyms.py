@@ -10,8 +10,10 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 
-from chancore import FileRecord, PostRecord, Revision, ThreadRecord
+from chancore import FileRecord, MessageId, PostRecord, Revision, ThreadRecord
 from chancore.markup import safe_html
+from storage.database import Archive
+from storage.read import Reader, find_message
 
 DEFAULT_NAMES = frozenset({"Anonymous", "Anon", "Аноним"})  # of the engines; jschan's is the second, makaba's the third
 SHORTEST_IN_TEXT = 3  # characters; a shorter name in a post's text is more likely an ordinary word
@@ -40,8 +42,8 @@ _TEXT_OR_ADDRESS = re.compile(r'(?:^|(?<=>))[^<]+|(?<=<a href=")[^"]+')
 class Pseudonyms:
     """The same key gives the same pseudonym for the same value, in any export of any archive."""
 
-    def __init__(self, key: bytes, with_html: bool = True) -> None:
-        self._key, self._with_html = key, with_html
+    def __init__(self, archive: Archive, key: bytes, with_html: bool) -> None:
+        self._reader, self._key, self._with_html = Reader(archive, include_withheld=True), key, with_html
 
     def of(self, kind: str, value: str) -> str:
         digest = hmac.digest(self._key, f"{kind}\0{value}".encode(errors="surrogatepass"), "sha256")
@@ -50,12 +52,21 @@ class Pseudonyms:
     def apply(self, record: ThreadRecord) -> ThreadRecord:
         """Change the record in place, and return it."""
         registry = record["registry"]
-        for post in record["posts"]:
+        for post in (*record["posts"], *self._absent_opener(record)):
             engine = next((registry[id]["engine"] for id in reversed(post["suppliers"]) if id in registry), "yotsuba")
             self._post(post, engine)
             if post["message_id"] == record["message_id"] and record["subject"]:
                 record["subject"] = post["subject"]
         return record
+
+    def _absent_opener(self, record: ThreadRecord) -> list[PostRecord]:
+        """The thread's subject may hold the name of its first poster, even where a query has left that post out."""
+        id = record["message_id"]
+        if not (id and record["subject"]) or any(post["message_id"] == id for post in record["posts"]):
+            return []
+        found = find_message(self._reader.archive, MessageId.parse(id))
+        opener = self._reader.post(found.post_id) if found and found.post_id else None
+        return [opener] if opener else []
 
     def _post(self, post: PostRecord, engine: str) -> None:
         replaced: dict[str, str] = {}

@@ -158,3 +158,34 @@ def test_a_query_labels_threads_and_has_a_chart_and_a_csv(a):
     assert len(ok(a, "label", "list", "found").stdout.split("chan:")) == 3
     assert a.web.get("/search?q=secret").text.count(": 1 post</title>") == 2
     assert a.web.get("/search.csv?q=secret").content == ok(a, "export", "-q", "secret", "-f", "csv").stdout_bytes
+
+
+def test_a_thread_s_number_brings_back_its_opening_post(a):
+    ok(a, "hide", message_id(1))
+    assert shown(a) == "2* 3 10*"
+    ok(a, "unhide", "lain/a/1")
+    assert shown(a) == "1 2* 3 10*"
+
+
+@pytest.mark.parametrize("format", ["files", "html"])
+def test_a_folder_that_is_kept_up_to_date_loses_what_is_hidden_and_gets_it_back(a, format, tmp_path):
+    def exported():
+        ok(a, "export", "-f", format, "-o", tmp_path / "out")
+        data = b"".join(path.read_bytes() for path in (tmp_path / "out").rglob("[!.]*") if path.is_file())
+        return b"secret words" in data, picture("cat") in data
+
+    assert exported() == (True, True)
+    for name, left in (("lain/a", (False, False)), (CAT, (True, False))):
+        ok(a, "hide", name)
+        assert exported() == left
+        ok(a, "unhide", name)
+        assert exported() == (True, True)
+
+
+def test_a_backup_keeps_what_is_hidden_still_hidden(a, tmp_path):
+    ok(a, "hide", "lain/a/2", "--with-files")
+    ok(a, "backup", tmp_path / "copy")
+    assert "secret" not in ok(a, "--archive", tmp_path / "copy", "export").stdout
+    ok(a, "--archive", tmp_path / "copy", "unhide", "lain/a/2")
+    assert "secret" in ok(a, "--archive", tmp_path / "copy", "export").stdout
+    assert list((tmp_path / "copy").rglob(f"{sha256(picture('cat'))}.gif"))

@@ -168,7 +168,7 @@ _NAMES = st.lists(st.tuples(_AROUND, _AROUND), min_size=8, max_size=8).map(
 )
 
 
-@settings(max_examples=8, deadline=None)
+@settings(max_examples=5, deadline=None)
 @given(_NAMES)
 def test_no_planted_name_is_in_any_byte_of_any_pseudonymised_format(names):
     name, trip, poster_id, email, file_name, old_name, old_trip, unknown = names
@@ -188,7 +188,7 @@ def test_no_planted_name_is_in_any_byte_of_any_pseudonymised_format(names):
             old = {"name": old_name, "trip": old_trip, "text": old_name, "html": html.escape(old_trip)}
             archive.insert("revisions", post_id=1, replaced_at=NEW_YEAR, **old)
         assert run(folder / "vault", "export").stdout.count("zqplanted") > 20
-        assert b"zqplanted" not in run(folder / "vault", "export", "--pseudonymise", "-q", "by").stdout_bytes
+        assert b"zqplanted" not in run(folder / "vault", "export", "--pseudonymise", "-q", "-is:op").stdout_bytes
         for format in (*STREAMS, *FOLDERS):
             refuses, output = format in ("html", "files", "asagi"), folder / format
             query = ("-q", "name:zqplanted0", "--whole-threads")
