@@ -22,7 +22,7 @@ def command(
     context: Context, names: tuple[str, ...], listed: list[Line] | None, reason: str | None, with_files: bool,
     dry_run: bool,
 ) -> None:  # fmt: skip
-    """Withhold a post, a thread, a file or a board, until `unhide`.
+    """Withhold a post, a thread, a file or a board.
 
     Name it as for `resolve`, or a file by its address, its site's name for it or its hash. It leaves the pages, search,
     counts, feeds, APIs, exports, alerts and mirrors. Capture goes on, and backups keep it.

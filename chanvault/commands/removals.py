@@ -12,7 +12,7 @@ from chanvault.output import say
 @click.option("--json", "as_json", is_flag=True, help="Print one object a line.")
 @click.pass_obj
 def command(context: Context, as_json: bool) -> None:
-    """List what was hidden, restored and removed, when and why, oldest first."""
+    """List what was hidden, restored and removed. Each entry says when and why."""
     import time
 
     import orjson

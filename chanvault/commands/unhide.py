@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @list_options
 @click.pass_obj
 def command(context: Context, names: tuple[str, ...], listed: list[Line] | None, reason: str | None) -> None:
-    """Show again what `hide` withheld, with the files that went with it.
+    """Show again what `hide` withheld.
 
     Exits 1 if something is still withheld with its thread or its board, and 3 if it was removed for good.
     """
