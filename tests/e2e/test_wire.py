@@ -6,6 +6,7 @@ import ssl
 import sys
 import zlib
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import trustme
@@ -103,3 +104,20 @@ def test_endless_bombed_and_cut_bodies_cost_only_their_own_item(tmp_path, site, 
     assert {thread["state"] for thread in held_threads(config_file)} == {"live"}
     assert not any(post["deleted"] for post in held_posts(config_file).values())
     assert all(file.stat().st_size < MEGABYTE for file in (tmp_path / "archive/media").rglob("*"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_large_file_goes_to_disk_and_not_through_memory(tmp_path, site, server):
+    picture, size = site.boards["a"].threads[1].opener.files[0].tim, 64 * MEGABYTE
+
+    def padded(path, honest):
+        if "?" in path:  # the request for the original, since this copy has another MD5
+            return Response(404)
+        return replace(honest, body=honest.body.ljust(size, b"x")) if path == f"/a/{picture}.png" else None
+
+    server.override = padded
+    with Daemon(write_config(tmp_path, server, watch("a", media="full"))) as daemon:
+        daemon.wait_for(lambda: any(file.stat().st_size == size for file in tmp_path.glob("archive/media/*/*/*")))
+        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    peak, now = (int(status.partition(name)[2].split()[0]) * 1024 for name in ("VmHWM:", "VmRSS:"))
+    assert peak - now < size / 4
