@@ -56,5 +56,5 @@ $(BIN)/pip:
 
 .venv/.installed-dev: pyproject.toml requirements.lock | $(BIN)/pip
 	@echo "Installing chanvault, its extras and the development tools into .venv ..." >&2
-	@$(INSTALL) '.[parquet,s3,dev]' >&2
+	@$(INSTALL) '.[opensearch,parquet,s3,dev]' >&2
 	@touch .venv/.installed $@

@@ -4,6 +4,7 @@ from chancore.names import BoardTarget, Target
 from config.errors import ConfigError
 from config.loader import load
 from config.model import Config, Mirror, ObjectStore, Watch
+from config.search import SearchSettings
 from config.serve import ServeSettings
 from config.targets import UnknownSupplier, UnregisteredSite, parse_target
 from config.values import Media
@@ -15,6 +16,7 @@ __all__ = [
     "Media",
     "Mirror",
     "ObjectStore",
+    "SearchSettings",
     "ServeSettings",
     "Target",
     "UnknownSupplier",

@@ -63,5 +63,7 @@ def _read(file: Path) -> Config:
 
     sections = {field.name: getattr(checked, field.name) for field in fields(Sections)}
     sections["exports"] = tuple(each.relative_to(file.absolute().parent) for each in checked.exports)
+    if checked.search.ca_file:
+        sections["search"] = replace(checked.search, ca_file=(file.parent / checked.search.ca_file).absolute())
     archive = replace(checked.archive, path=file.parent / checked.archive.path)
     return Config(**vars(archive), **sections, registry=registry, file=file.absolute())

@@ -11,6 +11,7 @@ from chancore.hosts import domain_of
 from config import values
 from config.alerts import Alert
 from config.scheduled_exports import Export
+from config.search import SearchSettings
 from config.serve import ServeSettings
 from config.table import Fault, Table
 
@@ -122,6 +123,7 @@ class Sections(Table):
     mirrors: values.Tables[Mirror] = field(default=(), metadata={"alias": "mirror"})
     exports: values.Tables[Export] = field(default=(), metadata={"alias": "export"})
     alerts: values.Tables[Alert] = field(default=(), metadata={"alias": "alert"})
+    search: SearchSettings = field(default_factory=SearchSettings)
     serve: ServeSettings = field(default_factory=ServeSettings)
 
 

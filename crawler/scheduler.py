@@ -8,12 +8,13 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 
-from config import Mirror, Watch
+from config import Config, Mirror, Watch
 from config.cron import cron_trigger
 from crawler import scrape, watches
 from crawler.driver import in_thread
@@ -23,11 +24,12 @@ from crawler.tasks import Task, TaskRunner
 from storage.database import Archive
 from storage.errors import TemporaryError
 from storage.losses import Ledger
-from storage.takedowns import scrub
+from storage.search import update_cluster
+from storage.takedowns import scrub, scrub_index
 
 log = logging.getLogger(__name__)
 
-SCRUB_EVERY, WRITE_RETRY = 3600, 2  # seconds
+SCRUB_EVERY, CLUSTER_EVERY, WRITE_RETRY = 3600, 5, 2  # seconds
 
 
 class Scheduler:
@@ -43,6 +45,9 @@ class Scheduler:
             self._add(self._run_task, task, task.name)
         for mirror in self._archive.config.mirrors:
             jobs.add_job(self._pull, "interval", [mirror], seconds=mirror.every, next_run_time=datetime.now(UTC))
+        if self._archive.config.search.opensearch:
+            task = Task("search index", partial(_update_cluster, self._archive.config))
+            jobs.add_job(self._run_task, "interval", [task], seconds=CLUSTER_EVERY, next_run_time=datetime.now(UTC))
         jobs.add_job(self._list_boards, "interval", seconds=BOARD_LIST_LIFETIME)
         jobs.add_job(self._scrub, "interval", seconds=SCRUB_EVERY)
         jobs.start()
@@ -104,9 +109,18 @@ class Scheduler:
             with Archive.write(self._archive.config) as archive:
                 Ledger(archive).forget_old(time.time())
                 scrub(archive)
+                scrub_index(archive)
+                scrub(archive)  # the rewrite has passed through the log
 
         with suppress(asyncio.CancelledError, TemporaryError):
             await in_thread(work)
+
+
+def _update_cluster(config: Config) -> list[str]:
+    """An outage is reported when it begins, and not at every try."""
+    with Archive.write(config) as archive:
+        was_down = archive.state.cluster_error.get()
+        return [problem] if (problem := update_cluster(archive)) and not was_down else []
 
 
 def _key(watch: Watch) -> str:

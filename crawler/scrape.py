@@ -31,6 +31,7 @@ from storage.losses import FAILED_REQUESTS, Cause, Ledger
 from storage.maintenance import shift_plan
 from storage.queue import Source, StoredWatches
 from storage.read import find_uri
+from storage.search import update_cluster
 from storage.takedowns import scrub
 
 log = logging.getLogger(__name__)
@@ -156,6 +157,8 @@ def scrape(
             mirrors = () if targets else config.mirrors
             status = session.run(_Pass(lanes, mirrors, found, progress, session, items, tasks).main)
             scrub(archive)  # a removed thread may have turned up again under another number
+            if problem := update_cluster(archive):
+                log.warning("%s", problem)
             return status
     except lock.Busy as busy:
         wants_items = session and any(session.crawler.settings.getdict(name) for name in ("FEEDS", "ITEM_PIPELINES"))

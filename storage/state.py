@@ -64,10 +64,16 @@ class State:
         )
         self.search_rule = StoredValue[int](database, "search_rule")  # the word rule that built the search index
         self.last_post_id = StoredValue[int](database, "last_post_id")  # noted before posts are deleted
+        self.cluster_index = StoredValue[list[Any]](  # the fields of storage.search.opensearch.progress.ClusterIndex
+            database, "cluster_index", orjson.loads, lambda fields: orjson.dumps(fields).decode()
+        )
+        self.cluster_error = StoredValue[str](database, "cluster_error")  # why OpenSearch could not be updated
+        self.cluster_unscrubbed = StoredValue[int](database, "cluster_unscrubbed")  # erasures that it may still hold
         self.bucket = StoredValue[str](database, "bucket")  # the s3:// address of the blobs
         self.backed_up_change = StoredValue[int](database, "backed_up_change")  # in a backup: its last change number
         # Where erased bytes may still lie: anywhere (a count of erasures), in the log (since when), or in unused pages.
         self.unscrubbed = StoredValue[int](database, "unscrubbed")
+        self.unscrubbed_index = StoredValue[float](database, "unscrubbed_index")  # only in the search index, since when
         self.unscrubbed_log = StoredValue[float](database, "unscrubbed_log")
         self.unscrubbed_pages = StoredValue[bool](database, "unscrubbed_pages", bool)
         # A `remove` in progress: its arguments until it commits, and then a flag until it has been scrubbed.

@@ -57,7 +57,7 @@ def _findings(verifier: Verifier) -> Iterator[Finding]:
     if corruption:
         return
     with progress_bar("Checking the search index"):
-        found = list(verifier.index())
+        found = [*verifier.index(), *verifier.cluster()]
     yield from found
     with progress_bar("Checking files") as progress:
         found = [*verifier.files(progress), *verifier.strays(), *verifier.parts()]

@@ -20,6 +20,7 @@ from crawler.importers.tally import MissingFile, Tally
 from storage.database import Archive
 from storage.maintenance import trial_copy
 from storage.media import media_folder
+from storage.search import update_cluster
 
 EXAMPLES = 10
 
@@ -55,6 +56,8 @@ def _import(config: Config, path: Path, options: Options) -> None:
             archive = trial_copy(config, options.scratch / ".trial") if options.dry_run else Archive.write(config)
             with archive:
                 Import(archive, options).run(reader, first)
+                if not options.dry_run and (problem := update_cluster(archive)):
+                    options.tally.note(problem)
 
 
 def _check_linking(config: Config, options: Options) -> None:

@@ -54,6 +54,8 @@ def _summary(folder: Path, health: Health) -> Iterator[str]:
     yield f"database {decimal(health.database_bytes + health.log_bytes)} (its log: {decimal(health.log_bytes)})"
     used = f" ({_floor(health.media_bytes, health.max_media_size)} of max_media_size)" if health.max_media_size else ""
     yield f"files    {decimal(health.media_bytes)}{used}"
+    if cluster := health.search_cluster:
+        yield f"search   OpenSearch index {cluster.index or 'not made yet'}, {counted(cluster.behind, 'post')} behind"
     daemon = health.daemon
     active = f", last active {span(health.now - daemon.heartbeat)} ago" if daemon.heartbeat else ""
     yield f"daemon   {daemon.state}{active}"

@@ -42,6 +42,9 @@ def alerts(health: Health) -> list[Alert]:
     found += [Alert("mirror", f"mirror {domain}: {error}", False) for domain, error in health.mirror_errors.items()]
     found += [Alert("export", f"export to {path}: {error}", False) for path, error in health.export_errors.items()]
     found += [Alert("alert", error, False) for error in health.alert_errors]
+    if (cluster := health.search_cluster) and not cluster.in_use:
+        behind = f"OpenSearch is {cluster.behind:,} posts behind, so searches go to SQLite"
+        found.append(Alert("search", f"{behind}: {cluster.error or '`run` or `verify --repair` sends them'}", False))
     if health.takedown:
         found.append(Alert("takedown", health.takedown, False))
     return sorted(found, key=lambda alert: not alert.failing)

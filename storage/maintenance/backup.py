@@ -118,10 +118,20 @@ def _copy_database(archive: Archive, draft: Path, progress: Progress) -> Archive
     copy.run("PRAGMA journal_mode = DELETE")  # one file, which can be read from a read-only disk
     with copy.transaction():
         state = copy.state
-        for value in (state.heartbeat, state.watched_boards, state.disk_shortage, state.bucket):
+        for value in (
+            state.heartbeat,
+            state.watched_boards,
+            state.disk_shortage,
+            state.bucket,
+            state.cluster_index,
+            state.cluster_error,
+            state.cluster_unscrubbed,
+        ):
             value.clear()  # these describe the original only
         state.backed_up_change.set(last_change)
-    if state.unscrubbed.get():  # the copy has the erased bytes too, and no later command would clear it
+    if (
+        state.unscrubbed.get() or state.unscrubbed_index.get()
+    ):  # the copy has the erased bytes too, and no later command would clear it
         scrub(copy, rebuild=True)
     return copy
 

@@ -15,6 +15,7 @@ from storage.maintenance.followed import NamedThread, alert_errors, count_tombst
 from storage.media import media_bytes
 from storage.queue import MediaHosts, StoredWatch, StoredWatches
 from storage.read.lists import DAY, HOUR
+from storage.search.opensearch import ClusterHealth, cluster_health
 from storage.takedowns import scrub_warning
 
 STALLED_AFTER = 120  # seconds without a heartbeat, after which a daemon is stalled
@@ -115,6 +116,7 @@ class Health:
     disk: str | None  # what low disk space has paused
     mirror_errors: dict[str, str]
     takedown: str | None  # a warning, if erased bytes may still be on the disk
+    search_cluster: ClusterHealth | None
     database_bytes: int
     log_bytes: int  # of the database's write-ahead log
     named_threads: list[NamedThread]
@@ -136,6 +138,7 @@ def measure_health(archive: Archive, now: float) -> Health:
             disk=archive.state.disk_shortage.get(),
             mirror_errors=_mirror_errors(archive),
             takedown=scrub_warning(archive),
+            search_cluster=cluster_health(archive),
             database_bytes=(archive.folder / DATABASE).stat().st_size,
             log_bytes=log.stat().st_size if (log := archive.folder / f"{DATABASE}-wal").exists() else 0,
             named_threads=named_threads(archive),

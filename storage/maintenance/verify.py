@@ -35,6 +35,7 @@ from storage.media import (
 )
 from storage.queue import MediaJobs
 from storage.search import index as search_index
+from storage.search import opensearch
 from storage.write import attach_blob, touch_thread
 
 _QUICKLY_SCANNED_POSTS = 100_000
@@ -95,6 +96,19 @@ class Verifier:
         elif outdated and self.archive.value("SELECT coalesce(max(id), 0) FROM posts") > _QUICKLY_SCANNED_POSTS:
             message = "the search index is from chanvault 1.0: `verify --repair` makes filters such as filename: quick"
             yield Finding(message, "harmless")
+
+    def cluster(self) -> Iterator[Finding]:
+        """The OpenSearch index. While another is built, searches go to SQLite."""
+        try:
+            faults = opensearch.check(self.archive)
+            if faults and self.repair:
+                opensearch.start_again(self.archive)
+        except opensearch.ClusterUnavailable as error:
+            yield Finding(f"the OpenSearch index could not be checked: {error}", "repairable")
+            return
+        yield from map(self._fault, faults)
+        if self.repair and (problem := opensearch.follow(self.archive)):
+            yield Finding(problem, "repairable")
 
     def files(self, progress: Progress) -> Iterator[Finding]:
         for blob, damage in map_blobs(self.archive, partial(_damage, self.store), progress):

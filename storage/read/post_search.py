@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -18,6 +19,7 @@ from storage.rows import Board, all_boards
 from storage.search import Hit, Place, Query, QueryError, Results, Total, parse_query
 from storage.search.index import ID_BITS, ID_MASK, rule_of
 from storage.search.index_queries import IndexQueries
+from storage.search.opensearch import ClusterMatcher, ClusterUnavailable, connect
 from storage.search.query import (
     And,
     Condition,
@@ -35,10 +37,13 @@ from storage.search.results import key_of_cursor
 from storage.search.row_conditions import Shown
 from storage.search.sqlite import ALL_KEYS, Matcher, common_prefixes, time_limit
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
 FIRST_BATCH, LARGEST_BATCH = 200, 100_000
 PREFIX_SCAN_SECONDS = 0.25  # then a common prefix has proved rare among these posts, and the index is asked after all
+FELL_BACK = "The search cluster is unavailable or behind, so the archive's own index answered."
 TOO_SLOW = "The search ran out of time, so more posts may match. Add a rarer word, a board or dates."
 
 
@@ -70,6 +75,10 @@ class PostSearch:
         self._condition = resolved(archive, query.condition, must_hold)
         if stored is not None:
             self._condition = joined(And, [Stored(stored), self._condition])
+        self.fell_back = False  # from OpenSearch to SQLite
+        if archive.config.search.opensearch:
+            with suppress(ClusterUnavailable):  # loading the client is slow, and no part of a deadline
+                connect(archive.config.search)
 
     def plain_scope(self) -> tuple[list[int] | None, int | None, int | None] | None:
         """Return the board ids (None for all), `since` and `until` of a query that has no other condition."""
@@ -93,6 +102,7 @@ class PostSearch:
             self._fill(found, offset + limit + 1, self._condition, keys, oldest_first, monotonic() + deadline)
         except QueryInterrupted:
             hints, failed = (TOO_SLOW, *hints), True
+        hints += (FELL_BACK,) if self.fell_back else ()
         hits = found[offset : offset + limit]
         has_more = hits and (failed or len(found) > offset + limit)
         return Results(hits, hits[-1].cursor if has_more else None, " ".join(hints) or None, self.query.terms, failed)
@@ -181,7 +191,7 @@ class PostSearch:
                 found.extend(islice(hits, size - len(found)))
 
         with self.archive.snapshot():
-            if end is not None and (common := common_prefixes(self.archive, condition, self._shown())):
+            if end and not self._uses_cluster and (common := common_prefixes(self.archive, condition, self._shown())):
                 try:
                     self._run(read, common, min(end, monotonic() + PREFIX_SCAN_SECONDS))
                     return
@@ -191,9 +201,23 @@ class PostSearch:
             self._run(read, set(), end)
 
     def _run(self, work: Callable[[Matcher], T], avoided_prefixes: set[Term], end: float | None) -> T:
+        """Run `work` on the cluster, if there is one. If that fails, even midway, run it again on SQLite."""
         shown, index = self._shown(), IndexQueries(rule_of(self.archive), avoided_prefixes)
         with time_limit(self.archive, end):
+            if self._uses_cluster:
+                try:
+                    return work(ClusterMatcher(self.archive, shown, end))
+                except ClusterUnavailable as error:
+                    self._fall_back(error)
             return work(Matcher(self.archive, shown, index))
+
+    @property
+    def _uses_cluster(self) -> bool:
+        return bool(self.archive.config.search.opensearch) and not self.fell_back and self._stored is None
+
+    def _fall_back(self, error: ClusterUnavailable) -> None:
+        self.fell_back = True
+        log.warning("OpenSearch cannot be used, so SQLite answers this search: %s", error)
 
     def _shown(self) -> Shown:
         visibility = Visibility(self.archive, self._include_withheld)

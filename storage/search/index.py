@@ -40,8 +40,12 @@ def rule_of(archive: Archive) -> int:
 
 
 def _entries(archive: Archive, post_ids: Sequence[int]) -> list[tuple[int, str]]:
+    return entries_of(archive, post_ids, rule_of(archive) != FIRST_RULE)
+
+
+def entries_of(archive: Archive, post_ids: Sequence[int], has_all_fields: bool) -> list[tuple[int, str]]:
     """Return each post's key and indexed text, sorted because FTS5 starts a new segment when a key falls."""
-    entries, has_all_fields = [], rule_of(archive) != FIRST_RULE
+    entries = []
     for key, first_board, board, opens, name, trip, subject, text, *fields in archive.run(
         f"""SELECT {KEY}, p.first_board_id, h.board_id, p.number = h.number AND NOT p.sub_number,
             p.name, p.trip, p.subject, p.text, p.sub_number, p.poster_id, p.capcode, p.country,
@@ -88,6 +92,8 @@ def unindex(archive: Archive, post_ids: Sequence[int]) -> None:
     """Remove posts from the index. Call it before they change: FTS5 needs the same words to delete an entry."""
     if rule_of(archive) not in (FIRST_RULE, RULE):
         rebuild(archive)
+    if archive.state.cluster_index.get():
+        archive.run("INSERT INTO search_changes (post_id) SELECT value FROM json_each(?)", to_json(post_ids))
     waiting = _postponed.get(archive, set())
     entries = _entries(archive, [id for id in post_ids if id not in waiting])
     archive.run_many("INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)", entries)

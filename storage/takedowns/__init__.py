@@ -9,6 +9,7 @@ from storage.takedowns.erase import (
     erase_thread,
     rebuilds_by_default,
     scrub,
+    scrub_index,
     scrub_or_warn,
     scrub_warning,
 )
@@ -60,6 +61,7 @@ __all__ = [
     "rebuilds_by_default",
     "removed_by",
     "scrub",
+    "scrub_index",
     "scrub_or_warn",
     "scrub_warning",
     "unhide_board",

@@ -10,6 +10,7 @@ from storage.database import Archive, to_json
 from storage.media import blob_path, clear_quarantine, media_store
 from storage.queue import Tracks
 from storage.search import index as search_index
+from storage.search import opensearch
 from storage.write import set_thread_state, touch_thread
 from storage.write.files import get_file, update_file
 from storage.write.posts import delete_posts
@@ -130,16 +131,19 @@ def delete_unused_blobs(archive: Archive, blobs: Iterable[str]) -> None:
 def note_erasure(archive: Archive) -> None:
     """Count an erasure, so that `scrub` can tell whether more was erased while it worked."""
     archive.state.unscrubbed.set((archive.state.unscrubbed.get() or 0) + 1)
+    if archive.state.cluster_index.get():
+        archive.state.cluster_unscrubbed.set((archive.state.cluster_unscrubbed.get() or 0) + 1)
 
 
 def scrub(archive: Archive, rebuild: bool = False) -> bool:
     """Clear what was erased out of the search index, the database file and its log. Call it outside any transaction.
 
-    False if a reader held the log back; the next call finishes the job.
+    A large archive's index is left for `scrub_index`. False if a reader held the log back; the next call finishes.
     """
     if (erasures := archive.state.unscrubbed.get()) or rebuild:
-        search_index.purge(archive)
+        archive.state.unscrubbed_index.set(time.time())
         if rebuilt := rebuild or rebuilds_by_default(archive):
+            scrub_index(archive)
             archive.run("VACUUM")  # secure_delete misses the stale copies that a row leaves when pages are rebalanced
         with archive.transaction():  # so that a reader who stays costs no second rebuild
             archive.state.unscrubbed.clear_if(erasures or 0)
@@ -147,11 +151,20 @@ def scrub(archive: Archive, rebuild: bool = False) -> bool:
                 archive.state.unscrubbed_removal.clear()
             archive.state.unscrubbed_pages.set(not rebuilt)
             archive.state.unscrubbed_log.set(time.time())
+    opensearch.erase_removed(archive)
     if logged := archive.state.unscrubbed_log.get():
         if not any(archive.empty_log(LOG_WAIT) for _ in range(LOG_TRIES)):
             return False
         archive.state.unscrubbed_log.clear_if(logged)
     return True
+
+
+def scrub_index(archive: Archive) -> None:
+    """Rewrite the search index, if it still has erased words. It takes long, but other writers get turns meanwhile."""
+    if since := archive.state.unscrubbed_index.get():
+        search_index.purge(archive)
+        archive.state.unscrubbed_log.set(time.time())
+        archive.state.unscrubbed_index.clear_if(since)
 
 
 def scrub_warning(archive: Archive) -> str | None:
@@ -160,10 +173,17 @@ def scrub_warning(archive: Archive) -> str | None:
         return "a takedown has not finished: unless it is still running, finish it with `chanvault remove --vacuum`"
     if archive.state.unscrubbed.get():
         return "a takedown has left bytes, which `scrape`, `run` within an hour, or `chanvault remove --vacuum` clears"
+    if archive.state.unscrubbed_index.get():
+        return (
+            "the search index keeps a takedown's words until `run` rewrites it, within an hour, and stray bytes "
+            "may remain in a database this large: `chanvault remove --vacuum` clears both"
+        )
     if archive.state.unscrubbed_pages.get():
         return "stray bytes of a takedown may remain in a database this large: run `chanvault remove --vacuum`"
     if archive.state.unscrubbed_log.get():
         return "a reader keeps the bytes of a takedown in the log: end it, and run `chanvault remove --vacuum`"
+    if archive.state.cluster_unscrubbed.get():
+        return "OpenSearch may still hold a takedown's words: `run`, or a later `scrape` or `remove`, clears them"
     return None
 
 

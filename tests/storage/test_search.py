@@ -1,23 +1,26 @@
 import re
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chancore import File
-from storage.read import post_search, search
-from storage.search import QueryError, parse_query, quote_filter
+from storage.read import post_search
+from storage.search import QueryError, parse_query, quote_filter, update_cluster
 from storage.search import index as search_index
 from storage.search import sqlite as searching
 from storage.write import set_fate
+from tests.opensearch import settings_for
 from tests.storage.building import DAY, NEW_YEAR, add_thread, move, new_archive, post_id, said
 
+search = partial(post_search.search, deadline=60)
 MD5, SHA256 = "3897931b0c25e1d8a690f4087d771270", "ab" * 32
 
 
-@pytest.fixture(scope="module")
-def archive(tmp_path_factory):
-    with new_archive(tmp_path_factory.mktemp("search")) as archive:
+@pytest.fixture(scope="module", params=["SQLite", "OpenSearch"])
+def archive(request, tmp_path_factory):
+    with new_archive(tmp_path_factory.mktemp("search"), search=settings_for(request)) as archive:
         # Stored out of order, as an import of older threads would.
         add_thread(
             archive,
@@ -37,6 +40,8 @@ def archive(tmp_path_factory):
         )
         archive.run("UPDATE files SET sha256 = ? WHERE key = 'k'", SHA256)
         move(archive, add_thread(archive, "4chan/a", said(10, "wanderer"), said(11, "follower")), "b", {10: 70, 11: 71})
+        add_thread(archive, "4chan/x", said(30, f"{'x' * 300}y", 0), said(31, f"{'x' * 300}z", 1))
+        assert update_cluster(archive) is None
         yield archive
 
 
@@ -84,7 +89,9 @@ FINDS = {
     "fox board:g board:λ": [22, 1],
     "board:4chan/a": [11, 10],
     "board:4chan/b": [11, 10],
-    "is:op": [20, 10, 1],
+    "is:op": [20, 10, 1, 30],
+    "x" * 300 + "y": [30],
+    "x" * 100: [],
     "brown -is:op": [2],
     "is:deleted": [22, 2],
     "is:deleted fox": [22],
@@ -107,7 +114,7 @@ FINDS = {
     "fox since:2026-01-04T01:00+01:00": [22],
     "fox since:0001 until:9999": [22, 1],
     "fox until:1960": [],
-    "-fox -c -board:lain/* -board:a": [5, 2],
+    "-fox -c -board:lain/* -board:a,x": [5, 2],
     "¡op": [5],
 }
 

@@ -1,4 +1,4 @@
-"""Random queries must find what a plain evaluator finds in a list, by every plan and on either kind of index."""
+"""Random queries must find what a plain evaluator finds in a list, by every plan and on every kind of index."""
 
 import random
 from collections.abc import Callable
@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from chancore import File
 from storage.read import PostSearch, last_stored_post, search
 from storage.search import index as search_index
-from storage.search import parse_query, sqlite
+from storage.search import parse_query, sqlite, update_cluster
 from storage.search.words import FIRST_RULE, RULE
 from storage.write import label_thread
+from tests.opensearch import settings_for
 from tests.storage.building import DAY, NEW_YEAR, add_posts, add_thread, new_archive, said
 
 WORDS = ["ant", "anthem", "bee", "cat", "harp"]
@@ -46,11 +47,12 @@ def random_threads():
 THREADS = list(random_threads())
 
 
-@pytest.fixture(scope="module", params=[FIRST_RULE, RULE], ids=["an index of 1.0", "today's index"])
+@pytest.fixture(scope="module", params=["an index of 1.0", "today's index", "OpenSearch"])
 def archive(request, tmp_path_factory):
-    with new_archive(tmp_path_factory.mktemp("grammar")) as archive, archive.transaction():
-        archive.state.search_rule.set(request.param)
+    with new_archive(tmp_path_factory.mktemp("grammar"), search=settings_for(request)) as archive:
+        archive.state.search_rule.set(RULE if request.param == "today's index" else FIRST_RULE)
         for board, number, posts in THREADS:
+            assert update_cluster(archive) is None  # which leaves the cluster one thread behind
             for authority in ("peer.example,2026", "") if board == "c" else ("",):
                 thread = add_thread(archive, f"4chan/{board}", *posts[:-1], authority=authority)
                 add_posts(archive, thread, posts[-1], archives="desuarchive.org")
@@ -172,7 +174,7 @@ def test_a_query_finds_what_a_plain_evaluator_does(archive, case, few, common, o
             paged, before = paged + page.hits, page.next
     assert sorted(described(archive, hits)) == sorted(expected)
     assert hits == paged + page.hits == sorted(hits, key=lambda hit: (hit.time, hit.post_id), reverse=not oldest_first)
-    assert (page.hint, found.count()) == (None, (len(expected), True))
+    assert (page.hint, found.count(), found.fell_back) == (None, (len(expected), True), False)
 
 
 @pytest.mark.parametrize(
@@ -229,7 +231,7 @@ def test_a_colon_in_ordinary_text_gets_no_hint(typed):
     [("(a OR b", "pair up"), ("-(a b", "pair up"), ("(" * 9 + "a" + ")" * 9, "8 deep"), ("name:()", "a value")],
 )
 def test_brackets_that_cannot_be_read_are_refused(archive, typed, hint):
-    results = search(archive, typed)
+    results = search(archive, typed, deadline=60)
     assert (results.failed, hint in results.hint) == (True, True)
 
 

@@ -206,6 +206,18 @@ def test_a_follower_too_large_to_rebuild_says_what_is_left_to_do(a, b, monkeypat
     assert "remove --vacuum" not in b.run("status", "--check").stdout
 
 
+def test_a_large_archives_index_is_rewritten_later(a, monkeypatch):
+    a.see(post(1), post(2, "zqxjkvwpyf"))
+    monkeypatch.setattr(erase, "REBUILD_BYTES", 0)
+    a.remove("chan:lain/a/1#2")
+    assert (a.run("search", "zqxjkvwpyf").stdout, a.holds("qxjkvwpyf")) == ("", True)
+    with a.open() as daemon:
+        assert "the search index keeps" in scrub_warning(daemon)
+        erase.scrub_index(daemon)
+        assert scrub(daemon) and "search index" not in scrub_warning(daemon)
+    assert not a.holds("qxjkvwpyf")
+
+
 def test_a_reader_that_holds_the_log_is_reported_and_costs_no_second_rebuild(a, monkeypatch):
     a.see(post(1), post(2, "forbidden"))
     monkeypatch.setattr(erase, "LOG_WAIT", 0)

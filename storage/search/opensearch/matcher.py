@@ -1,0 +1,94 @@
+"""Finds posts by asking the cluster's index, and reads them from the database by id."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
+from time import monotonic
+from typing import TypeVar
+
+from storage.database import Archive, to_json
+from storage.errors import QueryInterrupted
+from storage.search.index import ID_MASK
+from storage.search.opensearch.cluster import SLOW_REQUEST, ClusterUnavailable, connect
+from storage.search.opensearch.documents import ClusterQueries, among_sent, as_query
+from storage.search.opensearch.progress import own_index, unsent_posts
+from storage.search.query import Condition, required_parts
+from storage.search.results import Hit
+from storage.search.row_conditions import RowConditions, Shown
+from storage.search.sqlite import Matcher, merged
+from storage.search.words import RULE
+
+T = TypeVar("T")
+
+FIRST_KEYS, MOST_KEYS = 100, 10_000  # in one answer
+PATIENCE = 1  # seconds that a search with a deadline waits for an answer, which leaves time to ask SQLite
+PAUSE_AFTER_FAILURE = 5  # seconds
+COUNTED_FIRST = 10_000  # matches; a lower bound, in case the whole count runs out of time
+MOST_LEFT_OUT = 60_000  # ids in one query; OpenSearch takes 65,536
+
+
+class ClusterMatcher(Matcher):
+    """Posts that the cluster has yet to be sent are tested here, so the answer is the same however far it lags.
+
+    Raises ClusterUnavailable, also when it is made, if the caller should ask SQLite instead.
+    """
+
+    def __init__(self, archive: Archive, shown: Shown, end: float | None) -> None:
+        super().__init__(archive, shown, ClusterQueries(RULE))
+        self._cluster, self._end = connect(archive.config.search), end
+        if monotonic() < self._cluster.failed_at + PAUSE_AFTER_FAILURE:
+            raise ClusterUnavailable("it failed a moment ago")
+        if not (index := own_index(archive)) or (unsent := unsent_posts(archive, index)) is None:
+            raise ClusterUnavailable("its index has yet to catch up")
+        self._name, self._cursor, self._unsent = index.name, index.cursor, unsent
+        self._changed = [id for id in unsent if id <= index.cursor]
+
+    def _listed_by_index(
+        self, words: Condition, left: Sequence[Condition], whole: Condition, keys: range, oldest_first: bool
+    ) -> Generator[Hit]:
+        sent = self._listed_by_cluster(words, left, keys, oldest_first)
+        return merged([sent, self._among(self._unsent, required_parts(whole), keys, oldest_first)], oldest_first)
+
+    def _listed_by_cluster(
+        self, words: Condition, left: Sequence[Condition], keys: range, oldest_first: bool
+    ) -> Generator[Hit]:
+        size = FIRST_KEYS
+        while keys:
+            query = among_sent(as_query(words), self._cursor, self._changed, keys)
+            found = self._ask(partial(self._cluster.keys, self._name, query, oldest_first, size))
+            yield from self._among([key & ID_MASK for key in found], left, keys, oldest_first)
+            if len(found) < size:
+                return
+            keys = range(found[-1] + 1, keys.stop) if oldest_first else range(keys.start, found[-1])
+            size = min(size * 10, MOST_KEYS)
+
+    def _counted_by_index(self, words: Condition, whole: Condition, keys: range) -> Iterator[int]:
+        withheld = self._shown.withheld_posts
+        left_out = self._changed + (self._archive.column(withheld) if withheld else [])
+        if len(left_out) > MOST_LEFT_OUT:
+            raise ClusterUnavailable("too many posts are hidden for it to count the rest")
+        if keys:
+            count = partial(self._cluster.count, self._name, among_sent(as_query(words), self._cursor, left_out, keys))
+            yield (first := self._ask(partial(count, up_to=COUNTED_FIRST)))
+            if first == COUNTED_FIRST:
+                yield self._ask(count) - first
+        yield sum(1 for _ in self._among(self._unsent, required_parts(whole), keys, False))
+
+    def _among(self, ids: list[int], parts: Sequence[Condition], keys: range, oldest_first: bool) -> Generator[Hit]:
+        rows = RowConditions(self._archive, self._shown)
+        source = f"posts p NOT INDEXED WHERE p.id IN (SELECT value FROM json_each({rows.bind(to_json(ids))}))"
+        return self._tested(source, rows, parts, keys, oldest_first)
+
+    def _ask(self, request: Callable[[float], T]) -> T:
+        """`request` takes the seconds that it may wait."""
+        seconds = SLOW_REQUEST if self._end is None else min(self._end - monotonic(), PATIENCE)
+        if seconds <= 0:
+            raise QueryInterrupted
+        try:
+            return request(seconds)
+        except ClusterUnavailable:
+            if self._end is not None and monotonic() >= self._end:
+                raise QueryInterrupted from None
+            self._cluster.failed_at = monotonic()
+            raise
