@@ -81,6 +81,8 @@ class Visibility:
 
     def thread_starts(self) -> str:
         """A table of how many threads may be shown, with the columns `board_id`, `hour` and `threads`."""
+        if not self._used & {"withheld_threads", "hidden_boards"}:
+            return "thread_starts"
         return f"""(SELECT board_id, hour, sum(threads) AS threads FROM (
             SELECT * FROM thread_starts UNION ALL SELECT board_id, ts / 3600, -1 FROM threads
             WHERE id IN (SELECT thread_id FROM withheld_threads) AND state != 'removed'

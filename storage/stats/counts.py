@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from storage.read.visibility import Visibility
 from storage.stats.coverage import Coverage, WatchedTime
 from storage.stats.held_board import HeldBoard, held_boards
 from storage.stats.matches import matches_by_hour
-from storage.stats.periods import Period, Unit, period_of, periods
+from storage.stats.periods import Period, Unit, periods, split_hours
 
 
 class PeriodCount(NamedTuple):
@@ -55,7 +55,6 @@ def _board_rows(board: HeldBoard, matches: Counter[int], unit: Unit) -> Iterator
 
 
 def _by_period(by_hour: Counter[int], unit: Unit) -> dict[Period, int]:
-    totals: defaultdict[Period, int] = defaultdict(int)
-    for hour, count in by_hour.items():
-        totals[period_of(hour, unit)] += count
-    return totals
+    hours = sorted(by_hour)
+    counts = list(map(by_hour.__getitem__, hours))
+    return {period: sum(counts[part]) for period, part in split_hours(hours, unit)}

@@ -6,11 +6,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from storage.read import HOUR
 from storage.stats.held_board import HeldBoard, NumberedHour
-from storage.stats.periods import Period, Unit, period_of, periods
+from storage.stats.periods import Period, Unit, periods, split_hours
 
 MOST_STRAY_HOURS = 12  # in a row; if more hours have numbers that are too high, the numbers have begun again
 
@@ -48,8 +48,8 @@ class Coverage:
         return min(max(round(held / (held + missing), 4), 0.0001), 0.9999) if held else 0.0
 
     def _spans(self, run: list[NumberedHour]) -> Iterator[_Span]:
-        for period, group in groupby(run, lambda hour: period_of(hour.hour, self._unit)):
-            hours = list(group)
+        for period, part in split_hours([hour.hour for hour in run], self._unit):
+            hours = run[part]
             picked = bool(self._picked) and all(self._picked[hour.hour] >= hour.posts for hour in hours)
             yield _Span(period, hours, sum(hour.posts for hour in hours), picked)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from storage.database import Archive, to_json
 from storage.read import HOUR
@@ -43,13 +43,8 @@ class HeldBoard:
         ids = sorted(self.ids, key=lambda id: -self._archive.value(size, id)) if len(self.ids) > 1 else self.ids
         return [(id, to_json(ids[:index])) for index, id in enumerate(ids)]
 
-    def _rows(self, sql: str, *parameters: object) -> list[Any]:
-        cursor = self._archive.run(sql, *parameters)
-        cursor.row_factory = None
-        return cursor.fetchall()
-
     def _by_hour(self, sql: str, *parameters: object) -> Counter[int]:
-        return Counter(dict(self._rows(sql, *parameters)))
+        return Counter(dict(self._archive.tuples(sql, *parameters)))
 
     @cached_property
     def posts(self) -> Counter[int]:
@@ -80,9 +75,12 @@ class HeldBoard:
     def numbered_hours(self) -> list[NumberedHour]:
         (largest, _), *others = self._copies
         sql = "SELECT hour, posts - ghosts, lowest_number FROM activity WHERE board_id = ? AND posts > ghosts"
-        hours = {row[0]: NumberedHour._make(row) for row in self._rows(sql, largest)}
+        totals = list(map(NumberedHour._make, self._archive.tuples(f"{sql} ORDER BY hour", largest)))
+        if not others:
+            return totals
+        hours = {total.hour: total for total in totals}
         for copy in others:
-            for hour, posts, lowest in self._rows(
+            for hour, posts, lowest in self._archive.tuples(
                 f"""SELECT time / {HOUR}, count(*), min(first_number) FROM posts p
                 WHERE first_board_id = ?1 AND sub_number = 0 AND {_IN_NO_EARLIER_COPY.format("true")} GROUP BY 1""",
                 *copy,

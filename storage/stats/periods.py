@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -36,6 +37,16 @@ def periods(first_hour: int, last_hour: int, unit: Unit) -> Iterator[Period]:
     while first_hour <= last_hour:
         yield (period := period_of(first_hour, unit))
         first_hour = period.end
+
+
+def split_hours(hours: Sequence[int], unit: Unit) -> Iterator[tuple[Period, slice]]:
+    """Yield each period that has any of these sorted hours, and where in the list they are."""
+    start = 0
+    while start < len(hours):
+        period = period_of(hours[start], unit)
+        end = bisect_left(hours, period.end, start)
+        yield period, slice(start, end)
+        start = end
 
 
 def _date(hour: int) -> date:
