@@ -1,5 +1,6 @@
 """Alerts, from a crawl in virtual time to a hook on loopback."""
 
+import io
 import logging
 
 import pytest
@@ -63,8 +64,10 @@ def test_back_fill_that_arrives_after_a_new_post_sends_nothing(make_world, hook)
     assert all(map(world.holds, old)) and hook.count(new.marker) == 1 and not hook.count("old")
 
 
-def test_a_failed_delivery_is_retried_after_a_restart_and_only_where_it_failed(make_world, hook, caplog):
+def test_a_failed_delivery_is_retried_after_a_restart_and_only_where_it_failed(make_world, hook, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG)
+    log = io.StringIO()  # unlike `caplog`, it gets only what reaches the program's own log
+    monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(log)])
     with Hook() as other:
         world = make_world(urls=[hook.url, other.url])
         thread = world.start()
@@ -74,7 +77,8 @@ def test_a_failed_delivery_is_retried_after_a_restart_and_only_where_it_failed(m
         [error] = scrape(world)
         status = world.cli("status").stdout
         assert "URL 1" in error and "HTTP 503" in error and "HTTP 503" in status
-        assert SECRET not in error + status + caplog.text + "".join(world.archive.connection.iterdump())
+        assert SECRET not in error + status + log.getvalue() and "catalog" in log.getvalue()
+        assert not any(SECRET.encode() in file.read_bytes() for file in world.archive.folder.glob("archive.db*"))
         world.cli("remove", f"{name(thread)}#{removed.number}", "--yes")
         hook.status = 200
         assert scrape(world) == [] and "HTTP 503" not in world.cli("status").stdout
