@@ -126,7 +126,7 @@ class _CatalogUpdate:
         is_full = len(numbers) >= len(catalog.numbers) > 0
         if changed and is_full and not self.board.has_archive:
             unlisted.backfill_before_pruning(site, self.board, numbers, self.now)
-        wanted_files.hasten_falling_threads(site, self.board, catalog.numbers, numbers)
+        wanted_files.hasten_falling_threads(site, self.board, catalog.numbers, numbers, self.now)
         self._update_pace_and_lag()
         if changed or departed or catalog.changed_at is None:
             catalog.changed_at = self.now

@@ -14,7 +14,7 @@ from crawler.schedule import media_order
 from storage.losses import Cause, Ledger
 from storage.media import Kind, is_pruned
 from storage.queue import Catalogs, Reason, Track, host_of
-from storage.rows import Board, get_board
+from storage.rows import Board, get_board, get_thread
 from storage.write import Attachment, attach_held_copy, waiting_reposts
 
 
@@ -22,7 +22,7 @@ def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence
     with_files = {id: post for id, post in zip(post_ids, snapshot.posts, strict=True) if id and post.files}
     if track.options.media == "none" or not with_files:
         return
-    thread = _ThreadFiles(site, track, now)
+    thread = _ThreadFiles(site, track, max(post.time for post in snapshot.posts), now)
     keys = {id: [file.key for file in post.files] for id, post in with_files.items()}
     for post_id, index, held in held_files(site.archive, keys):
         post = with_files[post_id]
@@ -30,12 +30,14 @@ def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence
             thread.queue(post, post.files[index], held)
 
 
-def hasten_falling_threads(site: Site, board: Board, before: Sequence[int], catalog: Sequence[int]) -> None:
+def hasten_falling_threads(site: Site, board: Board, before: Sequence[int], catalog: Sequence[int], now: float) -> None:
     """On a board with no board archive, raise the files of the threads that have just come near its end."""
     if not board.has_archive:
         for number in set(media_order.about_to_fall_off(catalog)).difference(media_order.about_to_fall_off(before)):
-            if (track := site.tracks.find(board.id, number)) and track.thread_id and track.options.media != "none":
-                hasten_thread(site, track.thread_id)
+            track = site.tracks.find(board.id, number)
+            thread = get_thread(site.archive, track.thread_id or 0) if track and track.options.media != "none" else None
+            if thread and media_order.can_be_saved(thread.last_post_time or 0, now):
+                hasten_thread(site, thread.id)
 
 
 def hasten_thread(site: Site, thread_id: int) -> None:
@@ -46,6 +48,7 @@ def hasten_thread(site: Site, thread_id: int) -> None:
 class _ThreadFiles:
     site: Site
     track: Track
+    last_post_time: int
     now: float
 
     def queue(self, post: Post, shown: File, held: Attachment) -> None:
@@ -97,7 +100,7 @@ class _ThreadFiles:
 
     @cached_property
     def _is_falling(self) -> bool:
-        if self._is_safe:
+        if self._is_safe or not media_order.can_be_saved(self.last_post_time, self.now):
             return False
         catalog = Catalogs(self.site.archive).get(self.track.board_id)
         return self.track.number in media_order.about_to_fall_off(catalog.numbers)

@@ -19,6 +19,7 @@ REPOST = 240  # another post waits for the same file, so one request serves both
 ABOUT_TO_FALL_OFF = 1e11  # above any time
 LAST_SHARE_OF_BOARD = 0.1  # of its threads, which count as about to fall off
 SMALLEST_BOARD = 10  # threads; with fewer, none is pushed off for want of room
+SLOWEST_HOPELESS_FALL = 60  # seconds from a thread's last post to that place
 
 DEMAND_MEMORY = 120  # seconds over which the arrival of files is averaged
 SHORTEST_MEASUREMENT = 30
@@ -42,6 +43,11 @@ def priority(posted: float, now: float, *, named: bool, safe: bool, falling: boo
 def about_to_fall_off(catalog: Sequence[int]) -> Sequence[int]:
     """Return the last few threads of a catalog."""
     return catalog[-math.ceil(len(catalog) * LAST_SHARE_OF_BOARD) :] if len(catalog) >= SMALLEST_BOARD else ()
+
+
+def can_be_saved(last_post_time: float, now: float) -> bool:
+    """Return whether a falling thread will outlast a request. One that sank within a minute has only seconds left."""
+    return now - last_post_time > SLOWEST_HOPELESS_FALL
 
 
 @dataclass(slots=True)

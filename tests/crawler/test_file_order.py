@@ -153,3 +153,17 @@ def test_a_retry_after_for_a_video_pauses_all_media_on_the_host(make):
     world.run(400)
     assert names_asked(world)[-1].endswith(".webm") and len(world.asked(".webm")) == 1 and len(world.asked(".png")) < 3
     assert not world.archive.value("SELECT max(failures) FROM media_jobs")
+
+
+def test_a_budget_that_cannot_keep_up_still_goes_to_files_that_exist(make):
+    world = make(watch="", boards="a", capacity=20, archive_size=0, more="media_requests_per_second = 0.5")
+    started = world.crawl.now
+
+    def post_every_second(now):
+        while (count := len(world.site.posts)) < now - started:
+            world.site.start("a", started + count, "an opening post", pictures=[count])
+
+    world.before_answer = post_every_second
+    world.run(90)
+    statuses = [request.status for request in world.asked("s.jpg")]
+    assert len(statuses) > 30 and statuses.count(404) <= media_order.PROBES
