@@ -264,8 +264,6 @@ def problems(lanes: Lanes, found: list[Watch], now: float) -> list[str]:
                 log.warning("%s; it will be asked again later", failure)
             else:
                 lines.append(failure)
-        elif lane.host.budget == "media":
-            lines += [f"{job}: {reason}" for job, reason in lane.problems.items()]
     for loss in ledger.since(lanes.ledger_position):
         if loss.cause in FAILED_REQUESTS and loss.source in failed_hosts:
             continue
