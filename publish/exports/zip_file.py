@@ -39,10 +39,10 @@ class _Directory:
 
 
 class ExportZip:
-    def __init__(self, file: IO[bytes], name: str = "") -> None:
+    def __init__(self, file: IO[bytes], name: str) -> None:
         """All goes into one folder, named after the zip file. What has no date of its own gets the present one."""
         self.manifest = Manifest()
-        self._folder, self._now = sanitize_filename(Path(name).stem.strip(". ")), int(time.time())
+        self._folder, self._now = sanitize_filename(Path(name).stem.strip(". ")) or "export", int(time.time())
         self._directory, self._zip = _Directory(), ZipFile(file, "w")
         self._zip.filelist = cast(list[ZipInfo], self._directory)
 
@@ -67,7 +67,7 @@ class ExportZip:
             return
         self.manifest.record(path, b"")
         entry = ZipInfo(
-            f"{self._folder}/{path}".removeprefix("/"),
+            f"{self._folder}/{path}",
             time.gmtime(min(max(date or self._now, _FIRST_DATE), _LAST_DATE))[:6],
         )
         entry.compress_type, entry.external_attr = compression, (stat.S_IFREG | 0o644) << 16

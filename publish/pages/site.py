@@ -91,13 +91,14 @@ class Pages:
     def board(self, board: Board, number: int = 1, state: str | None = None) -> Page | None:
         states, threads = self.lists.count_by_state(board), self.lists.of_board(board)
         total = sum(count for found, count in states.items() if state in (None, found))
-        if number > (last := _page_count(total + (0 if state else len(threads.moved_away)), THREADS_PER_PAGE)):
+        total += 0 if state else len(threads.moved_away)
+        if number > (last := _page_count(total, THREADS_PER_PAGE)):
             return None
         offset = (number - 1) * THREADS_PER_PAGE
         if state:
             ids = [summary.id for summary in self.lists.catalog(board, state, offset, THREADS_PER_PAGE)]
         else:
-            ids = threads.by_latest_reply(offset, THREADS_PER_PAGE)
+            ids = threads.by_latest_reply(offset, THREADS_PER_PAGE, total)
         return self._list(
             "board.html",
             paths.board(board),

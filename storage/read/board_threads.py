@@ -24,7 +24,11 @@ class BoardThreads:
             self._board.id,
         )
 
-    def by_latest_reply(self, offset: int = 0, limit: int = -1) -> list[int]:
+    def by_latest_reply(self, offset: int = 0, limit: int = -1, total: int = 0) -> list[int]:
+        """Given the list's `total`, a page in its second half is reached from its end."""
+        if 0 < total < 2 * offset:
+            sql, after = f"{self._listed('last_post_time')} ORDER BY 2, 1 LIMIT ?3 OFFSET ?4", total - offset - limit
+            return self._archive.column(sql, *self._parameters, limit + min(after, 0), max(after, 0))[::-1]
         sql = f"{self._listed('last_post_time')} ORDER BY 2 DESC, 1 DESC LIMIT ?3 OFFSET ?4"
         return self._archive.column(sql, *self._parameters, limit, offset)
 
@@ -53,5 +57,5 @@ class BoardThreads:
 
     def _listed(self, column: str, condition: str = "true") -> str:
         select = f"SELECT id, {column} FROM {self._table} t WHERE {condition}"
-        return f"""{select} AND board_id = ?1 AND {self._shown.thread("t")}
-            UNION ALL {select} AND id IN (SELECT value FROM json_each(?2))"""
+        here = f"{select} AND board_id = ?1 AND {self._shown.thread('t')}"
+        return f"{here} UNION ALL {select} AND id IN (SELECT value FROM json_each(?2))" if self.moved_away else here

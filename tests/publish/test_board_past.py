@@ -65,6 +65,9 @@ def test_a_long_list_has_a_total_numbers_and_a_last_page(read):
     assert text(html.css(".facts")).startswith("31 threads, latest reply first Page 5 of 11")
     assert text(html.css(".pager ol")) == "1 … 3 4 5 6 7 … 11"
     assert not read("boards/lain/p/index-11.html").css("[rel=next]")
+    pages = (read(paths.paged("boards/lain/p/index.html", number)) for number in range(1, 12))
+    titles = [title for html in pages for title in html.css(".tile h2 bdi::text").getall()]
+    assert titles == [f"No. {number}" for number in (200, *range(129, 99, -1))]
 
 
 @pytest.mark.parametrize("path", ["p/2024-01/", "p/2023-13/", "p/2023-11/index-99.html", "none/2023-11/"])

@@ -38,7 +38,7 @@ def export_files(
 ) -> None:
     """Write a folder, or bring one up to date; or a zip file, if the name says so. `progress` counts threads."""
     if output.suffix.lower() == ".zip":
-        with new_file(output) as file, closing(ExportZip(file)) as zipped:
+        with new_file(output) as file, closing(ExportZip(file, output.name)) as zipped:
             lost = _Export(archive, zipped, template).run(selection, progress)
     else:
         _refuse_if_foreign(output)

@@ -167,7 +167,7 @@ def test_a_zip_holds_what_the_folder_would(album, tmp_path):
     (left := tmp_path / ".cats.zip.99999999.part").touch()
     album.run("export", "-f", "files", "-o", tmp_path / "cats.zip")
     with zipfile.ZipFile(tmp_path / "cats.zip") as zipped:
-        assert {name: zipped.read(name) for name in zipped.namelist()} == album.export()
+        assert {name.removeprefix("cats/"): zipped.read(name) for name in zipped.namelist()} == album.export()
     assert not left.exists()
 
 
