@@ -9,7 +9,7 @@ import click
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
 @click.pass_context
 def command(ctx: click.Context, shell: str) -> None:
-    """Print a script that makes a shell complete commands and options.
+    """Print a script for completion in a shell.
 
     \b
     bash: chanvault completion bash >> ~/.bashrc

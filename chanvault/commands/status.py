@@ -25,7 +25,8 @@ def command(context: Context, as_json: bool, check: bool) -> None:
     with context.read() as archive:
         measured = measure_health(archive, time.time())
     found = alerts(measured)
-    if not (check or measured.daemon.has_run):  # `scrape` alone is a way to use an archive too
+    # `scrape` alone is a way to use an archive too. Programs are still told, as they were in release 1.0.
+    if not (check or as_json or measured.daemon.has_run):
         found = [alert for alert in found if alert.kind != "daemon"]
     if as_json:
         click.echo(orjson.dumps(status.as_data(context.config.path, measured, found)))

@@ -23,6 +23,7 @@ from publish.server import files, indexing, names, search, site_routes
 from publish.server.access_log import AccessLog, open_log
 from publish.server.base_path import BelowBasePath
 from publish.server.caching import site_version
+from publish.server.patterns import register_patterns
 from publish.server.responses import NO_SUCH_PAGE, PageError, WithHeaders, error_response, with_pages
 from storage.errors import ArchiveError, DatabaseError
 from storage.read import ArchivePool
@@ -35,7 +36,7 @@ HEADERS = {
 
 
 def routes() -> list[BaseRoute]:
-    site_routes.register_patterns()
+    register_patterns(site_routes.PATTERNS)
     own = [
         Route("/search", search.results_page),
         Route("/search.json", search.results_page),

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from typing import get_args
 
-from starlette.convertors import StringConvertor, register_url_convertor
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
@@ -22,7 +21,7 @@ from storage.maintenance import board_health
 from storage.read import archive_version
 from storage.rows import Board
 
-_PATTERNS = {
+PATTERNS = {
     "month": r"[0-9]{4}-[0-9]{2}",
     "day": r"[0-9]{2}",
     "number": r"[1-9][0-9]{0,8}",
@@ -30,14 +29,6 @@ _PATTERNS = {
     "format": "html|json",
     "index": r"(?:index(?:-[1-9][0-9]{0,8})?\.html)?",  # a folder, or one page of its list
 }
-
-
-def register_patterns() -> None:
-    """Let routes use the names of `_PATTERNS`, as in `/{month:month}/`."""
-    for name, pattern in _PATTERNS.items():
-        convertor = StringConvertor()
-        convertor.regex = pattern  # type: ignore[misc]  # declared for the class, read from the instance
-        register_url_convertor(name, convertor)
 
 
 def routes() -> list[Route]:

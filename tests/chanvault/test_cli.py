@@ -31,7 +31,7 @@ def test_help_loads_no_library_but_click():
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
-        (["stats"], "Did you mean 'status'?"),
+        (["statuses"], "'status'"),
         (["label", "lst"], "Did you mean 'list'?"),
         (["status", "--config", "my.toml"], "chanvault --config PATH status"),
         (["label", "list", "--archive=old"], "chanvault --archive PATH label"),

@@ -14,7 +14,9 @@ CAT = md5(picture("cat"))
 
 @pytest.fixture(autouse=True)
 def posts(a):
-    a.see(post(1, "opening words"), post(2, "secret words", "cat"), post(3, ">>2 really?", quotes=(Quote(None, 2),)))
+    a.see(
+        post(1, "opening words"), post(2, "clandestine words", "cat"), post(3, ">>2 really?", quotes=(Quote(None, 2),))
+    )
     a.see(post(10, "other words", "cat"))
     yield
     with a.open() as archive:
@@ -55,7 +57,7 @@ def test_hiding_reaches_mirrors_and_is_undone_whole(a, b, c, arguments, left):
         assert pulled() == ["1 2* 3 10*"] * 3
         ok(a, "hide", *arguments)
         assert pulled() == [left] * 3
-        assert b.holds("secret") == ("2" in left)
+        assert b.holds("clandestine") == ("2" in left)
         ok(a, "unhide", arguments[0])
         assert a.threads() == before
 
@@ -153,11 +155,13 @@ def test_an_export_can_keep_what_is_hidden_and_an_import_hides_it_again(a, site,
 
 
 def test_a_query_labels_threads_and_has_a_chart_and_a_csv(a):
-    a.see(post(20, "secret again", time=T0 + 7200))
-    ok(a, "label", "add", "found", "--query", "secret")
+    a.see(post(20, "clandestine again", time=T0 + 7200))
+    ok(a, "label", "add", "found", "--query", "clandestine")
     assert len(ok(a, "label", "list", "found").stdout.split("chan:")) == 3
-    assert a.web.get("/search?q=secret").text.count(": 1 post</title>") == 2
-    assert a.web.get("/search.csv?q=secret").content == ok(a, "export", "-q", "secret", "-f", "csv").stdout_bytes
+    assert a.web.get("/search?q=clandestine").text.count(": 1 post</title>") == 2
+    assert (
+        a.web.get("/search.csv?q=clandestine").content == ok(a, "export", "-q", "clandestine", "-f", "csv").stdout_bytes
+    )
 
 
 def test_a_thread_s_number_brings_back_its_opening_post(a):
@@ -172,7 +176,7 @@ def test_a_folder_that_is_kept_up_to_date_loses_what_is_hidden_and_gets_it_back(
     def exported():
         ok(a, "export", "-f", format, "-o", tmp_path / "out")
         data = b"".join(path.read_bytes() for path in (tmp_path / "out").rglob("[!.]*") if path.is_file())
-        return b"secret words" in data, picture("cat") in data
+        return b"clandestine words" in data, picture("cat") in data
 
     assert exported() == (True, True)
     for name, left in (("lain/a", (False, False)), (CAT, (True, False))):
@@ -185,7 +189,7 @@ def test_a_folder_that_is_kept_up_to_date_loses_what_is_hidden_and_gets_it_back(
 def test_a_backup_keeps_what_is_hidden_still_hidden(a, tmp_path):
     ok(a, "hide", "lain/a/2", "--with-files")
     ok(a, "backup", tmp_path / "copy")
-    assert "secret" not in ok(a, "--archive", tmp_path / "copy", "export").stdout
+    assert "clandestine" not in ok(a, "--archive", tmp_path / "copy", "export").stdout
     ok(a, "--archive", tmp_path / "copy", "unhide", "lain/a/2")
-    assert "secret" in ok(a, "--archive", tmp_path / "copy", "export").stdout
+    assert "clandestine" in ok(a, "--archive", tmp_path / "copy", "export").stdout
     assert list((tmp_path / "copy").rglob(f"{sha256(picture('cat'))}.gif"))

@@ -37,22 +37,22 @@ def finger(site, *query, **options):
 
 def test_each_kind_of_tag_is_served_by_the_origin_and_its_mirror(a, b):
     a.see(post(1, file="cat"), post(2))
-    a.run("label", "add", "<b>café?#%20.json", "chan:lain/a/1")
+    a.run("label", "add", "<blink>café?#%20.json", "chan:lain/a/1")
     b.pull()
     for name in TAGS:
         canonical = f"https://a.example/r/{name}"
         for one in (a, b):
             page = one.web.get(f"/r/{name}")
             assert page.headers["link"] == f'<{canonical}>; rel="canonical"'
-            assert f'<link rel="canonical" href="{canonical}">' in page.text and "<b>" not in page.text
+            assert f'<link rel="canonical" href="{canonical}">' in page.text and "<blink>" not in page.text
             assert ("not the original" in page.text) == bool(objects(one, name, RDFS.comment)) == (one is b)
             assert objects(one, name, OWL.sameAs) == {canonical}
             assert finger(one, ("resource", name)).json()["links"][0] == {"rel": "canonical", "href": canonical}
 
 
 def test_text_stays_text_in_json_ld(a):
-    a.see(post(1, '@id "quoted" <b>', subject="tag:x"))
-    assert {Literal('@id "quoted" <b>'), Literal("tag:x")} <= set(graph(a, THREAD).objects())
+    a.see(post(1, '@id "quoted" <blink>', subject="tag:x"))
+    assert {Literal('@id "quoted" <blink>'), Literal("tag:x")} <= set(graph(a, THREAD).objects())
 
 
 @pytest.mark.parametrize(
