@@ -26,7 +26,7 @@ demo: .venv/.installed
 	@exec $(BIN)/chanvault demo $(ARGS)
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

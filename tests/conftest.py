@@ -1,5 +1,6 @@
 """What holds for every test: the same examples on every run, and no way out of this machine."""
 
+import gc
 import ipaddress
 import os
 import socket
@@ -38,3 +39,9 @@ def sealed_off():
             if name.startswith(SURROUNDINGS) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
         yield
+
+
+def pytest_collection_finish():
+    """The libraries that the tests import make every garbage collection slow, unless their objects are set aside."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -6,7 +6,6 @@ import click
 
 from chanvault.context import Context
 from chanvault.options import LABEL
-from chanvault.options.selection import query_option
 from chanvault.output import say
 
 
@@ -21,17 +20,26 @@ def command() -> None:
 
 @command.command()
 @click.argument("label", type=LABEL)
-@click.argument("names", metavar="[THREAD]...", nargs=-1)
-@query_option
+@click.argument("names", metavar="THREAD...", nargs=-1, required=True)
 @click.pass_obj
-def add(context: Context, label: str, names: tuple[str, ...], query: str | None) -> None:
-    """Put a label on threads: those that are named, and those with a post that --query finds."""
+def add(context: Context, label: str, names: tuple[str, ...]) -> None:
+    """Put a label on threads."""
     from chanvault.operations import labels
 
-    if not names and query is None:
-        raise click.UsageError("name the threads to label, or give --query")
     with context.write(create=False) as archive:
-        labels.add(archive, label, names, query)
+        labels.add(archive, label, names)
+
+
+@command.command("add-found")
+@click.argument("label", type=LABEL)
+@click.argument("query")
+@click.pass_obj
+def add_found(context: Context, label: str, query: str) -> None:
+    """Put a label on each thread that a search finds."""
+    from chanvault.operations import labels
+
+    with context.write(create=False) as archive:
+        labels.add_found(archive, label, query)
 
 
 @command.command()

@@ -16,12 +16,17 @@ from storage.read import authority_of, find_name, thread_ids
 from storage.write import label_thread
 
 
-def add(archive: Archive, label: str, names: Sequence[str], query: str | None = None) -> None:
-    found = [] if query is None else list(thread_ids(archive, select(archive.config, archive, query=query)))
-    if not (names or found):
+def add(archive: Archive, label: str, names: Sequence[str]) -> None:
+    with archive.transaction():
+        for thread_id in _thread_ids(archive, names):
+            label_thread(archive, thread_id, [label])
+
+
+def add_found(archive: Archive, label: str, query: str) -> None:
+    if not (found := list(thread_ids(archive, select(archive.config, archive, query=query)))):
         raise Failure("no post matches, so no label was changed")
     with archive.transaction():
-        for thread_id in (*_thread_ids(archive, names), *found):
+        for thread_id in found:
             label_thread(archive, thread_id, [label])
 
 

@@ -166,7 +166,7 @@ def test_transcripts(block, folder):
 
 
 def test_crontab_lines_and_units():
-    texts = [block.text for block in blocks("text")] + [file.read_text() for file in (ROOT / "systemd").iterdir()]
+    texts = [block.text for block in blocks("text")] + [file.read_text() for file in (ROOT / "systemd").rglob("*.*")]
     lines = re.findall(r"^(?:(?:[*/0-9]+ ){5}|ExecStart=\S+ )chanvault (.*)", "\n".join(texts), re.MULTILINE)
     assert {parse(shlex.split(line)) for line in lines} >= {"status", "run", "scrape", "serve", "backup"}
 

@@ -105,7 +105,7 @@ def every_url(client):
     urls += [f"/mirror/files/{sha256(word)}" for word in sorted(ALL_WORDS) if word.endswith("bytes")]
     urls += ["/boards/lain/a/", f"/mirrored/{ISSUER}/label/theirlabel/", f"/mirrored/{ISSUER}/{quote(page('msg', 2))}"]
     urls += [*foolfuuka_urls(), "/robots.txt", "/sitemap.xml", "/sitemap-boards.xml", "/sitemap-1.xml"]
-    urls += ["/search.csv?q=common", "/boards/lain/a/2023-11/"]
+    urls += ["/search.csv?q=common", "/search.atom?q=common", "/boards/lain/a/2023-11/"]
     for url in urls:
         if (response := client.get(url)).headers["content-type"].startswith("text/html"):
             links = Selector(response.text).xpath("//@href | //@src").getall()

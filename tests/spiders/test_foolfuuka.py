@@ -15,7 +15,10 @@ def test_a_thread():
     assert not thread.locked and not thread.sticky
     [file] = opener.files
     assert (file.name, file.size, file.md5) == ("R&D.png", 1234, bytes(range(16)).hex())
-    assert file.urls == (f"{SITE}/files/a/image/1700000001123.png",)
+    assert file.urls == (
+        f"{SITE}/files/a/image/1700000001123.png",
+        "https://other.example/a/redirect/1700000001123.png",
+    )
     assert file.thumb_urls == ("https://cdn.example/a/thumb/1700000001123s.jpg",)
     assert (deleted.deleted, deleted.deleted_at, deleted.quotes) == (True, 1700000100, (Quote(None, 1),))
     assert (ghost.number, ghost.sub_number) == (2, 1)

@@ -18,6 +18,7 @@ from storage.write import (
     posts_of_thread,
     refresh_thread,
     stops_of_posts,
+    touch_thread,
 )
 from storage.write.files import update_file
 
@@ -70,7 +71,9 @@ def relocate(archive, id, hop, post):
 
 
 def ban(archive, file_id):
-    update_file(archive, get_file(archive, file_id)._replace(banned=True))
+    file = get_file(archive, file_id)
+    update_file(archive, file._replace(banned=True))
+    touch_thread(archive, get_post(archive, file.post_id).thread_id)
 
 
 def move(archive, thread, board, numbers):

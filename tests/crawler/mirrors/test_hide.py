@@ -156,7 +156,7 @@ def test_an_export_can_keep_what_is_hidden_and_an_import_hides_it_again(a, site,
 
 def test_a_query_labels_threads_and_has_a_chart_and_a_csv(a):
     a.see(post(20, "clandestine again", time=T0 + 7200))
-    ok(a, "label", "add", "found", "--query", "clandestine")
+    ok(a, "label", "add-found", "found", "clandestine")
     assert len(ok(a, "label", "list", "found").stdout.split("chan:")) == 3
     assert a.web.get("/search?q=clandestine").text.count(": 1 post</title>") == 2
     assert (
