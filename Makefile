@@ -25,8 +25,9 @@ run: .venv/.installed
 demo: .venv/.installed
 	@exec $(BIN)/chanvault demo $(ARGS)
 
+# Many tests start chanvault as a process, and without cached bytecode each would compile it again.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
