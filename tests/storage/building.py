@@ -73,7 +73,8 @@ def relocate(archive, id, hop, post):
 def ban(archive, file_id):
     file = get_file(archive, file_id)
     update_file(archive, file._replace(banned=True))
-    touch_thread(archive, get_post(archive, file.post_id).thread_id)
+    sql = "SELECT thread_id FROM files f JOIN posts p ON p.id = f.post_id WHERE f.id = ?"
+    touch_thread(archive, archive.value(sql, file_id))
 
 
 def move(archive, thread, board, numbers):
