@@ -65,7 +65,8 @@ def test_back_fill_that_arrives_after_a_new_post_sends_nothing(make_world, hook)
 
 
 def test_a_failed_delivery_is_retried_after_a_restart_and_only_where_it_failed(make_world, hook, caplog, monkeypatch):
-    caplog.set_level(logging.DEBUG)
+    for logger in (None, "crawler", "publish", "chanvault"):  # an earlier command may have raised their levels
+        caplog.set_level(logging.DEBUG, logger)
     log = io.StringIO()  # unlike `caplog`, it gets only what reaches the program's own log
     monkeypatch.setattr(logging.root, "handlers", [logging.StreamHandler(log)])
     with Hook() as other:

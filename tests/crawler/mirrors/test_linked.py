@@ -15,7 +15,7 @@ TAGS = [
     tag("post", message_id(2)),
     tag("board", "lain/a"),
     tag("file", sha256(picture("cat"))),
-    tag("label", "%3Cb%3Ecaf%C3%A9%3F%23%2520.json"),
+    tag("label", "%3Cblink%3Ecaf%C3%A9%3F%23%2520.json"),
 ]
 
 
