@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from werkzeug.http import http_date, parse_date
 
-from publish.foolfuuka.boards import short_url_boards
+from publish.foolfuuka.boards import find_short_url_boards, short_url_boards
 from publish.foolfuuka.links import GALLERY_THREADS, INDEX_THREADS
 from publish.foolfuuka.posts import Json, PostWriter
 from publish.foolfuuka.search import query_text
@@ -128,7 +128,7 @@ class _Api:
     def _boards(self) -> list[Board]:
         if not (name := self._given.get("board")):
             raise PageError(422, 'The "board" parameter is missing.')
-        if not (boards := [board for board in short_url_boards(self._pages) if board.name == name]):
+        if not (boards := find_short_url_boards(self._pages, name)):
             raise PageError(422, "This archive holds no such board.")
         return boards
 

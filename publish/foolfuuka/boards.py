@@ -17,8 +17,13 @@ def short_url_boards(pages: Pages) -> list[Board]:
     return [board for board in held if board.supplier == site]
 
 
+def find_short_url_boards(pages: Pages, name: str) -> list[Board]:
+    """Return our own capture of a board, and then its mirrored copies."""
+    return [board for board in short_url_boards(pages) if board.name == name]
+
+
 def boards_named(pages: Pages, name: str) -> list[Board]:
-    """Return our own capture of a board and then its mirrored copies, or answer 404."""
-    if not (found := [board for board in short_url_boards(pages) if board.name == name]):
+    """As `find_short_url_boards`, but answer 404 if there are none."""
+    if not (found := find_short_url_boards(pages, name)):
         raise PageError(404, NO_SUCH_PAGE)
     return found
