@@ -1,4 +1,4 @@
-"""Spends each request for a file where it saves the most. Pure: docs/planner.md explains the order."""
+"""Spends each request for a file where it saves the most. Pure: docs/internals/planner.md explains the order."""
 
 from __future__ import annotations
 

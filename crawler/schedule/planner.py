@@ -1,4 +1,4 @@
-"""Spends each request where it saves the most. Pure: docs/planner.md explains the figures."""
+"""Spends each request where it saves the most. Pure: docs/internals/planner.md explains the figures."""
 
 from __future__ import annotations
 

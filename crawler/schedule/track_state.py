@@ -2,7 +2,7 @@
 
 A job reports what it has learnt as events. For each event, `transition` looks up the track's new presence and next
 visit in the two tables below, and then updates the details that go with them. A state that an event's row leaves out
-stays as it is. docs/track-states.md shows the same tables.
+stays as it is. docs/internals/track-states.md shows the same tables.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The mirror feed and its files. docs/mirrors.md is its specification."""
+"""The mirror feed and its files. docs/reference/mirrors.md is its specification."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A track and its three axes. docs/track-states.md shows how they change."""
+"""A track and its three axes. docs/internals/track-states.md shows how they change."""
 
 from __future__ import annotations
 

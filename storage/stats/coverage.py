@@ -1,4 +1,7 @@
-"""How much of a board is held in each period, from the gaps in its post numbers. docs/stats.md gives the method."""
+"""How much of a board is held in each period, from the gaps in its post numbers.
+
+docs/reference/datasets.md gives the method.
+"""
 
 from __future__ import annotations
 

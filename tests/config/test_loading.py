@@ -58,7 +58,7 @@ def test_every_setting_of_the_example(read):
 
 
 def test_the_manuals_examples_are_valid(read):
-    manual = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text(encoding="utf-8")
     assert {read(block).file.name for block in re.findall(r"(?s)```toml\n(.*?)```", manual)} == {"my.toml"}
 
 

@@ -1,4 +1,4 @@
-"""A thread or a post is marked as gone only on the evidence that docs/track-states.md lists."""
+"""A thread or a post is marked as gone only on the evidence that docs/internals/track-states.md lists."""
 
 from dataclasses import replace
 

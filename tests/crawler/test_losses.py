@@ -65,7 +65,7 @@ def test_a_thread_with_no_readable_post_is_reported(world):
 
 
 def test_the_manual_lists_every_cause():
-    manual = (Path(__file__).parents[2] / "docs/losses.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/monitoring.md").read_text()
     assert [cause.key for cause in Cause if f"`{cause.key}`" not in manual] == []
 
 

@@ -29,7 +29,7 @@ def act(world, random):
         site.delete_thread(thread, now)
     elif roll < 0.90 and board != thread.board.name:
         if (board, site.boards[board].last_number + 1) in thread.route:
-            return  # back to its own number after a reset: docs/moves.md states this limit
+            return  # back to its own number after a reset: docs/internals/moves.md states this limit
         site.move(thread, board, now, notice=random.random() < 0.5)
     elif 0.90 <= roll < 0.94 and thread is not other and world.engine == "vichan":
         site.merge(thread, other, now)

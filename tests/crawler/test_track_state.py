@@ -14,7 +14,7 @@ from storage.queue import CaptureOptions, NextVisit, Presence, Reason, Track, Tr
 from storage.write import ensure_board
 from tests.crawler.world import World
 
-DOCS = Path(__file__).parents[2] / "docs/track-states.md"
+DOCS = Path(__file__).parents[2] / "docs/internals/track-states.md"
 MIN_INTERVAL = 10
 NOW = 1000
 RULES = st.sampled_from([ANY_FILE, (FileRule(("mp4",), 8),)])

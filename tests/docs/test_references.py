@@ -75,11 +75,11 @@ def test_every_command_is_named():
 
 
 def test_every_setting_is_named():
-    text = text_of("configuration.md")
+    text = text_of("reference/settings.md")
     keys = [key for table in setting_tables().values() for key in table]
     assert [key for key in keys if f"`{key}`" not in text and f"`[archive.{key}]`" not in text] == []
 
 
 def test_every_builtin_supplier_is_named():
-    text = text_of("identifiers.md")
+    text = text_of("reference/names.md")
     assert [supplier.id for supplier in Registry.builtin() if f"`{supplier.id}`" not in text] == []
