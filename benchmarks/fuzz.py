@@ -96,7 +96,7 @@ def fuzz_engine(reader: EngineSpider, seeds: list[str], data: bytes) -> None:
     decoded = decode_json(json.dumps(root[0]).encode())
     check_readers(reader, decoded)
     for probe in detect.probes("https://site.example/a/"):
-        detect.recognises(probe, decoded)
+        probe.sign.is_json and probe.sign.matches(decoded)
 
 
 def main() -> None:

@@ -1,7 +1,10 @@
 """The public API of chanvault: identifiers, the supplier registry and records. Bad input raises a ValueError."""
 
+from chancore.engine import Engine, Sign
 from chancore.hosts import supplier_id_for
+from chancore.markup_styles import Style
 from chancore.message_ids import MessageId, decode_message_id, encode_message_id
+from chancore.pages import Pages
 from chancore.posts import File, Notice, Place, Post, Quote, Snapshot
 from chancore.records import (
     RECORD_VERSION,
@@ -25,6 +28,7 @@ __all__ = [
     "ENGINES",
     "RECORD_VERSION",
     "ChanURI",
+    "Engine",
     "Evidence",
     "File",
     "FileRecord",
@@ -32,6 +36,7 @@ __all__ = [
     "Move",
     "MovedPost",
     "Notice",
+    "Pages",
     "Place",
     "Post",
     "PostRecord",
@@ -39,9 +44,11 @@ __all__ = [
     "Reference",
     "Registry",
     "Revision",
+    "Sign",
     "Snapshot",
     "State",
     "Stop",
+    "Style",
     "Supplier",
     "TagURI",
     "ThreadRecord",

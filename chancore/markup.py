@@ -7,8 +7,9 @@ from html import escape
 from typing import NamedTuple
 
 from chancore.markup_pieces import Piece, read_pieces
-from chancore.markup_simple import simple_html
+from chancore.markup_simple import SIMPLE_CLASSES, simple_html
 from chancore.markup_styles import Style
+from chancore.plugins import find_engine
 from chancore.posts import Quote
 
 _TAGS = {
@@ -75,7 +76,8 @@ def safe_html(html: str, engine: str, link: Callable[[Quote], str | None] | None
             return f'<a class="quote" href="{escape(href)}">{text}</a>'
         return f'<span class="quote dead">{text}</span>'
 
-    simple = simple_html(html, write_quote)
+    declared = find_engine(engine)
+    simple = None if declared and not SIMPLE_CLASSES.isdisjoint(declared.classes) else simple_html(html, write_quote)
     return _parsed_html(html, engine, write_quote) if simple is None else simple
 
 

@@ -9,8 +9,10 @@ from urllib.parse import unquote
 
 import nh3
 
+from chancore.engine import Engine
 from chancore.markup_limits import within_limits
-from chancore.markup_styles import CLASS_STYLES, ENGINES_WHERE_S_IS_SPOILER, TAG_STYLES, Style
+from chancore.markup_styles import CLASS_STYLES, TAG_STYLES, Style
+from chancore.plugins import find_engine
 from chancore.posts import Quote, quote_of
 from chancore.uri import MAX_NUMBER
 
@@ -44,6 +46,7 @@ class _Element(NamedTuple):
 
 _PARAGRAPHS = frozenset({"p", "div", "li", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6"})
 _GAPS: dict[Style | None, str] = {Style.TABLE: "\n", Style.ROW: "\n", Style.CELL: "\t"}
+_UNKNOWN_ENGINE = Engine("unknown")
 _CODE_STYLES = (Style.CODE, Style.MONO)
 
 # The cleaner's output is well nested and uniformly written, so regular expressions can read it.
@@ -81,12 +84,13 @@ def read_pieces(html: str, engine: str) -> list[Piece]:
         html = _OEKAKI_NOTE.sub(r'<span class="oekaki">\1</span>', html)
     if "src=" in html:  # the cleaner drops a player, so keep its address in an element that it allows
         html = _PLAYER.sub(r'<img class="player" src=\1>\g<0>', html)
-    reader = _Reader(engine)
+    declared = find_engine(engine) or _UNKNOWN_ENGINE
+    reader = _Reader(declared)
     for token in _TAG.split(_CLEANER.clean(html).replace("<br>", "\n")):
         if token.startswith("</"):
             reader.close()
         elif token.startswith("<"):
-            reader.open(_element(token, engine))
+            reader.open(_element(token, declared))
         elif token:
             reader.write(_unescape(token))
     return _place_code(reader.pieces) if reader.has_code else reader.pieces
@@ -134,7 +138,7 @@ def _unescape(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _element(tag: str, engine: str) -> _Element:
+def _element(tag: str, engine: Engine) -> _Element:
     name = tag[1:-1].partition(" ")[0]
     attributes = {key: _unescape(value.replace("&quot;", '"')) for key, value in _ATTRIBUTE.findall(tag)}
     if name == "a":
@@ -143,11 +147,15 @@ def _element(tag: str, engine: str) -> _Element:
         return _Element(name, picture=_picture(attributes))
     classes = attributes.get("class", "").split()
     colour = found[1] if (found := _COLOUR.search(attributes.get("style", ""))) else ""
-    style = TAG_STYLES.get(name) or next((CLASS_STYLES[word] for word in classes if word in CLASS_STYLES), None)
+    styles = (
+        *map(engine.classes.get, classes),
+        engine.tags.get(name),
+        TAG_STYLES.get(name),
+        *map(CLASS_STYLES.get, classes),
+    )
+    style = next(filter(None, styles), None)
     if style is Style.BOLD and colour.lower() in _REDS:
         style = Style.BAN
-    elif name == "s" and engine in ENGINES_WHERE_S_IS_SPOILER:
-        style = Style.SPOILER
     added = "exif" in classes or "oekaki" in classes
     return _Element(name, style, None, colour, "abbr" in classes, "body-line" in classes, added)
 
@@ -184,11 +192,11 @@ def _quote(written: re.Match[str], href: str | None) -> Quote | None:
 
 
 class _Reader:
-    def __init__(self, engine: str) -> None:
+    def __init__(self, engine: Engine) -> None:
         self.pieces: list[Piece] = []
         self.has_code = False
         self._added_from: list[int] = []  # where each open element that the engine added begins
-        self._escapes_code_twice = engine == "vichan"
+        self._escapes_code_twice = engine.escapes_code_twice
         self._open: list[_Element] = []
         self._hidden = 0
         self._in_code = False

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from chancore.posts import Quote
 
+SIMPLE_CLASSES = frozenset({"quote", "greentext", "greenText", "deadlink"})  # an engine may give them other styles
 _LONGEST = 8000  # characters; a comment of this length is within every limit of `markup_limits`
 
 _NUMBER = r"[1-9][0-9]{0,17}+(?![0-9])"

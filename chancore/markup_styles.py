@@ -1,4 +1,4 @@
-"""The styles that a comment's text can have, and the tags and classes by which engines mark them."""
+"""The styles that a comment's text can have, and the tags and classes that mark them on every engine."""
 
 from __future__ import annotations
 
@@ -63,4 +63,3 @@ TAG_STYLES = {
     "table": Style.TABLE,
     "tr": Style.ROW,
 }
-ENGINES_WHERE_S_IS_SPOILER = ("yotsuba", "foolfuuka")

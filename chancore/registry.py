@@ -10,10 +10,11 @@ from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from chancore.hosts import site_of, split_url
+from chancore.posts import Place
 from chancore.suppliers import Supplier, UnknownBoard, check_board
 from chancore.uri import ChanURI
 
-# One pattern serves every engine, since sites change engines and their old links live on.
+# These patterns are tried on every site after its engine's own, since sites change engines and old links live on.
 _THREAD_PAGE = re.compile(
     r"/(?P<board>[^/]+)/(?:thread|res|last50|last(?:/[0-9]+)?|chunk|deleted)/S?(?P<number>[0-9]{1,30})(?:[-+./].*)?"
 )
@@ -24,7 +25,7 @@ _BOARD_PAGE = re.compile(
 )
 _API_CALL = re.compile(r"(?P<prefix>.*)/_/api/chan/(?P<name>[a-z]+)/?")
 _SITE_FILE = re.compile(r".*\.(?:html|json|php|js|txt)")
-_ANCHOR = re.compile(r"(?:pc?|q|postform-)?(?P<post>[0-9]{1,30})(?:[_,](?P<ghost>[0-9]{1,30}))?")
+_ANCHOR = r"(?:{}|pc?|q|postform-)?(?P<post>[0-9]{{1,30}})(?:[_,](?P<ghost>[0-9]{{1,30}}))?"
 
 
 class UnknownSite(ValueError):
@@ -98,23 +99,26 @@ class Registry:
     def uri_for(self, url: str) -> ChanURI:
         """The chan URI of a thread's page, as pasted from a browser."""
         supplier, path = self._locate(url)
-        if _POST_PAGE.fullmatch(path):
+        place = supplier.pages.thread_in(_with_query(path, url), supplier.thread_dir) or _thread_in(supplier, path)
+        if not place and _POST_PAGE.fullmatch(path):
             raise ValueError(f"{url!r} does not say which thread the post is in: open it, and copy the thread's URL")
-        in_usual_folder = re.sub(rf"^(/[^/]+)/{re.escape(supplier.thread_dir)}/", r"\1/res/", path)
-        if not (page := _THREAD_PAGE.fullmatch(in_usual_folder)):
+        if not place:
             raise ValueError(f"{url!r} is not a thread's page, such as {supplier.thread_url('a', 123)}")
-        board = check_board(unquote(page["board"]))
-        uri = ChanURI(supplier.chain_for(board), (board,), (int(page["number"]),))
-        if anchor := _ANCHOR.fullmatch(split_url(url).fragment):
+        board = check_board(place.board)
+        uri = ChanURI(supplier.chain_for(board), (board,), (place.number,))
+        if anchor := re.fullmatch(_ANCHOR.format(re.escape(supplier.pages.anchor)), split_url(url).fragment):
             return uri.with_post(int(anchor["post"]), int(anchor["ghost"] or 0))
         return uri
 
     def board_for(self, url: str) -> tuple[str, str]:
         """The supplier's id and the board of an index or catalog page."""
         supplier, path = self._locate(url)
-        if not (page := _BOARD_PAGE.fullmatch(path)) or _SITE_FILE.fullmatch(page["board"]):
+        board = supplier.pages.board_in(_with_query(path, url))
+        if not board and (page := _BOARD_PAGE.fullmatch(path)):
+            board = unquote(page["board"])
+        if not board or _SITE_FILE.fullmatch(board):
             raise ValueError(f"{url!r} is not a board's page, such as {supplier.board_url('a')}")
-        return supplier.id, check_board(unquote(page["board"]))
+        return supplier.id, check_board(board)
 
     def supplier_for(self, url: str) -> Supplier:
         """The supplier that a URL belongs to."""
@@ -142,6 +146,16 @@ class Registry:
             # The origin was pointed at another host, whose threads the built-in archives don't have.
             holders = [entry for entry in holders if not _at_shipped_host(entry)]
         return sorted(holders, key=lambda entry: (entry.often_closed, _is_builtin(entry)))
+
+
+def _with_query(path: str, url: str) -> str:
+    return f"{path or '/'}?{split_url(url).query}"
+
+
+def _thread_in(supplier: Supplier, path: str) -> Place | None:
+    in_usual_folder = re.sub(rf"^(/[^/]+)/{re.escape(supplier.thread_dir)}/", r"\1/res/", path)
+    page = _THREAD_PAGE.fullmatch(in_usual_folder)
+    return Place(unquote(page["board"]), int(page["number"])) if page else None
 
 
 def _page_path(url: str) -> str:

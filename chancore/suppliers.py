@@ -5,25 +5,18 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, cast
-from urllib.parse import quote
 
+from chancore.builtin_engines import BUILTIN_ENGINES
+from chancore.engine import ENGINE_NAME
 from chancore.hosts import base_url, site_of
+from chancore.pages import Pages
+from chancore.plugins import engine_names, find_engine, is_installed
 from chancore.uri import SUPPLIER_ID
 
-# Each engine's thread page, and what comes before a post's number in an anchor.
-_PAGES = {
-    "yotsuba": ("thread/{}", "p"),
-    "vichan": ("{thread_dir}/{}.html", ""),
-    "lynxchan": ("res/{}.html", ""),
-    "jschan": ("thread/{}.html", ""),
-    "foolfuuka": ("thread/{}/", ""),
-    "fuuka": ("thread/{}", "p"),
-}
-ENGINES = tuple(_PAGES)
-_LINKS_ONLY = ("fuuka",)
+ENGINES = tuple(BUILTIN_ENGINES)
 _BY_ENGINE = cast(bool, None)  # a default that `__post_init__` replaces with the engine's
 
 Holdings = Mapping[str, tuple[str, ...]]
@@ -66,6 +59,8 @@ class Supplier:
     thread_dir: str = "res"  # these three are vichan's folders within a board's
     file_dir: str = "src"
     thumb_dir: str = "thumb"
+    # A copy of a plug-in's page shapes. It is stored with the entry, so that the entry works without the plug-in.
+    plugin_pages: Pages | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         derived = {"api_url": self.url, "media_url": self.url, "name": self.id}
@@ -77,6 +72,8 @@ class Supplier:
                 object.__setattr__(self, key, check(derived.get(key, value) if value == "" else value))
             except ValueError as error:
                 raise ValueError(f"supplier {self.id!r}: {key}: {error}") from None
+        if not self.plugin_pages and not is_installed(self.engine):
+            raise ValueError(f"supplier {self.id!r}: engine: {self.engine!r} is not one of {', '.join(engine_names())}")
         object.__setattr__(self, "file_boards", {**self.archives, **self.file_boards})
 
     @classmethod
@@ -87,15 +84,22 @@ class Supplier:
         given = {key: data[key] for key in FIELD_CHECKS if data.get(key) is not None}
         if missing := [key for key in ("id", "engine", "url") if key not in given]:
             raise ValueError(f"supplier {given.get('id', '')!r}: no {' and no '.join(missing)}")
-        return cls(**{"name": "", **given})
+        return cls(**{"name": "", **given}, plugin_pages=_pages(data.get("plugin_pages")))
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: _plain(getattr(self, key)) for key in FIELD_CHECKS}
+        entry = {key: _plain(getattr(self, key)) for key in FIELD_CHECKS}
+        return entry if self.engine in ENGINES else entry | {"plugin_pages": asdict(self.pages)}
 
     @property
     def readable(self) -> bool:
         """Whether posts can be fetched from it, and not just linked to."""
-        return self.online and self.engine not in _LINKS_ONLY
+        return self.online and (engine := find_engine(self.engine)) is not None and not engine.links_only
+
+    @cached_property
+    def pages(self) -> Pages:
+        """The shapes of its page addresses."""
+        engine = find_engine(self.engine)
+        return engine.pages if engine else self.plugin_pages or Pages()
 
     @cached_property
     def sites(self) -> frozenset[str]:
@@ -124,12 +128,10 @@ class Supplier:
         raise UnknownBoard(self.id, board)
 
     def board_url(self, board: str) -> str:
-        page = "index.html" if self.engine == "jschan" else ""
-        return f"{self.url}/{quote(board, safe='')}/{page}"
+        return f"{self.url}/{self.pages.board_path(board)}"
 
     def thread_url(self, board: str, number: int, post: int | None = None, ghost: int | None = None) -> str:
-        page, anchor = _PAGES[self.engine]
-        url = f"{self.url}/{quote(board, safe='')}/{page.format(number, thread_dir=self.thread_dir)}"
+        url, anchor = f"{self.url}/{self.pages.thread_path(board, number, self.thread_dir)}", self.pages.anchor
         if post is None:
             return url
         return f"{url}#{anchor}{post}_{ghost}" if ghost else f"{url}#{anchor}{post}"
@@ -170,9 +172,17 @@ def is_board_name(name: str) -> bool:
 
 
 def _engine(value: object) -> str:
-    if (engine := check_text(value).lower()) not in ENGINES:
-        raise ValueError(f"{value!r} is not one of {', '.join(ENGINES)}")
+    if not ENGINE_NAME.fullmatch(engine := check_text(value).lower()):
+        raise ValueError(f"{value!r} is not one of {', '.join(engine_names())}")
     return engine
+
+
+def _pages(value: object) -> Pages | None:
+    if value is None:
+        return None
+    if not isinstance(value, Mapping):
+        raise ValueError(f"plugin_pages: expected an object, not {value!r}")
+    return Pages(**{key: value[key] for key in asdict(Pages()) if key in value})
 
 
 def _url(value: object) -> str:

@@ -15,7 +15,7 @@ from scrapy.exceptions import CloseSpider
 from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.misc import arg_to_iter
 
-from chancore import Place, Snapshot, Supplier, ThreadRecord
+from chancore import Engine, Place, Snapshot, Supplier, ThreadRecord
 
 Settings = Mapping[str, Any]  # some keys of a supplier's table in the config
 
@@ -86,6 +86,7 @@ class EngineSpider(scrapy.Spider):
     raises BadResponse and nothing else. The instance that `scrapy crawl` runs turns the stored threads into items.
     """
 
+    engine: ClassVar[Engine]  # a plug-in's; the built-in ones are in `chancore.builtin_engines`
     traits: ClassVar[Traits]
     supplier: Supplier
     records: asyncio.Queue[ThreadRecord]  # threads that the crawler has committed

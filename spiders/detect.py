@@ -3,25 +3,41 @@
 from __future__ import annotations
 
 import json
+import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urljoin
 
 from scrapy import Selector
 
+from chancore import Engine, Sign
 from chancore.hosts import base_url, split_url, supplier_id_for
-from spiders.fields import Json, as_list, as_number, as_object
+from chancore.plugins import all_engines, find_engine
+from spiders.base import BadResponse
+from spiders.decode import decode_json
+from spiders.fields import as_number
 from spiders.parsing import segment
+
+log = logging.getLogger(__name__)
 
 
 class Probe(NamedTuple):
-    """If `url_to_fetch` answers as `engine` would, the site is at `site_url`. Probes share URLs: fetch each once."""
+    """If `url_to_fetch` shows this sign of `engine`, the site is at `site_url`. Probes share URLs: fetch each once."""
 
     engine: str
     site_url: str
     url_to_fetch: str
+    sign: Sign
+
+
+class _Address(NamedTuple):
+    """What the URL of a page says."""
+
+    prefix: str = ""  # the site's path on its host
+    board: str | None = None
+    number: int | None = None
 
 
 _BOARD_PAGE = re.compile(
@@ -31,52 +47,64 @@ _BOARD_PAGE = re.compile(
 # vichan's folder of threads may have any name. A short number is more likely a page of a board below a path.
 _THREAD_PAGE = re.compile(r"(?P<prefix>.*?)/(?P<board>[^/]+)(?P<page>/\w+/[0-9]{3,}[^/]*\.html)")
 _SITE_PAGE = re.compile(r"/[^/]*\.(?:html|php|js|json)$")
-_BOARD_LISTS = {
-    "jschan": "/boards.json",
-    "yotsuba": "/boards.json",
-    "vichan": "/boards.json",
-    "lynxchan": "/boards.js?json=1&page=1",
-    "foolfuuka": "/_/api/chan/archives/",
-}
-_LIKELIEST = (
-    (re.compile(r"/res/"), ("vichan", "lynxchan")),
-    (re.compile(r"/thread/[0-9]+\.html"), ("jschan",)),
-    (re.compile(r"/(?:thread|post|page)/[0-9]+/$"), ("foolfuuka",)),
-    (re.compile(r"/thread/"), ("yotsuba",)),
-)
 _MAX_PATH = 2000
 
 
 def probes(url: str) -> list[Probe]:
-    """Likeliest first, with at most four URLs between them; none if this is no web address."""
+    """Likeliest first; none if this is no web address."""
     try:
         parts = split_url(url)
-        origin, path = base_url(f"{parts.scheme}://{parts.netloc}"), parts.path[:_MAX_PATH]
+        origin = base_url(f"{parts.scheme}://{parts.netloc}")
     except ValueError:
         return []
-    page = _board_page(path)
-    site = origin + (quote(page["prefix"], safe="/%", errors="replace").rstrip("/") if page else "")
-    found = [Probe(engine, site, site + listing) for engine, listing in _BOARD_LISTS.items()]
-    if not page:
-        return found
-    # The catalog outlives the pasted thread, and four engines keep it at the same address.
-    catalog = f"{site}/{segment(unquote(page['board']))}/catalog.json"
-    found = [Probe(engine, site, catalog) for engine in ("vichan", "lynxchan", "jschan", "yotsuba")] + found
-    likeliest = next((engines for shape, engines in _LIKELIEST if shape.search(path)), ())
-    return sorted(found, key=lambda probe: (probe.engine not in likeliest) + (probe.url_to_fetch != catalog) / 2)
+    ranked = []
+    for engine in all_engines():
+        own = _thread_address(url, engine)
+        prefix, board, _ = own or _address(url)
+        site = origin + quote(prefix, safe="/%", errors="replace").rstrip("/")
+        for sign in engine.signs:
+            names_board = "{board}" in sign.path
+            if board or not names_board:
+                probe = Probe(engine.name, site, f"{site}/{sign.path.replace('{board}', segment(board))}", sign)
+                # JSON comes first, because a site that serves it may have another engine's HTML too.
+                ranked.append(((not sign.is_json, not names_board, own is None), probe))
+    return [probe for _, probe in sorted(ranked, key=lambda each: each[0])]
 
 
-def recognises(probe: Probe, data: Any) -> bool:
-    """Whether the decoded answer to this probe is what its engine serves, and no other."""
-    signs = _CATALOG_SIGNS if probe.url_to_fetch.endswith("/catalog.json") else _BOARD_LIST_SIGNS
-    return probe.engine in signs and signs[probe.engine](data)
+def recognises(probe: Probe, body: bytes) -> bool:
+    """Whether the answer to this probe is what its engine serves, and no other."""
+    try:
+        return bool(probe.sign.matches(decode_json(body) if probe.sign.is_json else body.decode("utf-8", "replace")))
+    except BadResponse:
+        return False
+    except Exception:  # a plug-in's sign is shown the answers of every other engine, and must not hide them
+        log.debug("a sign of %s failed on %s", probe.engine, probe.url_to_fetch, exc_info=True)
+        return False
 
 
-def place_in(url: str) -> tuple[str | None, int | None]:
-    """The board and the thread that a page's URL names, as far as it does."""
-    page = _board_page(split_url(url).path)
-    number = re.match(r"/(?!post/|page/)\w+/([0-9]+)", page["page"] or "") if page else None
-    return unquote(page["board"]) if page else None, as_number(number[1]) if number else None
+def place_in(url: str, engine: str) -> tuple[str | None, int | None]:
+    """The board and the thread that the URL of one of this engine's pages names, as far as it does."""
+    declared = find_engine(engine)
+    _, board, number = (declared and _thread_address(url, declared)) or _address(url)
+    return board, number
+
+
+def _thread_address(url: str, engine: Engine) -> _Address | None:
+    """The address, if it has the shape of this engine's thread pages below any prefix."""
+    parts = split_url(url)
+    path = parts.path[:_MAX_PATH]
+    for slash in re.finditer("/", path):
+        if place := engine.pages.thread_in(f"{path[slash.start() :]}?{parts.query}"):
+            return _Address(path[: slash.start()], place.board, as_number(place.number))
+    return None
+
+
+def _address(url: str) -> _Address:
+    """The address, read by the shapes that most engines share."""
+    if not (page := _board_page(split_url(url).path)):
+        return _Address()
+    number = re.match(r"/(?!post/|page/)\w+/([0-9]+)", page["page"] or "")
+    return _Address(page["prefix"], unquote(page["board"]), as_number(number[1]) if number else None)
 
 
 def _board_page(path: str) -> re.Match[str] | None:
@@ -118,27 +146,3 @@ def config_entry(probe: Probe, more: Mapping[str, Any] | None = None) -> str:
     """The TOML that adds the site."""
     settings = {"engine": probe.engine, "url": probe.site_url, **(more or {})}
     return "\n".join([f"[{table_name(id_for(probe.site_url))}]", *toml_lines(settings), ""])
-
-
-def _first(items: Any) -> Json:
-    return as_object(next(iter(as_list(items)), None))
-
-
-def _is_vichan_catalog(data: Any) -> bool:
-    page = _first(data)
-    return (page.get("page") == 0 and page.keys() <= {"page", "threads"}) or "locked" in _first(page.get("threads"))
-
-
-_CATALOG_SIGNS: dict[str, Callable[[Any], bool]] = {
-    "vichan": _is_vichan_catalog,
-    "yotsuba": lambda data: "no" in _first(_first(data).get("threads")) and not _is_vichan_catalog(data),
-    "lynxchan": lambda data: "threadId" in _first(data),
-    "jschan": lambda data: {"_id", "postId"} <= _first(data).keys(),
-}
-_BOARD_LIST_SIGNS: dict[str, Callable[[Any], bool]] = {
-    "vichan": lambda data: "uri" in _first(data),
-    "yotsuba": lambda data: "board" in _first(as_object(data).get("boards")),
-    "lynxchan": lambda data: "pageCount" in as_object(as_object(data).get("data") or data),
-    "jschan": lambda data: {"boards", "maxPage"} <= as_object(data).keys(),
-    "foolfuuka": lambda data: "archives" in as_object(data),
-}

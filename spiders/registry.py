@@ -1,21 +1,29 @@
-"""Finds an engine's spider by its module's name, so that a new engine needs no entry in a list here."""
+"""Finds an engine's spider: a built-in one by its module's name, and a plug-in's by its entry point."""
 
 from __future__ import annotations
 
 from importlib import import_module
-from importlib.util import find_spec
 
 from scrapy.utils.spider import iter_spider_classes
 
-from chancore import Supplier
+from chancore import ENGINES, Supplier
+from chancore.plugins import find_engine, load_plugin
 from spiders.base import EngineSpider
+
+
+def spider_class(name: str) -> type[EngineSpider]:
+    """The spider of the engine with this name. Raises ValueError if it has none."""
+    if not (engine := find_engine(name)):
+        raise ValueError(load_plugin(name).problem)
+    if engine.links_only:
+        raise ValueError(f"there is no spider for its engine, {name!r}")
+    found = iter_spider_classes(import_module(f"spiders.{name}")) if name in ENGINES else [load_plugin(name).spider]
+    return next(spider for spider in found if spider.name == name)  # type: ignore[return-value]
 
 
 def spider_for(supplier: Supplier) -> EngineSpider:
     """A spider that serves this supplier. Raises ValueError if its engine has none."""
-    engine = supplier.engine
-    if engine.isidentifier() and find_spec(f"spiders.{engine}"):
-        for spider in iter_spider_classes(import_module(f"spiders.{engine}")):
-            if issubclass(spider, EngineSpider) and spider.name == engine:
-                return spider(supplier=supplier)
-    raise ValueError(f"{supplier.id} can't be read: there is no spider for its engine, {supplier.engine!r}")
+    try:
+        return spider_class(supplier.engine)(supplier=supplier)
+    except ValueError as error:
+        raise ValueError(f"{supplier.id} can't be read: {error}") from None

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from chancore import Supplier
 from crawler.check.client import Answer, Client
 from spiders import detect
-from spiders.base import BadResponse
-from spiders.decode import decode_json
 
 
 async def find_engine(client: Client, site: Supplier, url: str) -> tuple[detect.Probe | None, Answer | None]:
@@ -22,7 +18,6 @@ async def find_engine(client: Client, site: Supplier, url: str) -> tuple[detect.
         if answer.problem and not answer.is_missing:  # the other addresses would fare no better
             return None, answer
         first = first or answer
-        with suppress(BadResponse):
-            if not answer.problem and detect.recognises(probe, decode_json(answer.response.body)):
-                return probe, answer
+        if not answer.problem and detect.recognises(probe, answer.response.body):
+            return probe, answer
     return None, first

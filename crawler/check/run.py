@@ -103,7 +103,7 @@ async def _check_unregistered(client: Client, config: Config, url: str) -> Repor
         _note_transport(site)
         return report
     site.supplier = Supplier(site.supplier.id, "", probe.engine, probe.site_url)
-    board, number = detect.place_in(url)
+    board, number = detect.place_in(url, probe.engine)
     await _check_site(site, config, board, number)
     report.entry = detect.config_entry(probe, site.found_settings)
     return report

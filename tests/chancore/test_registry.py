@@ -146,7 +146,7 @@ def test_defaults():
     "change",
     [
         {"id": "a-b"},
-        {"engine": "makaba"},
+        {"engine": "futaba"},
         {"url": None},
         {"url": "javascript:alert(1)"},
         {"media_url": "file:///tmp"},

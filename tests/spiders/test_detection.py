@@ -1,8 +1,9 @@
+import json
 import tomllib
 
 import pytest
 
-from spiders.detect import Probe, config_entry, probes, recognises
+from spiders.detect import config_entry, probes, recognises
 from tests.spiders.support import SITE, fixture
 
 CATALOG = f"{SITE}/a/catalog.json"
@@ -11,18 +12,19 @@ CATALOG = f"{SITE}/a/catalog.json"
 @pytest.mark.parametrize(
     ("url", "first"),
     [
-        (f"{SITE}/a/res/1-slug.html#2", Probe("vichan", SITE, CATALOG)),
-        (f"{SITE}/a/thread/1.html", Probe("jschan", SITE, CATALOG)),
-        (" Site.Example/a/thread/1/slug#p2\n", Probe("yotsuba", SITE, CATALOG)),
-        (f"{SITE}/a/thread/1/#2", Probe("foolfuuka", SITE, f"{SITE}/_/api/chan/archives/")),
-        *((f"{SITE}/a{page}", Probe("vichan", SITE, CATALOG)) for page in ("", "/", "/2.html", "/catalog", "/x.php")),
-        (f"{SITE}/chan/λ/index.html", Probe("vichan", f"{SITE}/chan", f"{SITE}/chan/%CE%BB/catalog.json")),
-        (f"{SITE}/index.html", Probe("jschan", SITE, f"{SITE}/boards.json")),
+        (f"{SITE}/a/res/1.html#2", ("vichan", SITE, CATALOG)),
+        (f"{SITE}/a/thread/1.html", ("jschan", SITE, CATALOG)),
+        (" Site.Example/a/thread/1/slug#p2\n", ("yotsuba", SITE, CATALOG)),
+        *(
+            (f"{SITE}/a{page}", ("yotsuba", SITE, CATALOG))
+            for page in ("", "/", "/2.html", "/catalog", "/x.php", "/res/1-slug.html")
+        ),
+        (f"{SITE}/chan/λ/index.html", ("yotsuba", f"{SITE}/chan", f"{SITE}/chan/%CE%BB/catalog.json")),
+        (f"{SITE}/index.html", ("yotsuba", SITE, f"{SITE}/boards.json")),
     ],
 )
 def test_the_likeliest_probe_is_first(url, first):
-    assert probes(url)[0] == first
-    assert len({probe.url_to_fetch for probe in probes(url)}) <= 4
+    assert probes(url)[0][:3] == first
 
 
 @pytest.mark.parametrize("url", ["", "ftp://site.example/a/", "https://[/a/", "https://site.example:port/"])
@@ -45,8 +47,9 @@ def test_what_is_no_web_address_has_no_probes(url):
     ],
 )
 def test_only_the_right_engine_recognises_an_answer(engine, path, data):
+    body = json.dumps(data).encode()
     asked = [probe for probe in probes(f"{SITE}/a/") if probe.url_to_fetch == SITE + path]
-    assert asked and [probe.engine for probe in asked if recognises(probe, data)] == ([engine] if engine else [])
+    assert asked and [probe.engine for probe in asked if recognises(probe, body)] == ([engine] if engine else [])
 
 
 def test_the_config_entry():
