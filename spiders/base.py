@@ -1,4 +1,4 @@
-"""What every engine's spider offers. Spiders do no I/O: they build URLs, read decoded JSON, and yield items."""
+"""What every engine's spider offers. Spiders do no I/O: they build URLs, read responses, and yield items."""
 
 from __future__ import annotations
 
@@ -16,12 +16,10 @@ from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.misc import arg_to_iter
 
 from chancore import Engine, Place, Snapshot, Supplier, ThreadRecord
+from spiders.decode import BadResponse as BadResponse
+from spiders.decode import decode_json
 
 Settings = Mapping[str, Any]  # some keys of a supplier's table in the config
-
-
-class BadResponse(ValueError):
-    """The body is not what this engine serves here. It says nothing about any thread."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +86,7 @@ class EngineSpider(scrapy.Spider):
 
     engine: ClassVar[Engine]  # a plug-in's; the built-in ones are in `chancore.builtin_engines`
     traits: ClassVar[Traits]
+    reads_json: ClassVar[bool] = True  # if not, it reads web pages, and overrides `decode`
     supplier: Supplier
     records: asyncio.Queue[ThreadRecord]  # threads that the crawler has committed
 
@@ -114,6 +113,10 @@ class EngineSpider(scrapy.Spider):
     def parse_thread(self, record: ThreadRecord) -> Any:
         """The callback for a stored thread. Override it to yield other items, such as one for each post."""
         yield record
+
+    def decode(self, body: bytes) -> Any:
+        """Turn a response's body into the `data` that the `read_*` methods take."""
+        return decode_json(body)
 
     def catalog_url(self, board: str) -> str:
         raise NotImplementedError

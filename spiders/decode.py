@@ -9,11 +9,14 @@ from typing import Any
 import orjson
 
 from chancore.markup_limits import scrub
-from spiders.base import BadResponse
 
 MAX_JSON_DEPTH = 32
 _TOO_DEEP = f"the JSON is nested too deep (over {MAX_JSON_DEPTH} levels)"
 _LONGEST_TOKEN = len("\\u0000")  # an error this near the end means that the rest is missing
+
+
+class BadResponse(ValueError):
+    """The body is not what this engine serves here. It says nothing about any thread."""
 
 
 def decode_json(body: bytes) -> Any:

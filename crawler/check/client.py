@@ -79,8 +79,8 @@ class Client:
             self._answers[url] = await self._get(supplier, url, "pages", {}, MAX_PAGE_SIZE, wants_json)
         return self._answers[url]
 
-    async def page_again(self, supplier: Supplier, url: str, headers: dict[str, str]) -> Answer:
-        return await self._get(supplier, url, "pages", headers, MAX_PAGE_SIZE, wants_json=True)
+    async def page_again(self, supplier: Supplier, url: str, headers: dict[str, str], wants_json: bool) -> Answer:
+        return await self._get(supplier, url, "pages", headers, MAX_PAGE_SIZE, wants_json)
 
     async def file(self, supplier: Supplier, url: str, max_size: int) -> Answer:
         return await self._get(supplier, url, "media", {}, max_size, wants_json=False)

@@ -14,7 +14,7 @@ async def find_engine(client: Client, site: Supplier, url: str) -> tuple[detect.
     """
     first = None
     for probe in detect.probes(url):
-        answer = await client.page(site, probe.url_to_fetch)
+        answer = await client.page(site, probe.url_to_fetch, probe.sign.is_json)
         if answer.problem and not answer.is_missing:  # the other addresses would fare no better
             return None, answer
         first = first or answer

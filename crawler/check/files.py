@@ -15,7 +15,6 @@ from crawler.ingest.flaws import Offer
 from crawler.ingest.incoming import attachment_of
 from crawler.jobs.media import MAX_THUMB_SIZE
 from spiders.base import Settings
-from spiders.decode import decode_json
 from storage.media import Kind, measure
 
 FILES_TRIED = 2  # one file may be gone by chance
@@ -140,7 +139,7 @@ class FileCheck:
         """The same response, which the client has kept, with the URLs that other settings give."""
         board, number = self.snapshot.board, self.snapshot.number
         answer = await site.client.page(site.supplier, site.spider.thread_url(board, number))
-        return site.spider.read_thread(board, number, decode_json(answer.response.body))
+        return site.spider.read_thread(board, number, site.spider.decode(answer.response.body))
 
     def _report_found(self, kind: Kind, file: File, answer: Answer) -> None:
         blob, step, report = measure(answer.response.body), _STEPS[kind], self.site.report

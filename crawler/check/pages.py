@@ -159,7 +159,7 @@ async def check_conditional(site: CheckedSite, catalog: Answer) -> None:
     if not headers:
         site.report.add(Step.CONDITIONAL, Verdict.NOTE, f"the site sends no ETag or Last-Modified, {costly}")
         return
-    answer = await site.client.page_again(site.supplier, catalog.response.url, headers)
+    answer = await site.client.page_again(site.supplier, catalog.response.url, headers, site.spider.reads_json)
     if answer.problem:
         site.fail(Step.CONDITIONAL, answer, _REPORT_IT)
     elif answer.response.status == 304:

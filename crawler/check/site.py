@@ -10,7 +10,6 @@ from chancore import Supplier
 from crawler.check.client import FORBIDDEN, Answer, Client
 from crawler.check.report import Report, Step, Verdict
 from spiders.base import BadResponse, EngineSpider, Settings
-from spiders.decode import decode_json
 from spiders.detect import links_in, table_name, toml_lines
 from spiders.registry import spider_for
 
@@ -41,9 +40,9 @@ class CheckedSite:
 
     async def read(self, url: str, reader: Callable[[Any], T]) -> tuple[Answer, T | None]:
         """Fetch a page, and read it with a method of the spider. A body that the spider refuses is a problem."""
-        answer = await self.client.page(self.supplier, url)
+        answer = await self.client.page(self.supplier, url, self.spider.reads_json)
         try:
-            return answer, None if answer.problem else reader(decode_json(answer.response.body))
+            return answer, None if answer.problem else reader(self.spider.decode(answer.response.body))
         except BadResponse as error:
             return answer._replace(problem=str(error)), None
 

@@ -14,7 +14,6 @@ from crawler.schedule import planner
 from crawler.schedule import track_state as events
 from crawler.schedule.scope import UNDECIDED
 from spiders.base import Entries, Entry
-from spiders.decode import decode_json
 from spiders.parsing import MAX_POSTS_PER_THREAD
 from storage.losses import Cause, Ledger
 from storage.queue import Catalog, Catalogs, DroppedThreads, NextVisit, Presence, Reason, Track
@@ -46,7 +45,8 @@ class CatalogJob(SiteJob):
             missing = response.status in NOT_FOUND
             if missing and not catalog.numbers:
                 raise Unusable("no such board (HTTP 404): check its name, and the supplier's url and engine")
-            entries = [] if missing else self.site.spider.read_catalog(self.board.name, decode_json(response.body))
+            spider = self.site.spider
+            entries = [] if missing else spider.read_catalog(self.board.name, spider.decode(response.body))
             self._refuse_if_stale(catalog, entries, modified)
             _CatalogUpdate(self.site, self.board, catalog, modified, now).read(entries)
             self._note_unreadable(entries.unreadable if isinstance(entries, Entries) else 0, now)

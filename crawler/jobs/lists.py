@@ -8,7 +8,6 @@ from crawler.http import rate_limit
 from crawler.http.messages import NOT_FOUND, Response, Unusable
 from crawler.jobs import boards, leads, unlisted
 from crawler.jobs.context import SiteJob
-from spiders.decode import decode_json
 from storage.losses import Cause
 from storage.queue import ListJobs, ListKind, QueuedList
 from storage.rows import get_board, get_thread
@@ -29,7 +28,7 @@ class ListJob(SiteJob):
         if response.status in NOT_FOUND:
             self._not_found()
         else:
-            for url in self._read(decode_json(response.body), now):
+            for url in self._read(site.spider.decode(response.body), now):
                 if self.owns(url) and url != queued.url:
                     site.queue_list(queued.kind, url, now, queued.board_id, queued.detail)
         ListJobs(site.archive).drop(queued)

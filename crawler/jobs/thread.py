@@ -13,7 +13,6 @@ from crawler.jobs import capture, failover, leads, losses
 from crawler.jobs.context import SiteJob
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
-from spiders.decode import decode_json
 from spiders.parsing import MAX_POSTS_PER_THREAD
 from storage.losses import Cause
 from storage.queue import NextVisit, Presence, Reason, Track
@@ -84,7 +83,8 @@ class ThreadJob(SiteJob):
 
     def _parse(self, track: Track, response: Response, now: float) -> Snapshot | None:
         """None if the body is the engine's way to say 404."""
-        snapshot = self.site.spider.read_thread(self.board, track.number, decode_json(response.body))
+        spider = self.site.spider
+        snapshot = spider.read_thread(self.board, track.number, spider.decode(response.body))
         modified = response.modified(now)
         is_older = modified and track.modified and modified < track.modified - DATE_SLACK
         if is_older and track.failures < TIMES_IGNORED:
