@@ -25,7 +25,7 @@ T = TypeVar("T")
 IDLE = 0.25  # seconds between looks at an empty queue
 CLOCK_JUMP = 30
 AFTER_FAILED_WRITE = 10
-SLOW_AFTER = {"pages": 5.0, "media": 30.0}  # seconds, after which the daemon's lane goes on without waiting
+SLOW_AFTER = {"pages": 5.0, "media": 30.0}  # seconds, after which a lane goes on without waiting
 
 
 async def in_thread(work: Callable[[], T]) -> T:

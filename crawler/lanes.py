@@ -11,6 +11,7 @@ from crawler.http.lane import Lane
 from crawler.jobs.boards import start_track_pass
 from crawler.jobs.context import Crawl
 from crawler.jobs.file_queue import FileQueue
+from crawler.jobs.missing_suppliers import report_waiting_work
 from crawler.jobs.queues import PageQueue
 from crawler.schedule.scope import Scope
 from crawler.stored_watches import StoredWatchFollower
@@ -41,6 +42,7 @@ class Lanes:
                 watches.add(self.crawl, watch, now)
             if scope.all_named:
                 self.stored.refresh(now)
+                report_waiting_work(self.crawl, now)
             else:
                 watches.prepare(self.crawl, now)
             if scope.one_pass:
@@ -66,11 +68,9 @@ class Lanes:
             lane.add_supplier(site.supplier)
             self._sites_with_lanes.add(id)
         for host, id in MediaJobs(self.crawl.archive).hosts().items():
-            if (host, "media") not in self._lanes and id in registry:
-                lane = self._lane(host, "media")
-                for supplier in (each for each in registry if each.owns(host)):
-                    lane.add_supplier(supplier)
-                lane.add_supplier(registry[id])
+            if (host, "media") not in self._lanes:
+                for supplier in (each for each in registry if each.id == id or each.owns(host)):
+                    self._lane(host, "media").add_supplier(supplier)
         return list(self._lanes.values())
 
     def count_requests_left(self, now: float) -> int:
@@ -88,7 +88,7 @@ class Lanes:
         if (host, budget) not in self._lanes:
             crawl = self.crawl
             queue = (
-                PageQueue()
+                PageQueue(lambda job: self._lanes[host, budget].is_running(job))
                 if budget == "pages"
                 else FileQueue(crawl, self._store, host, lambda: self._lanes[host, budget].gap)
             )

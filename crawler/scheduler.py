@@ -68,7 +68,8 @@ class Scheduler:
         else:
             trigger = IntervalTrigger(seconds=timed.every)
             first = datetime.fromtimestamp(min(last, now) + (timed.every or 0) if last else now, UTC)
-        self._jobs.add_job(job, trigger, [timed], next_run_time=first)
+        # Given a time in the past, APScheduler would list every missed run, and hold up capture meanwhile.
+        self._jobs.add_job(job, trigger, [timed], next_run_time=first and max(first, datetime.fromtimestamp(now, UTC)))
 
     async def _write(self, change: Callable[[float], object]) -> None:
         """Make a change in one transaction, putting it off for as long as the archive can't be written."""

@@ -116,7 +116,7 @@ class Lane:
         if self.redirected:
             request = self.redirected.pop()
         elif not self.awaiting_redirect and (job := self._choose(now)):
-            if any(job.description == running.job.description for running in self.slow):
+            if self.is_running(job):
                 job.put_off(now + SLOW_RECHECK)
                 return None
             request = Request(job, job.url)
@@ -142,12 +142,15 @@ class Lane:
     def leave_running(self, request: Request, sent: float) -> bool:
         """Go on to other jobs while a slow request runs, if that is allowed. `forget_slow` must follow."""
         chooser = request.first_lane or self
-        if self.one_pass or len(chooser.slow) >= MAX_SLOW:
+        if len(chooser.slow) >= MAX_SLOW:
             return False
         request.release()
         chooser.slow.append(request)
         self.host.last_request = max(self.host.last_request, sent)
         return True
+
+    def is_running(self, job: Job) -> bool:
+        return any(job.description == running.job.description for running in self.slow)
 
     def forget_slow(self, request: Request) -> None:
         (request.first_lane or self).slow.remove(request)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from chancore import Supplier
 from crawler.http.messages import Job
+from crawler.ingest.files import takes_bytes
 from crawler.jobs import losses
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
@@ -17,9 +18,10 @@ from spiders.base import EngineSpider, Traits
 from spiders.registry import spider_for
 from storage.database import Archive
 from storage.losses import Cause, Ledger
+from storage.media import Kind
 from storage.queue import CaptureOptions, ListJobs, ListKind, MediaJobs, Track, Tracks
 from storage.rows import Thread, get_board
-from storage.write import ensure_board
+from storage.write import Attachment, attach_held_copy, ensure_board
 
 
 @dataclass(slots=True)
@@ -43,6 +45,12 @@ class Crawl:
         """A site's files are on its own hosts. A third-party archive may also send us to any registered supplier."""
         others = self.archive.config.registry if supplier.archives else ()
         return supplier.owns(url) or any(other.online and other.owns(url) for other in others)
+
+    def reuse_held_copy(self, file: Attachment, kind: Kind) -> bool:
+        """Give a repost the bytes that the archive has already, if it does, and count it as a kept file."""
+        kept = takes_bytes(self.archive, file) and attach_held_copy(self.archive, file, kind)
+        self.tally["files"] += kept
+        return kept
 
     def site(self, supplier: Supplier) -> Site:
         if supplier.id not in self.sites:

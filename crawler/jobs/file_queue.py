@@ -16,7 +16,7 @@ from crawler.schedule import media_order
 from storage.losses import Cause
 from storage.media import MediaStore, is_full
 from storage.queue import GONE, Head, MediaHosts, MediaJob
-from storage.write import attach_held_copy, get_file
+from storage.write import get_file
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class FileQueue:
                 jobs.give_up(job, Cause.FILE_FAILED, f"{job.supplier} is no longer in the config", now)
             elif not file or not takes_bytes(archive, file):
                 jobs.drop(job.file_id, job.kind)
-            elif not attach_held_copy(archive, file, job.kind):
+            elif not self.crawl.reuse_held_copy(file, job.kind):
                 is_probe = job.is_gone and not registry[job.supplier].archives
                 if not is_probe or media_order.may_probe(host, now):
                     return FileJob(self.crawl, self.store, job, file, self.interval(), is_probe)

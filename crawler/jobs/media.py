@@ -13,7 +13,7 @@ from config.file_rules import extension_of
 from crawler.http import rate_limit
 from crawler.http.lane import ATTEMPTS
 from crawler.http.messages import NOT_FOUND, Job, Response, Unusable, redirect
-from crawler.ingest.files import IncomingFile, takes_bytes
+from crawler.ingest.files import IncomingFile
 from crawler.jobs import failover
 from crawler.jobs.context import Crawl
 from crawler.schedule import address_forms, media_order
@@ -21,7 +21,7 @@ from storage.losses import Cause, Ledger
 from storage.media import MediaStore
 from storage.queue import GONE, CaptureOptions, MediaHosts, MediaJob
 from storage.rows import get_thread
-from storage.write import Attachment, attach_held_copy, get_file, waiting_reposts, withdraw_placeholder
+from storage.write import Attachment, get_file, waiting_reposts, withdraw_placeholder
 
 MAX_THUMB_SIZE = 8 * 1024**2
 LARGEST_REDIRECT_PAGE = 64 * 1024
@@ -141,8 +141,6 @@ class FileJob(Job):
             self._jobs.give_up(job, cause, reason, now)
         else:
             self._jobs.postpone(job, now + rate_limit.back_off(failures - 1, 60, 6 * 3600), reason)
-            if failures >= ATTEMPTS:
-                Ledger(self._archive).report_file(Cause.FILE_FAILED, self.job.file_id, self.job.kind, now, reason)
             if self.crawl.scope.one_pass or failures >= ATTEMPTS:
                 Ledger(self._archive).report_file(cause, job.file_id, job.kind, now, reason)
         if failures == 2:
@@ -160,8 +158,8 @@ class FileJob(Job):
         if incoming.keep(now):
             self.crawl.tally["files"] += 1
             for id in waiting_reposts(archive, self.file, kind):
-                if (repost := get_file(archive, id)) and takes_bytes(archive, repost):
-                    attach_held_copy(archive, repost, kind)
+                if repost := get_file(archive, id):
+                    self.crawl.reuse_held_copy(repost, kind)
         elif self._jobs.is_queued(self.job):
             self._jobs.drop(self.job.file_id, kind)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from crawler.http.lane import ATTEMPTS
 from crawler.http.messages import Job
@@ -26,12 +28,13 @@ from storage.rows import get_board
 class PageQueue:
     """A host's requests for catalogs, threads and lists. The sites that share a host take turns."""
 
+    is_running: Callable[[Job], bool]  # whether a slow request for the job is still out
     sites: list[Site] = field(default_factory=list)
 
     def next(self, now: float) -> Job | None:
         for _ in self.sites:
             self.sites.append(site := self.sites.pop(0))
-            if job := (_next_in_pass if site.scope.one_pass else _next_planned)(site, now):
+            if job := self._next_in_pass(site, now) if site.scope.one_pass else _next_planned(site, now):
                 return job
         return None
 
@@ -42,7 +45,21 @@ class PageQueue:
         return _job_for(*min(due, key=lambda each: (each[1].failures, each[1].listed_at or now)))
 
     def has_work(self, now: float) -> bool:
-        return any(_next_in_pass(site, float("inf")) for site in self.sites)
+        return any(self._next_in_pass(site, float("inf")) for site in self.sites)
+
+    def _next_in_pass(self, site: Site, now: float) -> Job | None:
+        """Every catalog comes before any thread, so that both ends of a move are known before either is judged.
+
+        A pass ignores when catalogs and lists are due, so those that are still running are passed over here.
+        """
+        queued = _first_list(site, now, ATTEMPTS)
+        catalogs = sorted((each for each in _catalogs(site) if each.failures < ATTEMPTS), key=attrgetter("failures"))
+        boards = queued if queued and queued.kind is ListKind.BOARDS else None
+        track = site.tracks.first_pending(site.scope.tracks(site.supplier), now, ATTEMPTS)
+        for choice in (boards, *catalogs, track, queued):
+            if (job := _job_for(site, choice)) and (choice is track or not self.is_running(job)):
+                return job
+        return None
 
 
 def _first_list(site: Site, now: float, attempts: int | None = None) -> QueuedList | None:
@@ -74,13 +91,3 @@ def _next_planned(site: Site, now: float) -> Job | None:
     pressing = [tracks.best(every, NextVisit.URGENT, now), tracks.best(continuous, NextVisit.POLL, now)]
     backlog = queued or tracks.best(every, NextVisit.BACKFILL, now) or tracks.best(continuous, NextVisit.SWEEP, now)
     return _job_for(site, site.planner.choose(_catalogs(site), filter(None, pressing), backlog, now))
-
-
-def _next_in_pass(site: Site, now: float) -> Job | None:
-    """Every catalog comes before any thread, so that both ends of a move are known before either is judged."""
-    queued = _first_list(site, now, ATTEMPTS)
-    if queued and queued.kind is ListKind.BOARDS:
-        return ListJob(site, queued)
-    if catalogs := [catalog for catalog in _catalogs(site) if catalog.failures < ATTEMPTS]:
-        return _job_for(site, min(catalogs, key=lambda catalog: catalog.failures))
-    return _job_for(site, site.tracks.first_pending(site.scope.tracks(site.supplier), now, ATTEMPTS) or queued)

@@ -8,14 +8,14 @@ from functools import cached_property
 
 from chancore import File, Post, Snapshot
 from config.file_rules import extension_of, size_limit
-from crawler.ingest.files import held_files, takes_bytes
+from crawler.ingest.files import held_files
 from crawler.jobs.context import Site
 from crawler.schedule import media_order
 from storage.losses import Cause, Ledger
 from storage.media import Kind, is_pruned
 from storage.queue import Catalogs, Reason, Track, host_of
 from storage.rows import Board, get_board, get_thread
-from storage.write import Attachment, attach_held_copy, waiting_reposts
+from storage.write import Attachment, waiting_reposts
 
 
 def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence[int | None], now: float) -> None:
@@ -80,7 +80,7 @@ class _ThreadFiles:
             post.time, now, named=named, safe=self._is_safe, falling=self._is_falling, reposted=reposted
         )
         jobs.add(held.id, kind, site.supplier.id, allowed, now, self.track.options.failover, priority, max_size)
-        is_held = takes_bytes(archive, held) and attach_held_copy(archive, held, kind)
+        is_held = site.crawl.reuse_held_copy(held, kind)
         if not is_held and not reposted:
             site.crawl.media_orders[host_of(allowed[0])].note_arrival(kind, post.time, now)
 

@@ -25,6 +25,7 @@ from crawler.mirrors.trust import Peer
 from storage.database import Archive
 from storage.errors import ConstraintError
 from storage.federation import Labels, PeerState
+from storage.losses import Cause, Ledger
 from storage.takedowns import scrub_or_warn
 
 MAX_ERRORS = 20  # reported in one pull
@@ -134,7 +135,7 @@ class _Pull:
                 with self._skipping_if_invalid(data.get("uri") if isinstance(data, dict) else data):
                     self._store_thread(peer, validate_record(data), page.restored)
             for uri in page.too_large:
-                self._report(f"left out {uri!r:.200}: its record is past the limit of {MAX_RECORD_SIZE:,} bytes")
+                self._note_too_large(uri)
             PeerState(self.archive, self.mirror.domain).save_cursor(page.cursor, self.mirror.media)
             if not page.more:
                 break
@@ -146,6 +147,13 @@ class _Pull:
                 'mirror %s has moved: to follow it, set url = "https://%s" and domain = "%s" in its [[mirror]]',
                 *(self.mirror.domain, page.moved_to, self.mirror.domain),
             )
+
+    def _note_too_large(self, uri: str) -> None:
+        """The feed names it only when it changes, so the ledger keeps it in `status` after this pull."""
+        name, reason = f"{uri!r:.200}", f"its record is past the limit of {MAX_RECORD_SIZE:,} bytes"
+        self._report(f"left out {name}: {reason}")
+        item = f"{name} from {self.mirror.domain}"
+        Ledger(self.archive).report(Cause.THREAD_TOO_LARGE_TO_MIRROR, self.mirror.domain, item, time.time(), reason)
 
     @contextmanager
     def _skipping_if_invalid(self, name: object) -> Iterator[None]:

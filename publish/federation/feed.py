@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import zlib
 
@@ -14,6 +15,8 @@ from publish.server.responses import json, with_pages
 from storage.database import Archive
 from storage.federation import feed_page, offered_blob, offered_boards, own_domain
 from storage.media import is_blocked
+
+log = logging.getLogger(__name__)
 
 VERSION = 1
 THREADS_PER_PAGE = 100
@@ -34,6 +37,8 @@ def page(request: Request, pages: Pages) -> Response:
     position, _, cursor_checksum = (cursor or "").partition(".")
     after = int(position) if cursor_checksum == checksum else 0
     changes = feed_page(pages.reader, after, min(int(limit or THREADS_PER_PAGE), THREADS_PER_PAGE))
+    for uri in changes.too_large:  # a mirror of version 1.0 does not read that field, and reports nothing
+        log.warning("%s is too large for the mirror feed, and was left out: give your mirrors an export of it", uri)
     return json(
         {
             "version": VERSION,

@@ -28,8 +28,10 @@ _ARCHIVE: Gauges[Health] = {
     "media_bytes": ("Size of the stored files and thumbnails", lambda h: h.media_bytes),
 }
 _BOARDS: Gauges[BoardHealth] = {
-    "threads": ("Threads held", lambda b: b.threads),
-    "posts": ("Posts held", lambda b: b.posts),
+    "threads": ("Threads held, less those that are removed or hidden", lambda b: b.threads),
+    "posts": ("Posts held, less those that are removed or hidden", lambda b: b.posts),
+    "removed_threads": ("Threads that are removed or hidden", lambda b: b.removed_threads),
+    "removed_posts": ("Posts that are removed or hidden", lambda b: b.removed_posts),
     "board_watched": ("Whether the daemon follows the board continuously", lambda b: b.watched),
     "board_listed_timestamp_seconds": ("When the board was last listed", lambda b: b.listed_at),
     "board_failing": ("Whether the last fetch of the board's catalog failed", lambda b: b.failing),

@@ -13,7 +13,7 @@ class Wording(NamedTuple):
     phrase: str
     remedy: str = ""
     asked_for: bool = False  # the user's own settings chose it, so it changes no exit status
-    may_be_no_loss: bool = False  # another supplier may have had it, so it changes no exit status either
+    may_be_no_loss: bool = False  # it may yet come, or from another supplier, so it changes no exit status either
     needs_operator: bool = False  # it will go on until someone acts, so it fails `status --check`
 
 
@@ -26,6 +26,9 @@ class Cause(Enum):
     )
     FILE_NOT_FOUND = Wording("file", "not found", "if all are, `chanvault check` shows where the site keeps them")
     FILE_GONE = Wording("file", "gone with the post before the fetch")
+    FILE_WITHOUT_SUPPLIER = Wording(
+        "file", "waiting for a site that has left the config", "put it back under [suppliers]", may_be_no_loss=True
+    )
     VIDEOS_REFUSED = Wording("host", "that refuses videos for now", "they stay queued, and pictures go on")
     FILE_REFUSED = Wording("file", "for which something else came", "`scrape --full` tries again")
     FILE_FAILED = Wording("file", "that could not be fetched", "`scrape --full` tries again")
@@ -51,6 +54,15 @@ class Cause(Enum):
         "of which nothing could be read",
         "`chanvault check --save` keeps a sample to report",
         needs_operator=True,
+    )
+    THREAD_WITHOUT_SUPPLIER = Wording(
+        "thread",
+        "that cannot be followed",
+        "put the site back under [suppliers], or stop with `chanvault watch drop`",
+        needs_operator=True,
+    )
+    THREAD_TOO_LARGE_TO_MIRROR = Wording(
+        "thread", "too large for a mirror's feed", "ask its archive for an export, and import that"
     )
     FAILOVER_FAILED = Wording("thread", "with no third-party archive left that is open to us", may_be_no_loss=True)
 

@@ -79,6 +79,10 @@ class Ledger:
     def clear_request(self, request: str) -> None:
         self.clear(f"request:{request}")
 
+    def clear_causes(self, *causes: Cause) -> None:
+        for cause in causes:
+            self._delete(self.archive.all("SELECT id, cause, source, count FROM losses WHERE cause = ?", cause.key))
+
     def forget_old(self, now: float) -> None:
         self._delete(
             self.archive.all("SELECT id, cause, source, count FROM losses WHERE reported_at < ?", now - KEPT_FOR)

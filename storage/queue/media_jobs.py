@@ -205,6 +205,17 @@ class MediaJobs:
             found[row["host"]] = row["supplier"]
         return found
 
+    def count_of_other_suppliers(self, suppliers: Collection[str]) -> dict[str, int]:
+        """Count the queued jobs of each supplier but these. Hosts that `hosts` gives to one of these are not read."""
+        hosts = [host for host, supplier in self.hosts().items() if supplier not in suppliers]
+        return dict(
+            self.archive.tuples(
+                """SELECT supplier, count(*) FROM media_jobs WHERE host IN (SELECT value FROM json_each(?))
+                AND due IS NOT NULL AND supplier NOT IN (SELECT value FROM json_each(?)) GROUP BY supplier""",
+                *(to_json(hosts), to_json(list(suppliers))),
+            )
+        )
+
     def postpone(self, job: MediaJob, until: float, error: str) -> None:
         """Count a failure. Another of the job's addresses is tried first next time."""
         self._note_failure(job, until, error)

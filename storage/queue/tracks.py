@@ -116,6 +116,10 @@ class Tracks:
         """The supplier's tracks that no catalog lists, and that wait for a first answer or failure."""
         return self._select(f"tier = {_URGENT} AND +supplier = ? AND NOT listed AND NOT failures", supplier)
 
+    def of_supplier(self, supplier: str) -> list[Track]:
+        """Those that are not ignored, and are for more than a lead."""
+        return self._select("supplier = ? AND tier IS NOT NULL AND expects IS NULL", supplier)
+
     def brought_by(self, board_id: int) -> list[Track]:
         return self._select("watch_board_id = ?", board_id)
 

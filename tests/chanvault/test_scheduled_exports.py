@@ -1,5 +1,6 @@
 """[[export]]: its keys, its runs and its failures."""
 
+import asyncio
 import threading
 import time
 from dataclasses import fields
@@ -8,10 +9,14 @@ import pytest
 
 from chanvault.commands.export import FORMATS, command
 from chanvault.operations.scheduled_exports import run_here
+from chanvault.operations.tasks import daemon_tasks
 from config import ConfigError, load
+from config.cron import CrontabTrigger
 from config.exports import FOLDERS, STREAMS
 from config.scheduled_exports import Export
+from crawler.scheduler import Scheduler
 from crawler.tasks import Task, TaskRunner
+from tests.crawler.world import World
 from tests.support.holdings import Vault, post
 
 
@@ -61,6 +66,30 @@ def test_a_folder_is_replaced_at_each_run_unless_someone_has_added_to_it(tmp_pat
 def test_a_bad_table_is_refused_with_its_line(tmp_path, table, advice):
     with pytest.raises(ConfigError, match=f"line [0-9]: export.*{advice}"):
         configured(tmp_path, table)
+
+
+def test_the_daemon_runs_an_export_by_cron_and_a_year_of_missed_runs_becomes_one(tmp_path, monkeypatch):
+    tables = '[[export]]\noutput = "due.csv"\ncron = "* * * * *"\n[[export]]\noutput = "later.csv"\ncron = "0 0 29 2 *"'
+    world = World(tmp_path, more=tables)
+    world.start(text="hello")
+    world.scrape()
+    due, _ = tasks = daemon_tasks(world.archive.config)
+    last_run, began = world.archive.state.last_run(due.name), time.time()
+    last_run.set(began - 365 * 86400)
+    asked, next_time = [], CrontabTrigger.get_next_fire_time
+    monkeypatch.setattr(CrontabTrigger, "get_next_fire_time", lambda *args: asked.append(1) or next_time(*args))
+
+    async def run_until_exported():
+        scheduler = Scheduler(world.crawl.start().crawl, [], tasks, TaskRunner())
+        async with asyncio.timeout(60):
+            while last_run.get() < began:
+                await asyncio.sleep(0.05)
+        scheduler.stop()
+
+    with world.archive:
+        asyncio.run(run_until_exported())
+    assert "hello" in (tmp_path / "due.csv").read_text() and not (tmp_path / "later.csv").exists()
+    assert len(asked) < 20
 
 
 def test_runs_never_overlap_and_those_missed_become_one():

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
+from publish.monitoring import metrics
 from tests.crawler.test_stored_watches import Steered, name
 
 
@@ -34,3 +36,15 @@ def test_named_threads_are_shown_and_tombstones_are_counted_apart(world):
     assert [(each["name"], each["posts"]) for each in data["named_threads"]] == [(name(kept), 2)]
     assert data["log_bytes"] == (world.archive.folder / "archive.db-wal").stat().st_size
     assert "2 more posts and 1 more thread" in text and name(kept) in text
+
+
+@pytest.mark.parametrize(("hidden", "threads", "posts"), [("sim/a/1#2", 0, 1), ("sim/a/1", 1, 2), ("sim/a", 2, 3)])
+def test_metrics_count_what_is_hidden_apart(world, hidden, threads, posts):
+    world.reply(world.start())
+    world.start()
+    world.scrape("sim/a")
+    world.cli("hide", hidden)
+    families = text_string_to_metric_families(metrics.render(world.archive, world.crawl.now).decode())
+    values = {family.name.removeprefix("chanvault_"): family.samples[0].value for family in families if family.samples}
+    assert (values["removed_threads"], values["removed_posts"]) == (threads, posts)
+    assert (values["threads"], values["posts"]) == (2 - threads, 3 - posts)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from config import parse_target
+from crawler import scrape
 from crawler.schedule import media_order
 from crawler.schedule.media_order import MediaOrder
 from storage.losses import Cause, Ledger
@@ -117,6 +119,17 @@ def test_a_repost_reuses_the_file_and_any_thumbnail_that_is_large_enough(world, 
     assert world.scrape(THREAD) == []
     assert (len(world.asked("s.jpg")), len(world.asked(".png"))) == (requests, 1)
     assert all(file["stored"] and file["thumb_sha256"] for file in held(world))
+
+
+def test_the_count_of_kept_files_includes_reposts(world):
+    serve(world, post(1, picture(1)), post(2, picture(1)))
+    lanes = world.crawl.start(
+        scrape.wanted(world.archive.config, [parse_target(THREAD, world.archive.config.registry)])
+    )
+    world.run(30)
+    serve(world, post(1, picture(1)), post(2, picture(1)), post(3, picture(1)))
+    world.run(900)
+    assert (len(world.asked(".png")), len(held(world)), lanes.crawl.tally["files"]) == (1, 3, 6)
 
 
 def test_how_a_site_names_its_thumbnails_is_remembered_across_runs(make):

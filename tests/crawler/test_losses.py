@@ -147,4 +147,5 @@ def test_no_job_drops_a_track_without_saying_whether_it_was_wanted():
     """`Site.drop` reports what the thread lacks, and `Site.discard` states that nobody wanted it."""
     sources = Path(crawler.__file__).parent.rglob("*.py")
     dropping = {path.name for path in sources if re.search(r"[tT]racks(\(.*\))?\.drop\(", path.read_text())}
-    assert dropping == {"context.py", "unwatch.py"}  # the second acts on the operator's `watch drop`
+    # The second acts on the operator's `watch drop`, and the third hands the thread to fail-over, which reports.
+    assert dropping == {"context.py", "unwatch.py", "missing_suppliers.py"}

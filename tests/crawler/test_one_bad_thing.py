@@ -10,7 +10,7 @@ import pytest
 
 from chancore import Post, Snapshot
 from config import patterns
-from crawler import driver
+from crawler import driver, scrape
 from crawler.http.client import steady_time
 from crawler.http.messages import parse_date
 from crawler.ingest import snapshot as ingest
@@ -66,14 +66,18 @@ def test_a_sites_clock_that_is_set_back_loses_no_post(make, engine, ahead):
     assert all(post.marker in world.copies() for post in posts)
 
 
+@pytest.mark.parametrize("one_pass", [False, True])
 @pytest.mark.parametrize("dripping", ["/a/thread/1.json", "/a/catalog.json"])
-def test_a_response_that_never_ends_holds_up_nothing_else_and_is_asked_for_once(make, monkeypatch, dripping):
+def test_a_response_that_never_ends_holds_up_nothing_else_and_is_asked_for_once(make, monkeypatch, dripping, one_pass):
     monkeypatch.setitem(driver.SLOW_AFTER, "pages", 0.05)
     monkeypatch.setattr(driver, "IDLE", 0.01)
     world, asked = make(more="requests_per_second = 100\nmin_thread_interval = 0"), []
     long_thread(world)
     other = world.start("b")
+    for text in ["meanwhile" if one_pass else "earlier", *"1234567"]:  # the catalog shows only the last few
+        world.reply(other, text)
     world.crawl.now = time.time()
+    lanes = scrape.start_pass(world.archive, [], False, time.time())[0] if one_pass else world.crawl.start()
 
     class Network:
         async def get(self, url, *_):
@@ -84,7 +88,7 @@ def test_a_response_that_never_ends_holds_up_nothing_else_and_is_asked_for_once(
             return world.truth(url), steady_time()
 
     async def main():
-        running = asyncio.create_task(driver.Driver(world.crawl.start(), Network()).run())
+        running = asyncio.create_task(driver.Driver(lanes, Network()).run())
         async with asyncio.timeout(30):
             while "meanwhile" not in json.dumps(world.records()) and not running.done():
                 await asyncio.sleep(0.05)
