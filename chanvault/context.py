@@ -23,11 +23,11 @@ class Context:
 
         return load(self.config_file, self.archive_folder)
 
-    def read(self) -> Archive:
+    def read(self, may_upgrade: bool = True) -> Archive:
         """The archive, read-only."""
         from storage.database import Archive
 
-        return _warn_of_unfinished_removal(Archive.read(self.config))
+        return _warn_of_unfinished_removal(Archive.read(self.config, may_upgrade))
 
     def write(self, create: bool = True) -> Archive:
         from storage.database import Archive

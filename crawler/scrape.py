@@ -73,6 +73,7 @@ def start_pass(
 
 @contextmanager
 def crawling(config: Config, description: str) -> Iterator[Archive]:
+    Archive.upgrade_if_old(config)
     with lock.crawling(config.path, description), Archive.write(config) as archive:
         if (ahead := (archive.state.heartbeat.get() or 0) - time.time()) > CLOCK_JUMP:
             shift_plan(archive, -ahead)  # the clock was set back while nobody ran

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,9 +17,13 @@ import orjson
 from chancore import Registry, Supplier
 from config import Config, ConfigError
 from storage.errors import ArchiveError, DatabaseError, from_sqlite, translating_errors
+from storage.migrations import FORMAT, migrate
+from storage.overlay import add_overlay
 from storage.state import State
+from storage.upgrade import CannotUpgrade, upgrade
 
-FORMAT = 2
+log = logging.getLogger(__name__)
+
 DATABASE = "archive.db"
 OLDEST_SQLITE = (3, 37)  # for STRICT tables
 BUSY_SECONDS = 60
@@ -48,31 +54,83 @@ class Archive:
     def __init__(self, config: Config, connection: sqlite3.Connection) -> None:
         self.config, self.connection = config, connection
         self.folder: Path = config.path
+        self._unlocked_mtime: int | None = None  # of a file that is being read without locks
+        self._overlaid_version: int | None = None  # SQLite's data version when the overlay was added
 
     @classmethod
-    def read(cls, config: Config) -> Self:
+    def read(cls, config: Config, may_upgrade: bool = True) -> Self:
+        """Open read-only. An archive of format 1 is upgraded first if it can be, and is otherwise read as it is."""
         archive = cls._connect(config, "ro")
-        if archive._read_format() < FORMAT:
+        found = archive._read_format()
+        if not found or (found < FORMAT and may_upgrade):
             archive.close()
-            cls.write(config, create=False).close()
+            try:
+                cls.write(config, create=False).close()
+            except CannotUpgrade as error:
+                log.warning("reading %s without upgrading it from the format of 1.0: %s", config.path, error.reason)
             archive = cls._connect(config, "ro")
+        archive.overlay_old_format()
         archive._check_authority()
         return archive
 
     @classmethod
     def write(cls, config: Config, create: bool = True) -> Self:
+        """Open for writing. An archive of format 1 is upgraded first."""
         if create:
             config.path.mkdir(parents=True, exist_ok=True)
         archive = cls._connect(config, "rwc" if create else "rw")
-        outdated = archive._read_format() < FORMAT
-        for setting in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
-            archive.run(f"PRAGMA {setting}")
-        archive.run(f"PRAGMA cache_size = -{WRITER_CACHE_KIB}")
-        archive.run(f"PRAGMA journal_size_limit = {64 * 1024**2}")
-        if outdated:
-            archive._migrate()
-        archive.reconfigure(config)
+        try:
+            archive._prepare_for_writing()
+        except BaseException:
+            archive.close()
+            raise
         return archive
+
+    def _prepare_for_writing(self) -> None:
+        found = self._read_format()
+        is_old = 0 < found < FORMAT
+        if not (os.access(self.folder, os.W_OK) and os.access(self.folder / DATABASE, os.W_OK)):
+            remedy = "Run the command as the archive's owner."
+            if is_old:
+                raise CannotUpgrade(self.folder, "this user can't write to it", remedy)
+            raise ArchiveError(f"this user can't write to {self.folder}. {remedy}")
+        for setting in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"):
+            self.run(f"PRAGMA {setting}")
+        self.run(f"PRAGMA cache_size = -{WRITER_CACHE_KIB}")
+        self.run(f"PRAGMA journal_size_limit = {64 * 1024**2}")
+        if is_old:
+            self._check_authority()  # a config that is refused must not upgrade the archive
+            upgrade(self.connection, self.folder)
+        elif not found:
+            with self.transaction():
+                migrate(self.connection)
+        self.reconfigure(self.config)
+
+    @classmethod
+    def upgrade_if_old(cls, config: Config) -> None:
+        """A crawler calls this before it takes the lock, which would keep its own upgrade out."""
+        if (config.path / DATABASE).is_file():
+            with closing(cls._connect(config, "rw")) as archive:
+                if 0 < archive._read_format() < FORMAT:
+                    archive._prepare_for_writing()
+
+    def overlay_old_format(self) -> None:
+        """If the archive has format 1, let this connection read it as if it had today's."""
+        version = self.value("PRAGMA data_version")
+        if self._read_format() < FORMAT:
+            add_overlay(self.connection)
+            self._overlaid_version = version
+
+    def is_current(self) -> bool:
+        """Whether this connection still shows what a new one would."""
+        if self._unlocked_mtime is not None and (_has_log(self.folder) or self._changed_while_unlocked()):
+            return False
+        if self._overlaid_version is not None:
+            return bool(self._overlaid_version == self.value("PRAGMA data_version"))
+        return bool(self.value("PRAGMA user_version") == FORMAT)
+
+    def _changed_while_unlocked(self) -> bool:
+        return self._unlocked_mtime is not None and self._unlocked_mtime != (self.folder / DATABASE).stat().st_mtime_ns
 
     def reconfigure(self, config: Config) -> None:
         """Use new settings. The first domain that is configured is stored, and can never change."""
@@ -92,7 +150,10 @@ class Archive:
         file = (config.path / DATABASE).absolute()
         if mode != "rwc" and not file.is_file():
             raise ArchiveError(f"there is no archive in {config.path}: start one with `chanvault scrape TARGET`")
-        uri = f"{file.as_uri()}?mode={mode}"
+        # SQLite keeps its locks beside the log. If there is none and we can't create one, we must read without locks.
+        is_unlocked = file.is_file() and not os.access(config.path, os.W_OK) and not _has_log(config.path)
+        mtime = file.stat().st_mtime_ns if is_unlocked else None
+        uri = f"{file.as_uri()}?mode={'ro&immutable=1' if is_unlocked else mode}"
         try:
             connection = sqlite3.connect(
                 uri, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
@@ -100,7 +161,9 @@ class Archive:
         except sqlite3.OperationalError as error:
             raise ArchiveError(f"cannot open {file}: {error}") from error
         connection.row_factory = sqlite3.Row
-        return cls(config, connection)
+        archive = cls(config, connection)
+        archive._unlocked_mtime = mtime
+        return archive
 
     def _read_format(self) -> int:
         file = self.folder / DATABASE
@@ -115,12 +178,6 @@ class Archive:
         if not found and self.value("SELECT 1 FROM sqlite_schema") and not self.value("PRAGMA user_version"):
             raise ArchiveError(f"{file} is not a chanvault archive; `chanvault import` reads other archivers' files")
         return found
-
-    def _migrate(self) -> None:
-        from storage.migrations import migrate  # sqlite-utils is slow to import, and seldom needed
-
-        with self.transaction():
-            migrate(self.connection)
 
     def _check_authority(self) -> None:
         used, configured = self.state.authority.get(), self.config.authority
@@ -241,3 +298,9 @@ class Archive:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+        if self._changed_while_unlocked():
+            raise ArchiveError(f"{self.folder} was changed while it was read, so the result may be wrong: try again")
+
+
+def _has_log(folder: Path) -> bool:
+    return (folder / f"{DATABASE}-wal").exists()

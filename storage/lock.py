@@ -40,6 +40,16 @@ def holder(folder: Path) -> str | None:
 
 
 @contextmanager
+def no_crawling(folder: Path) -> Iterator[None]:
+    """Raise Busy if a crawler is running, and make any that starts wait. Many processes can hold this at once."""
+    with (folder / LOCK_FILE).open("a+") as file:
+        while not _try_lock(file, fcntl.LOCK_SH):
+            if other := holder(folder):
+                raise Busy(folder, other)
+        yield
+
+
+@contextmanager
 def crawling(folder: Path, description: str) -> Iterator[None]:
     """Hold the crawler's lock on an archive, or raise Busy."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -47,7 +57,7 @@ def crawling(folder: Path, description: str) -> Iterator[None]:
         while not _try_lock(file, fcntl.LOCK_EX):
             if other := holder(folder):
                 raise Busy(folder, other)
-            time.sleep(0.01)  # `holder` takes a shared lock for a moment
+            time.sleep(0.01)  # `holder` and `no_crawling` take a shared lock
         file.truncate(0)
         file.write(
             f"{description} (process {os.getpid()}, since {time.strftime('%Y-%m-%d %H:%M:%S UTC', time.gmtime())})"

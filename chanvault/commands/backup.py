@@ -26,7 +26,7 @@ def command(context: Context, folder: Path) -> None:
     from config.loader import expanded
     from storage.maintenance import back_up
 
-    with context.read() as archive, progress_bar("Backing up") as progress:
+    with context.read(may_upgrade=False) as archive, progress_bar("Backing up") as progress:
         backup = back_up(archive, expanded(folder), progress)
     changes = f"{backup.copied:,} new, {decimal(backup.copied_size)}; {backup.dropped:,} dropped"
     click.echo(f"Backed up the database and {counted(backup.files, 'file')} to {folder} ({changes}).", err=True)

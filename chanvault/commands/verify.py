@@ -32,7 +32,7 @@ def command(context: Context, repair: bool) -> None:
     from storage.maintenance import Verifier
 
     tally: Counter[str] = Counter()
-    with context.write(create=False) if repair else context.read() as archive:
+    with context.write(create=False) if repair else context.read(may_upgrade=False) as archive:
         verifier = Verifier(archive, time.time(), repair)
         for finding in _findings(verifier):
             tally[finding.state] += 1

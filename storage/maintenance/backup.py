@@ -66,6 +66,7 @@ def back_up(archive: Archive, folder: Path, progress: Progress) -> Backup:
         finally:
             draft.unlink(missing_ok=True)
         with Archive(archive.config, _connect(folder / DATABASE)) as copy:
+            copy.overlay_old_format()
             result.dropped = _drop_unwanted(copy, target)
     return result
 
@@ -116,6 +117,7 @@ def _copy_database(archive: Archive, draft: Path, progress: Progress) -> Archive
             )
     copy = Archive(archive.config, _connect(draft))
     copy.run("PRAGMA journal_mode = DELETE")  # one file, which can be read from a read-only disk
+    copy.overlay_old_format()
     with copy.transaction():
         state = copy.state
         for value in (

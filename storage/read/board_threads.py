@@ -18,7 +18,7 @@ class BoardThreads:
     @cached_property
     def moved_away(self) -> list[int]:
         return self._archive.column(
-            f"""SELECT DISTINCT t.id FROM hops later INDEXED BY hops_after_a_move
+            f"""SELECT DISTINCT t.id FROM hops later
                 CROSS JOIN hops h ON h.thread_id = later.thread_id CROSS JOIN {self._table} t ON t.id = h.thread_id
             WHERE later.position > 0 AND +h.board_id = ?1 AND +t.board_id != ?1 AND {self._shown.thread("t")}""",
             self._board.id,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from config import Config
-from storage.database import DATABASE, FORMAT, Archive
+from storage.database import DATABASE, Archive
 
 
 class ArchivePool:
@@ -19,7 +19,7 @@ class ArchivePool:
     @contextmanager
     def snapshot(self) -> Iterator[Archive]:
         inode = self._inode()
-        archive = self._take_idle(inode) or Archive.read(self._config)
+        archive = self._take_idle(inode) or Archive.read(self._config, may_upgrade=False)
         try:
             with archive.snapshot():
                 yield archive
@@ -40,7 +40,7 @@ class ArchivePool:
         with suppress(IndexError):
             while True:
                 opened, archive = self._idle.pop()
-                if inode and opened == inode and archive.value("PRAGMA user_version") == FORMAT:
+                if inode and opened == inode and archive.is_current():
                     archive.__dict__.pop("authority", None)  # the first domain may have been stored meanwhile
                     return archive
                 archive.close()

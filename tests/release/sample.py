@@ -2,6 +2,9 @@
 
 import json
 import re
+import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -19,6 +22,17 @@ class Sample:
     def __init__(self, folder):
         self.folder, self.file = folder, folder / "chanvault.toml"
         self.config = load(self.file)
+
+    @classmethod
+    def copy(cls, name, folder):
+        return cls(shutil.copytree(SAMPLES / name, folder))
+
+    def connect(self):
+        return closing(sqlite3.connect(self.config.path / "archive.db", isolation_level=None))
+
+    def format(self):
+        with self.connect() as database:
+            return database.execute("PRAGMA user_version").fetchone()[0]
 
     def load(self, name):
         return json.loads((self.folder / name).read_text(encoding="utf-8"))

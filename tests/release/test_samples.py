@@ -1,25 +1,41 @@
-"""Archives that releases wrote must read as they did, and take more posts. Each test has a copy."""
+"""Archives that releases wrote must read as they did, and take more posts."""
 
 import re
-import shutil
 
 import pytest
 
 from chanvault.demo.virtual import VirtualCrawl
 from config import load
 from crawler.http.messages import Response
+from storage import lock
 from storage.database import Archive
 from tests.release.sample import HOME, SAMPLES, Sample
 
+NAMES = sorted(folder.name for folder in SAMPLES.glob("format_*"))
 
-@pytest.fixture(params=sorted(folder.name for folder in SAMPLES.glob("format_*")))
+
+@pytest.fixture(params=NAMES)
 def sample(request, tmp_path):
-    return Sample(shutil.copytree(SAMPLES / request.param, tmp_path / "sample"))
+    return Sample.copy(request.param, tmp_path / "sample")
+
+
+@pytest.fixture(scope="module", params=[*NAMES, "format_1 not upgraded"])
+def shared(request, tmp_path_factory):
+    """A copy that the tests only read."""
+    name, _, as_it_is = request.param.partition(" ")
+    sample = Sample.copy(name, tmp_path_factory.mktemp("shared") / "sample")
+    if as_it_is:
+        with lock.crawling(sample.config.path, lock.DAEMON):
+            yield sample
+        assert sample.format() == 1
+    else:
+        Archive.write(sample.config).close()
+        yield sample
 
 
 @pytest.fixture
-def expected(sample):
-    return sample.load("expected.json")
+def expected(shared):
+    return shared.load("expected.json")
 
 
 def as_far_as(old, new):
@@ -46,33 +62,33 @@ def test_it_holds_one_of_everything(expected):
         assert any(file[field] for post in posts for file in post["files"]), field
 
 
-def test_its_records_are_as_they_were(sample, expected):
-    records = sample.records()
+def test_its_records_are_as_they_were(shared, expected):
+    records = shared.records()
     assert records.keys() == expected["records"].keys()
     assert as_far_as(expected["records"], records) == expected["records"]
-    assert as_far_as(expected["labels"], sample.lines("label", "list", "--json")) == expected["labels"]
+    assert as_far_as(expected["labels"], shared.lines("label", "list", "--json")) == expected["labels"]
 
 
-def test_it_is_sound(sample):
-    result = sample.run("verify")
+def test_it_is_sound(shared):
+    result = shared.run("verify")
     assert (result.exit_code, result.stdout) == (0, "")
 
 
-def test_searches_find_the_same(sample, expected):
-    assert {query: sample.search(query) for query in expected["searches"]} == expected["searches"]
+def test_searches_find_the_same(shared, expected):
+    assert {query: shared.search(query) for query in expected["searches"]} == expected["searches"]
 
 
-def test_names_lead_to_the_same(sample, expected):
-    assert {name: sample.resolve(name) for name in expected["names"]} == expected["names"]
+def test_names_lead_to_the_same(shared, expected):
+    assert {name: shared.resolve(name) for name in expected["names"]} == expected["names"]
 
 
-def test_its_addresses_still_answer(sample, expected, tmp_path):
-    assert sample.statuses(expected["statuses"]) == expected["statuses"]
-    assert set(expected["site_files"]) - set(sample.site_files(tmp_path / "site")) == set()
+def test_its_addresses_still_answer(shared, expected, tmp_path):
+    assert shared.statuses(expected["statuses"]) == expected["statuses"]
+    assert set(expected["site_files"]) - set(shared.site_files(tmp_path / "site")) == set()
 
 
-def test_monitoring_keeps_its_names(sample, expected):
-    assert set(expected["monitoring_names"]) - set(sample.monitoring_names()) == set()
+def test_monitoring_keeps_its_names(shared, expected):
+    assert set(expected["monitoring_names"]) - set(shared.monitoring_names()) == set()
 
 
 def test_once_opened_it_has_the_schema_of_a_new_archive(sample, tmp_path):
@@ -86,8 +102,8 @@ def test_once_opened_it_has_the_schema_of_a_new_archive(sample, tmp_path):
     assert schema(sample.config) == schema(load(sample.file, tmp_path / "new"))
 
 
-def test_the_crawl_goes_on(sample, expected):
-    later = sample.load("later.json")
+def test_the_crawl_goes_on(sample):
+    expected, later = sample.load("expected.json"), sample.load("later.json")
 
     def answer(url, headers, now):
         page = later["pages"].get(url.removeprefix(HOME))

@@ -14,8 +14,9 @@ from chanvault.demo import Site, YotsubaApi
 from chanvault.demo.virtual import VirtualCrawl
 from config import Mirror
 from crawler.mirrors.pull import pull
-from storage.database import FORMAT, Archive
+from storage.database import Archive
 from storage.federation import Labels
+from storage.migrations import FORMAT
 from tests.chanvault.demo.answers import answers_of
 from tests.crawler.mirrors import support as peers
 from tests.release.sample import HOME, SAMPLES, Sample

@@ -8,9 +8,10 @@ import pytest
 
 from config import load
 from storage import lock
-from storage.database import DATABASE, FORMAT, Archive
+from storage.database import DATABASE, Archive
 from storage.errors import ArchiveError, ConstraintError, DatabaseBusy, DatabaseDamaged, DatabaseError, DiskError
 from storage.maintenance import disk
+from storage.migrations import FORMAT
 
 
 @pytest.fixture
