@@ -30,8 +30,9 @@ def _inline(page):
 
 
 def blocks(*languages):
-    """The fenced examples in these languages, or all of them."""
-    fences = ((page, token) for page in PAGES for token in _tokens(page) if token.type == "fence")
+    """The fenced examples in these languages, or all of them. Those of the guides are run by tests/guides."""
+    pages = [page for page in PAGES if page.parent.name != "guides"]
+    fences = ((page, token) for page in pages for token in _tokens(page) if token.type == "fence")
     found = [Block(f"{page.name}:{token.map[0] + 1}", token.info, token.content) for page, token in fences]
     return [block for block in found if not languages or block.language in languages]
 

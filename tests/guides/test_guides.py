@@ -27,7 +27,7 @@ def fourchan():
 def tea_house(tmp_path_factory):
     """The server, and the file of the certificate that it is trusted by."""
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("localhost").configure_cert(context)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(file := tmp_path_factory.mktemp("tls") / "authority.pem")
     with Server(sites.tea_house(), tls=context) as server:
         yield server, file
@@ -38,8 +38,8 @@ def walk(fourchan, tea_house, tmp_path, monkeypatch):
     """Should a child process ask for a real site, its proxy is the simulated one, which refuses."""
     monkeypatch.setattr(Registry.builtin(), "_suppliers", stand_in.suppliers(fourchan.url))
     server, authority = tea_house
-    addresses = {"https://tea.example": f"https://localhost:{server.server_port}", "tea.example": "localhost"}
-    proxies = {"http_proxy": fourchan.url, "https_proxy": fourchan.url, "no_proxy": "127.0.0.1,localhost"}
+    addresses = {"https://tea.example": server.url, "tea.example": "127.0.0.1"}
+    proxies = {"http_proxy": fourchan.url, "https_proxy": fourchan.url, "no_proxy": "127.0.0.1"}
     (folder := tmp_path.resolve() / "you").mkdir()
     with Walk(folder, fourchan.url, addresses, proxies | {"SSL_CERT_FILE": str(authority)}) as walk:
         yield walk
