@@ -25,7 +25,8 @@ HOME = "/home/you"
 SERVE_ADDRESS = "127.0.0.1:8000"
 # What differs from one run to the next. The posts' own times, which are in January 2026, do not.
 CHANGING = re.compile(
-    r"(?!2026-01-1)\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d)?|[\d.]+ (ms|s|min)\b|[\d.]+ [kM]B|\d+ bytes|\d+ requests?|process \d+"
+    r"(?!2026-01-1)\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d)?"
+    r"|[\d.]+ (ms|s|min)\b|[\d.]+ [kM]B|\d+ bytes|\d+ requests?|process \d+"
 )
 
 
