@@ -31,6 +31,12 @@ def _is_vichan_catalog(data: Any) -> bool:
     return (page.get("page") == 0 and page.keys() <= {"page", "threads"}) or "locked" in _at(page, "threads", 0)
 
 
+def _is_makaba_catalog(data: Any) -> bool:
+    """An error counts too, so that a closed board is reported as one."""
+    is_error = "result" in _at(data) and "code" in _at(data, "error")
+    return is_error or "bump_limit" in _at(data, "board") or {"num", "comment"} <= _at(data, "threads", 0).keys()
+
+
 _ENGINES = (
     Engine(
         "yotsuba",
@@ -64,6 +70,10 @@ _ENGINES = (
         Pages("{board}/thread/{number}/"),
         signs=(Sign("_/api/chan/archives/", _has("archives")),),
         tags={"s": Style.SPOILER},
+    ),
+    Engine(
+        "makaba",
+        signs=(Sign(_CATALOG, _is_makaba_catalog), Sign("api/mobile/v2/boards", _has("id", "bump_limit", at=(0,)))),
     ),
     Engine("fuuka", Pages("{board}/thread/{number}", anchor="p"), links_only=True),
 )

@@ -12,6 +12,7 @@ import nh3
 from chancore.engine import Engine
 from chancore.markup_limits import within_limits
 from chancore.markup_styles import CLASS_STYLES, TAG_STYLES, Style
+from chancore.pages import ARCHIVED_THREADS
 from chancore.plugins import find_engine
 from chancore.posts import Quote, quote_of
 from chancore.uri import MAX_NUMBER
@@ -67,7 +68,9 @@ _PICTURE_NAME = re.compile(r"([^/?#]{1,100})\.(?:png|gif|jpe?g|webp|avif|svg)(?!
 _EMOTE = re.compile(r"emote|emoji|smil|sticker", re.I)
 _COLOUR = re.compile(r"(?<![-\w])color: ?(#?\w{1,20})", re.A)
 _REDS = ("red", "#f00", "#ff0000")
-_POST_HREF = re.compile(r"(?:/(?P<board>[^/]+)/(?:res|thread)/[0-9][^#]{0,300})?(?:#[pq]?(?P<number>[0-9]{1,19}))?$")
+_POST_HREF = re.compile(
+    rf"(?:/(?P<board>[^/]+)/(?:{ARCHIVED_THREADS}|res|thread)/[0-9][^#]{{0,300}})?(?:#[pq]?(?P<number>[0-9]{{1,19}}))?$"
+)
 _GHOST_HREF = re.compile(r"#p[0-9]+_[0-9]+")
 _WEB_URL = re.compile(r"(https?:)?//[^\s/]\S*", re.I | re.A)
 _ESCAPED_ONLY_ONCE = re.compile(r"<|&(?!lt;|gt;|amp;)")

@@ -9,6 +9,8 @@ from urllib.parse import quote, unquote
 
 from chancore.posts import Place
 
+ARCHIVED_THREADS = r"arch/(?:[0-9-]{10}/)?res"  # the folder of a thread in Makaba's board archive, with its day
+
 _BLANK = re.compile(r"\{(board|number|thread_dir)\}")
 _LITERAL = re.compile(r"[\w.~/?&=+,;:%-]{0,200}", re.ASCII)
 

@@ -12,6 +12,7 @@ from chancore.markup_pieces import read_pieces
 
 _PLAIN_NOTICES = ("banmessage",)  # jschan
 _ESCAPED_NOTICES = ("banMessage", "ban_msg", "ban_message", "warning_msg")  # LynxChan, and vichan's forks
+_PUNISHMENTS = {1: "The author was banned for this post.", 2: "The author was warned for this post."}  # Makaba
 # The name of any kind of flag comes before its code.
 _FLAGS = (
     "flag_name", "flagName", "troll_country_name", "country_name", "poster_country_name",
@@ -20,11 +21,11 @@ _FLAGS = (
 _STATES = {
     "sticky": ("sticky", "pinned"),
     "locked": ("locked", "closed"),
-    "cyclic": ("cyclic", "cyclical", "sticky_cap"),
+    "cyclic": ("cyclic", "cyclical", "sticky_cap", "endless"),
 }
 _UNSET = (None, 0, "0", "")
 _KEYS = frozenset(
-    [*_PLAIN_NOTICES, *_ESCAPED_NOTICES, *_FLAGS, "country", "exif", "embed"]
+    [*_PLAIN_NOTICES, *_ESCAPED_NOTICES, *_FLAGS, "country", "exif", "embed", "banned"]
     + [key for keys in _STATES.values() for key in keys]
 )
 
@@ -45,7 +46,11 @@ def marks_of(extra: Mapping[str, Any]) -> Marks:
     if _KEYS.isdisjoint(extra):
         return _NONE
     notices = _texts(extra, _PLAIN_NOTICES) + [unescape(text) for text in _texts(extra, _ESCAPED_NOTICES)]
+    if type(banned := extra.get("banned")) is int and banned in _PUNISHMENTS:
+        notices.append(_PUNISHMENTS[banned])
     states = [state for state, keys in _STATES.items() if any(extra.get(key) not in _UNSET for key in keys)]
+    if "lasthit" in extra and extra.get("parent") not in _UNSET:
+        states = []  # Makaba repeats a thread's marks on its replies
     if "locked" in states and extra.get("archived") not in _UNSET and "closed" in extra:
         states.remove("locked")  # 4chan closes every thread that it archives
     return Marks(tuple(notices), _embed(extra.get("embed")), _flag(extra), tuple(states))

@@ -10,18 +10,20 @@ from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from chancore.hosts import site_of, split_url
+from chancore.pages import ARCHIVED_THREADS
 from chancore.posts import Place
 from chancore.suppliers import Supplier, UnknownBoard, check_board
 from chancore.uri import ChanURI
 
 # These patterns are tried on every site after its engine's own, since sites change engines and old links live on.
 _THREAD_PAGE = re.compile(
-    r"/(?P<board>[^/]+)/(?:thread|res|last50|last(?:/[0-9]+)?|chunk|deleted)/S?(?P<number>[0-9]{1,30})(?:[-+./].*)?"
+    rf"/(?P<board>[^/]+)/(?:thread|res|last50|last(?:/[0-9]+)?|chunk|deleted|{ARCHIVED_THREADS})"
+    r"/S?(?P<number>[0-9]{1,30})(?:[-+./].*)?"
 )
 _POST_PAGE = re.compile(r"/[^/]+/post/.+")
 _BOARD_PAGE = re.compile(
-    r"/(?P<board>[^/]+)(?:/(?:index|catalog|threads|archive|(?:gallery|ghost|page)(?:/[0-9]+)?|page_mode/\w+|[0-9]{1,3})"
-    r"(?:\.(?:html|json))?)?/?"
+    r"/(?P<board>[^/]+)(?:/(?:index|catalog(?:_num)?|threads|archive|arch(?:/index|/[0-9]+)?"
+    r"|(?:gallery|ghost|page)(?:/[0-9]+)?|page_mode/\w+|[0-9]{1,3})(?:\.(?:html|json))?)?/?"
 )
 _API_CALL = re.compile(r"(?P<prefix>.*)/_/api/chan/(?P<name>[a-z]+)/?")
 _SITE_FILE = re.compile(r".*\.(?:html|json|php|js|txt)")

@@ -22,11 +22,19 @@ from spiders.decode import decode_json
 Settings = Mapping[str, Any]  # some keys of a supplier's table in the config
 
 
+class LateArchive(NamedTuple):
+    """A board archive that takes only long threads, some time after they have left the board."""
+
+    min_replies: int
+    delay: float  # seconds, at most
+
+
 @dataclass(frozen=True, slots=True)
 class Traits:
     """What an engine's listing reveals and how its threads behave; the planner works from these."""
 
     previews: bool = False  # the catalog shows each thread's newest replies
+    counts_replies: bool = False  # with no previews, an entry's snapshot still tells how many replies are new
     reveals_edits: bool = False  # an entry's signature changes with any edit or file deletion in the thread
     reveals_cycling: bool = False  # ... and with each reply to a full cyclic thread
     lists_every_thread: bool = True
@@ -35,6 +43,8 @@ class Traits:
     throttles_videos: bool = False  # much harder than pictures
     has_recompressing_cdn: bool = False  # a cached picture may differ from the upload, with no header to say so
     alters_uploads: bool = False  # it strips or redraws a picture after it has taken its MD5
+    closes_boards: bool = False  # some boards are shown only to visitors with a cookie
+    late_archive: LateArchive | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +85,7 @@ class Page(NamedTuple):
 
     items: list[Any]
     more: tuple[str, ...] = ()
+    rest_is_older: bool = False  # of a board archive: the pages in `more` have only lower numbers
 
 
 class EngineSpider(scrapy.Spider):
@@ -134,6 +145,29 @@ class EngineSpider(scrapy.Spider):
 
     def tail_url(self, board: str, number: int, reply_count: int) -> str | None:
         """Where only the newest replies are, if a thread this long has such a page; `read_thread` reads it."""
+        return None
+
+    def after_url(self, board: str, number: int, post: int, reply_count: int) -> str | None:
+        """Where the posts from `post` on are, if the engine can say. We hold `reply_count` replies up to that one."""
+        return None
+
+    def read_after(self, board: str, number: int, post: int, reply_count: int, data: Any) -> Snapshot | None:
+        """Like `read_thread`. The snapshot's `reply_count` is the whole thread's."""
+        raise NotImplementedError
+
+    def archived_thread_url(self, board: str, number: int) -> str | None:
+        """Where a thread is in the board archive, if that is not at `thread_url`."""
+        return None
+
+    def is_archived_thread(self, url: str) -> bool:
+        """Whether this is an `archived_thread_url`, or what one redirects to."""
+        return False
+
+    def read_archived_thread(self, board: str, number: int, url: str, data: Any) -> Snapshot | None:
+        raise NotImplementedError
+
+    def saved_thread(self, data: Any) -> tuple[int, str | None] | None:
+        """For `import`: if `read_thread` can read this saved JSON, its thread's number and, if it says, its board."""
         return None
 
     def redirect_target(self, url: str) -> Place | None:

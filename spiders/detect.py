@@ -14,6 +14,7 @@ from scrapy import Selector
 
 from chancore import Engine, Sign
 from chancore.hosts import base_url, split_url, supplier_id_for
+from chancore.pages import ARCHIVED_THREADS
 from chancore.plugins import all_engines, find_engine
 from spiders.base import BadResponse
 from spiders.decode import decode_json
@@ -92,7 +93,7 @@ def place_in(url: str, engine: str) -> tuple[str | None, int | None]:
 def _thread_address(url: str, engine: Engine) -> _Address | None:
     """The address, if it has the shape of this engine's thread pages below any prefix."""
     parts = split_url(url)
-    path = parts.path[:_MAX_PATH]
+    path = re.sub(f"/{ARCHIVED_THREADS}/", "/res/", parts.path[:_MAX_PATH])
     for slash in re.finditer("/", path):
         if place := engine.pages.thread_in(f"{path[slash.start() :]}?{parts.query}"):
             return _Address(path[: slash.start()], place.board, as_number(place.number))

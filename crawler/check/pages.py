@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 from chancore import Registry, Snapshot
@@ -10,7 +11,7 @@ from crawler.check.engine import find_engine
 from crawler.check.report import Step, Verdict
 from crawler.check.site import CheckedSite
 from crawler.http.messages import parse_date
-from spiders.base import Entries, Entry, Settings
+from spiders.base import BadResponse, Entries, Entry, Settings
 from spiders.parsing import segment
 
 THREADS_TRIED = 3  # to find one that is still there and has a file
@@ -74,7 +75,8 @@ async def check_catalog(site: CheckedSite, board: str) -> tuple[Answer, list[Ent
         site.adopt(Step.ENGINE, answer.describe(), settings)
         answer, entries = await _read_catalog(site, board)
     if entries is None:
-        site.fail(Step.CATALOG, answer, "check the board's name, and url or api_url")
+        closed = "; if they are right, the board is closed to us" if site.spider.traits.closes_boards else ""
+        site.fail(Step.CATALOG, answer, f"check the board's name, and url or api_url{closed}")
     elif isinstance(entries, Entries) and entries.unreadable:
         text = f"{entries.unreadable} of its threads have no number ({answer.describe()}); {_REPORT_IT}"
         site.report.add(Step.CATALOG, Verdict.FAIL, text)
@@ -135,6 +137,11 @@ def _promise(entry: Entry) -> tuple[bool, bool]:
 async def _read_thread(site: CheckedSite, board: str, number: int) -> tuple[Answer, Snapshot | None]:
     spider = site.spider
     answer, snapshot = await site.read(spider.thread_url(board, number), partial(spider.read_thread, board, number))
+    if answer.is_missing and (url := spider.archived_thread_url(board, number)):
+        found, data = await site.read(url, lambda data: data)
+        with suppress(BadResponse):
+            if not found.problem and (archived := spider.read_archived_thread(board, number, found.response.url, data)):
+                return found, archived
     return answer if snapshot or answer.problem else answer._replace(problem=_NOT_HELD), snapshot
 
 

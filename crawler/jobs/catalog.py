@@ -39,7 +39,24 @@ class CatalogJob(SiteJob):
         self.validator = self._catalogs.get(self.board.id).validator
         self._ignored = self._clock_went_back = False
 
+    def handles_itself(self, response: Response) -> bool:
+        return self._why_closed(response) is not None
+
+    def _why_closed(self, response: Response) -> str | None:
+        """The answer, if it shuts us out of this board alone. The site's other boards must not wait for that."""
+        if not self.site.spider.traits.closes_boards or response.is_challenge:
+            return None
+        if response.status in NOT_FOUND:
+            return f"HTTP {response.status}, though the site lists it" if self.board.title else None
+        if self._catalogs.get(self.board.id).listed_at:  # it was open, so the whole site may have blocked us
+            return None
+        if response.status in (401, 403):
+            return f"HTTP {response.status}"
+        return "a web page in place of JSON" if response.status == 200 and response.is_html else None
+
     def finish(self, response: Response, now: float) -> None:
+        if why := self._why_closed(response):
+            raise Unusable(f"the board is closed to us ({why}): it may need a cookie, and chanvault sends none")
         catalog, modified = self._catalogs.get(self.board.id), response.modified(now)
         if response.status != 304:
             missing = response.status in NOT_FOUND
@@ -205,7 +222,8 @@ class _CatalogUpdate:
         first_sight, whole = track.reply_count is None, bool(snapshot and snapshot.whole)
         explained = stored.arrived - len(stored.losses) if stored else 0
         unexplained = entry.reply_count - (track.reply_count or 0) - explained
-        if not site.spider.traits.previews:
+        traits = site.spider.traits
+        if not (traits.previews or (traits.counts_replies and snapshot)):
             unexplained = max(unexplained, 1)
         missing = 0 if whole else track.missing + max(unexplained, 0)
         track = site.apply(track, events.Counted(entry.reply_count, missing, None if self.is_first else now))

@@ -64,6 +64,7 @@ class Site:
     supplier: Supplier
     spider: EngineSpider
     planner: Planner
+    tails_paused_until: float = 0
     # Recent requests by board and number, so that `min_thread_interval` holds even if a track is dropped and made anew.
     _fetched: dict[tuple[int, int], float] = field(default_factory=dict)
 

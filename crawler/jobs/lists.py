@@ -52,6 +52,8 @@ class ListJob(SiteJob):
         else:
             page = spider.read_archive(board.name, queued.url, data)
             unlisted.read_board_archive(site, board, page.items, queued.detail, now)
+            if page.rest_is_older and page.items and min(page.items) <= queued.detail:
+                return ()
         return page.more
 
     def _not_found(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from chancore import Place, Snapshot
 from chancore.suppliers import is_board_name
 from crawler.http import rate_limit
-from crawler.http.messages import NOT_FOUND, Response, Unusable
+from crawler.http.messages import NOT_FOUND, Response, Unusable, redirect
 from crawler.ingest.snapshot import Stored
 from crawler.jobs import capture, failover, leads, losses
 from crawler.jobs.context import SiteJob
@@ -17,13 +17,15 @@ from spiders.parsing import MAX_POSTS_PER_THREAD
 from storage.losses import Cause
 from storage.queue import NextVisit, Presence, Reason, Track
 from storage.rows import Thread, get_board, get_thread
-from storage.write import note_seen
+from storage.write import highest_number, note_seen
 
 TAIL_COVERS = 40  # missing posts
 DATE_SLACK = 2  # seconds; a thread and its tail are written one after the other
 TIMES_IGNORED = 2  # an older copy is ignored this often in a row, since caches serve them
 MAX_FAILURES = 16  # for a thread that no catalog lists; they take over three days
 LONGEST_RETRY = 86400
+TAIL_PAUSE = 3600  # seconds for which threads are read whole, once a site has failed to give the posts after one
+ARCHIVE_TRIES = 2  # failures in a row, after which a 404 is believed without asking the board archive
 
 
 @dataclass
@@ -39,8 +41,34 @@ class ThreadJob(SiteJob):
         needs_whole = track.whole or track.unconfirmed_loss or not track.listed
         wants_tail = not needs_whole and 0 < track.missing <= TAIL_COVERS
         tail = spider.tail_url(self.board, track.number, track.reply_count or 0) if wants_tail else None
-        self.is_tail, self.url = tail is not None, tail or spider.thread_url(self.board, track.number)
         self.validator = track.tail_validator if tail else track.validator
+        self._after = None if needs_whole else self._newest_held()
+        if self._after and (after_url := spider.after_url(self.board, track.number, *self._after)):
+            tail, self.validator = after_url, None  # the URL changes each time
+        else:
+            self._after = None
+        self.is_tail, self.url = tail is not None, tail or spider.thread_url(self.board, track.number)
+
+    def _newest_held(self) -> tuple[int, int] | None:
+        """The number of the newest post that we hold and the count of replies up to it, if later ones are missing."""
+        site, track = self.site, self.track
+        if not track.missing or (track.changed_at or 0) < site.tails_paused_until:
+            return None
+        thread = get_thread(site.archive, track.thread_id or 0)
+        if not thread or thread.here.place != (self.board, track.number):
+            return None
+        return highest_number(site.archive, thread.here), (track.reply_count or 0) - track.missing
+
+    def interpret(self, response: Response) -> Response:
+        """A thread that is neither listed nor found may be in the board archive, at another address."""
+        track, spider = self.track, self.site.spider
+        may_be_archived = not track.listed and not track.lead_thread_id and track.failures < ARCHIVE_TRIES
+        is_missing = response.status in NOT_FOUND and not spider.is_archived_thread(response.url)
+        if is_missing and may_be_archived and (url := spider.archived_thread_url(self.board, track.number)):
+            response = redirect(response, url)
+        if response.location and spider.is_archived_thread(response.location):
+            self.validator = None  # a 304 would say that the thread is still on its board
+        return response
 
     def handles_itself(self, response: Response) -> bool:
         return self._moved_to(response) is not None
@@ -74,6 +102,7 @@ class ThreadJob(SiteJob):
         elif snapshot and (source or track.ts is None):  # some thread that nobody asked for
             site.discard(track)
         elif self.is_tail and response.status in NOT_FOUND:  # a live thread may have no tail
+            self._pause_tails(now)
             site.save(track, events.NeedsVisit(planner.LAST_POSTS, now))
         else:
             self._not_found(track, self._moved_to(response), source, now)
@@ -83,13 +112,25 @@ class ThreadJob(SiteJob):
 
     def _parse(self, track: Track, response: Response, now: float) -> Snapshot | None:
         """None if the body is the engine's way to say 404."""
-        spider = self.site.spider
-        snapshot = spider.read_thread(self.board, track.number, spider.decode(response.body))
+        snapshot = self._read(response)
         modified = response.modified(now)
         is_older = modified and track.modified and modified < track.modified - DATE_SLACK
         if is_older and track.failures < TIMES_IGNORED:
             raise Unusable("the copy is older than the last one")
         return snapshot
+
+    def _read(self, response: Response) -> Snapshot | None:
+        spider, number = self.site.spider, self.track.number
+        data = spider.decode(response.body)
+        if spider.is_archived_thread(response.url):
+            return spider.read_archived_thread(self.board, number, response.url, data)
+        if self._after:
+            return spider.read_after(self.board, number, *self._after, data)
+        return spider.read_thread(self.board, number, data)
+
+    def _pause_tails(self, now: float) -> None:
+        if self._after:
+            self.site.tails_paused_until = now + TAIL_PAUSE
 
     def _if_wanted(self, track: Track, snapshot: Snapshot, source: Thread | None, now: float) -> Track | None:
         """The track to store the snapshot with, or None if this is not a thread that we want."""
@@ -206,12 +247,25 @@ class ThreadJob(SiteJob):
             capture.end(site, site.save(track), "gone", now)
         elif events.is_end_confirmed(track, still_listed):
             capture.end(site, site.save(track), track.end_state or "gone", now)
+            if thread:
+                self._wait_for_archive(track, thread, now)
         else:
             self._ask_again(track, still_listed, now)
             if thread:
                 capture.resolve_moves(site, thread.id, now)
         if source:
             self._close_lead(source, now)
+
+    def _wait_for_archive(self, track: Track, before: Thread, now: float) -> None:
+        """Keep the track of a thread that has ended, if it may yet appear in the board archive with its last posts."""
+        site, late = self.site, self.site.spider.traits.late_archive
+        if not late or (track.reply_count or 0) < late.min_replies:
+            return
+        thread = get_thread(site.archive, before.id)
+        has_fallen_off = thread and thread.state in ("pruned", "gone") and thread.hops == before.hops
+        ended_at = now if before.state == "live" else track.since
+        if has_fallen_off and now < ended_at + late.delay:
+            site.save(track, events.SweepLater(ended_at, late.delay))
 
     def _ask_again(self, track: Track, still_listed: bool, now: float) -> None:
         wait = rate_limit.back_off(track.not_found, planner.CACHE_LIFETIME, 3600)
@@ -242,6 +296,7 @@ class ThreadJob(SiteJob):
         if not (track := self._reload()):
             return 0
         site.note_request(track, now)
+        self._pause_tails(now)
         wait = rate_limit.back_off(track.failures - 1, 15, 3600 if track.listed else LONGEST_RETRY)
         track = site.save(track, events.Failed(now, wait))
         if not site.is_origin:

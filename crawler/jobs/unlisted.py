@@ -53,6 +53,9 @@ def handle_departures(
             _schedule_last_visit(site, board, track, why, why.pushed_off and gap < RECENT, now)
     if board.has_archive and gap > RECENT:  # whole threads may have come and gone
         queue_board_archive(site, board, max(last.numbers, default=0), now)
+    elif traits.late_archive and gap > RECENT:
+        due = now if site.scope.one_pass else now + traits.late_archive.delay
+        queue_board_archive(site, board, max(last.numbers, default=0), due)
     elif not site.scope.one_pass and len(waiting := site.tracks.final_checks(board.id)) >= FINAL_CHECKS_AT_ONCE:
         if board.has_archive:
             queue_board_archive(site, board, NO_BACKFILL, now)
@@ -89,9 +92,9 @@ def backfill_before_pruning(site: Site, board: Board, numbers: Sequence[int], no
         site.save(track, NeedsVisit(min(track.missing, 20) * planner.LAST_POSTS, now))
 
 
-def queue_board_archive(site: Site, board: Board, above: int, now: float) -> None:
+def queue_board_archive(site: Site, board: Board, above: int, due: float) -> None:
     if url := site.spider.archive_url(board.name):
-        site.queue_list(ListKind.BOARD_ARCHIVE, url, now, board.id, above)
+        site.queue_list(ListKind.BOARD_ARCHIVE, url, due, board.id, above)
 
 
 def read_board_archive(site: Site, board: Board, numbers: Sequence[int], above: int, now: float) -> None:

@@ -14,6 +14,7 @@ from storage.write.files import Attachment, files_of_posts
 
 _LISTED = "(SELECT value FROM json_each(?1))"
 _SENT_ONLY_WHILE_SET = ("sticky", "closed", "sticky_cap")  # yotsuba's marks on a thread
+_CHANGE_WITHOUT_EDIT = ("lasthit", "views", "number")  # Makaba's; each reply changes the first on every post
 
 
 class Stop(NamedTuple):
@@ -63,7 +64,9 @@ class HeldPost:
         """Return `extra` updated by `newer`, or None if nothing changes. No key is dropped: a catalog shows few."""
         before = orjson.loads(self.extra) if self.extra else {}
         lifted = {key: 0 for key in _SENT_ONLY_WHILE_SET if before.get(key)}
-        return None if (after := before | lifted | newer) == before else to_json(after)
+        after = before | lifted | newer
+        unchanged = {key: before[key] for key in _CHANGE_WITHOUT_EDIT if key in before}
+        return None if after | unchanged == before else to_json(after)
 
 
 def _held(archive: Archive, where: str, *parameters: object) -> list[HeldPost]:

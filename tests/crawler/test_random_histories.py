@@ -30,7 +30,7 @@ def act(world, random):
     elif roll < 0.90 and board != thread.board.name:
         if (board, site.boards[board].last_number + 1) in thread.route:
             return  # back to its own number after a reset: docs/internals/moves.md states this limit
-        site.move(thread, board, now, notice=random.random() < 0.5)
+        site.move(thread, board, now, notice=random.random() < 0.5 and world.engine != "makaba")  # it has no notice
     elif 0.90 <= roll < 0.94 and thread is not other and world.engine == "vichan":
         site.merge(thread, other, now)
     elif 0.94 <= roll < 0.98 and loose and world.engine == "vichan":
@@ -39,6 +39,7 @@ def act(world, random):
         site.reset(board, now)
 
 
+@pytest.mark.parametrize("engine", ["yotsuba", "vichan", "makaba"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_post_is_lost_or_doubled_and_no_name_stops_resolving(make, engine, seed):
     random, world = Random(seed), make(engine, "abc", more="volatile_ids = true")

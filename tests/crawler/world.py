@@ -11,11 +11,12 @@ from crawler.http.messages import Response
 from storage.database import Archive
 from storage.read import Selection, lookup, selected_records
 from storage.read.records import Reader
+from tests.support.makaba import MakabaApi
 from tests.support.vichan import VichanApi
 
 START = 1_700_000_000
 HOME = "http://127.0.0.1:1"
-APIS = {"yotsuba": YotsubaApi, "vichan": VichanApi}
+APIS = {"yotsuba": YotsubaApi, "vichan": VichanApi, "makaba": MakabaApi}
 PAGE = b"<!DOCTYPE html><title>One moment</title>"
 
 

@@ -12,7 +12,7 @@ from chancore.markup import read_comment, safe_html
 from spiders.base import BadResponse
 from spiders.registry import spider_for
 
-ENGINES = ("yotsuba", "vichan", "lynxchan", "jschan", "foolfuuka")
+ENGINES = ("yotsuba", "vichan", "lynxchan", "jschan", "foolfuuka", "makaba")
 SITE = "https://site.example"
 _VOCABULARY = {
     "span": {
@@ -53,6 +53,15 @@ def check_readers(reader, data):
     """Every reader either refuses the data or gives records that can be stored."""
     with suppress(BadResponse):
         _check_snapshot(reader.read_thread("a", 1, data))
+    if reader.after_url("a", 1, 2, 1000):
+        with suppress(BadResponse):
+            tail = reader.read_after("a", 1, 2, 1000, data)
+            assert not (tail and tail.whole)
+            _check_snapshot(tail)
+    if url := reader.archived_thread_url("a", 1):
+        with suppress(BadResponse):
+            _check_snapshot(reader.read_archived_thread("a", 1, url, data))
+    reader.saved_thread(data)
     entries = []
     with suppress(BadResponse):
         entries = reader.read_catalog("a", data)

@@ -19,6 +19,8 @@ def raw_replies(engine, thread):
     if engine == "foolfuuka":
         thread = thread["1"]
         thread["posts"] = list(thread["posts"].values())
+    if engine == "makaba":
+        thread = thread["threads"][0]
     return thread["replies" if engine == "jschan" else "posts"]
 
 
@@ -93,7 +95,7 @@ def test_too_many_posts_are_refused(engine):
 
 @each_engine
 def test_an_empty_catalog(engine):
-    assert spider(engine).read_catalog("a", []) == []
+    assert spider(engine).read_catalog("a", {"threads": []} if engine == "makaba" else []) == []
 
 
 @pytest.mark.parametrize(
@@ -105,6 +107,7 @@ def test_an_empty_catalog(engine):
         ("lynxchan", [{"threadId": 5, "postCount": []}, {"threadId": 6, "boardUri": "b"}]),
         ("jschan", [{"postId": 5, "u": 1000}, {"postId": 6, "board": "b"}, {"postId": 5}]),
         ("foolfuuka", {"5": None}),
+        ("makaba", {"threads": [{"num": "5", "timestamp": 1}, {"num": 6, "board": "b"}, {"num": 5}]}),
     ],
 )
 def test_a_malformed_entry_is_listed_once_and_other_boards_are_not(engine, catalog):
@@ -112,7 +115,7 @@ def test_a_malformed_entry_is_listed_once_and_other_boards_are_not(engine, catal
     assert (entry.number, entry.snapshot()) == (5, None)
 
 
-@pytest.mark.parametrize("engine", ["yotsuba", "vichan", "jschan"])
+@pytest.mark.parametrize("engine", ["yotsuba", "vichan", "jschan", "makaba"])
 def test_a_preview_differs_from_its_thread_only_in_absent_keys(engine):
     reader = spider(engine)
     entry = next(entry for entry in reader.read_catalog("a", fixture(engine, "catalog")) if entry.number == 1)
@@ -132,6 +135,7 @@ def test_a_preview_differs_from_its_thread_only_in_absent_keys(engine):
         ("lynxchan", ["postCount", "lastBump", "locked", "message"], ["page"]),
         ("jschan", ["_id", "replyposts", "bumped", "nomarkup", "files"], ["backlinks"]),
         ("foolfuuka", ["omitted", "posts"], ["name_processed"]),
+        ("makaba", ["posts_count", "lasthit", "closed", "comment", "files", "banned"], ["views"]),
     ],
 )
 def test_signatures(engine, revealing, silent):

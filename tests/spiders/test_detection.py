@@ -35,13 +35,14 @@ def test_what_is_no_web_address_has_no_probes(url):
 @pytest.mark.parametrize(
     ("engine", "path", "data"),
     [
-        *((e, "/a/catalog.json", fixture(e, "catalog")) for e in ("yotsuba", "vichan", "lynxchan", "jschan")),
+        *((e, "/a/catalog.json", fixture(e, "catalog")) for e in ("yotsuba", "vichan", "lynxchan", "jschan", "makaba")),
         ("vichan", "/a/catalog.json", [{"page": 0}]),
         ("vichan", "/boards.json", [{"uri": "a"}]),
         ("yotsuba", "/boards.json", {"boards": [{"board": "a"}]}),
         ("jschan", "/boards.json", {"boards": [], "page": 1, "maxPage": 1}),
         ("lynxchan", "/boards.js?json=1&page=1", {"status": "ok", "data": {"pageCount": 1, "boards": []}}),
         ("foolfuuka", "/_/api/chan/archives/", {"archives": {}}),
+        ("makaba", "/api/mobile/v2/boards", [{"id": "a", "bump_limit": 500}]),
         (None, "/a/catalog.json", []),
         (None, "/boards.json", "text"),
     ],
