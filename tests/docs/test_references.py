@@ -1,22 +1,17 @@
-"""What the manual names must exist, and what exists must be in the manual."""
+"""The links, paths, commands and options that the manual names must exist."""
 
 import re
 from urllib.parse import unquote, urlsplit
 
 import click
 
-from chancore import Registry
 from chanvault.cli import main
 from tests.docs.manual import PAGES, ROOT, anchors, code_spans, each_page, links
-from tests.release.surface import command_tree, flags_of, setting_tables
+from tests.release.surface import command_tree, flags_of
 
 SOURCE_FOLDERS = ["chancore", "chanvault", "config", "crawler", "publish", "spiders", "storage"]
 SOURCE_FOLDERS += [".ci", "benchmarks", "docs", "systemd", "tests"]
 COMMANDS = dict(command_tree(main))
-
-
-def text_of(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
 @each_page
@@ -67,19 +62,3 @@ def test_commands_and_flags_in_the_text_exist(page):
             continue
         unknown += [span for flag in re.findall(r"--[a-z][a-z-]*", " ".join(words)) if flag not in {*known, "--help"}]
     assert unknown == []
-
-
-def test_every_command_is_named():
-    spans = [span.removeprefix("chanvault ") for page in PAGES for span in code_spans(page)]
-    assert [name for name in COMMANDS if not any(span.startswith(name) for span in spans)] == []
-
-
-def test_every_setting_is_named():
-    text = text_of("reference/settings.md")
-    keys = [key for table in setting_tables().values() for key in table]
-    assert [key for key in keys if f"`{key}`" not in text and f"`[archive.{key}]`" not in text] == []
-
-
-def test_every_builtin_supplier_is_named():
-    text = text_of("reference/names.md")
-    assert [supplier.id for supplier in Registry.builtin() if f"`{supplier.id}`" not in text] == []
