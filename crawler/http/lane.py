@@ -17,6 +17,7 @@ from storage.database import Archive
 from storage.errors import ConstraintError
 from storage.losses import Ledger
 from storage.queue import Budget, Host, Hosts
+from storage.search import batched_indexing
 
 log = logging.getLogger(__name__)
 
@@ -172,7 +173,7 @@ class Lane:
         self._record_outcome(failure, now)
         if not failure:
             try:
-                with archive.transaction():
+                with batched_indexing(archive):
                     Hosts(archive).save(self.host)
                     if job.failure_cause:
                         Ledger(archive).clear_request(job.description)

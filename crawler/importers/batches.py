@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 
-from crawler.importers.base import Job, Options, Outcome
+from crawler.importers.base import Options, Outcome
 from crawler.importers.local_files import FileImporter
-from crawler.importers.reading import Reader, Start
+from crawler.importers.reading import PickledJob, Reader, Start
 from storage import lock
 from storage.database import Archive
 from storage.errors import ConstraintError
@@ -67,24 +67,24 @@ class Import:
         if not self.options.dry_run:
             scrub_or_warn(self.archive)  # it may have brought something that was removed or blocked
 
-    def _store(self, batch: list[tuple[str, Job]]) -> list[Outcome]:
+    def _store(self, batch: list[PickledJob]) -> list[Outcome]:
         if lock.holder(self.archive.folder):
             time.sleep(max(0, self._committed_at + PAUSE_FOR_DAEMON - time.monotonic()))
         try:
             with batched_indexing(self.archive):
                 now = time.time()
-                outcomes = [job.store(self.archive, now) for _, job in batch]
+                outcomes = [job.load().store(self.archive, now) for job in batch]
         except (ValueError, ConstraintError) as error:
             if len(batch) > 1:  # find the one that is to blame
                 return [outcome for entry in batch for outcome in self._store([entry])]
-            place, job = batch[0]
-            self.tally.skip(place, f"it contradicts itself or what the archive holds ({error})", job.size)
+            [job] = batch
+            self.tally.skip(job.place, f"it contradicts itself or what the archive holds ({error})", job.size)
             return []
-        for (_, job), outcome in zip(batch, outcomes, strict=True):
+        for job, outcome in zip(batch, outcomes, strict=True):
             self._count(job, outcome)
         return outcomes
 
-    def _count(self, job: Job, outcome: Outcome) -> None:
+    def _count(self, job: PickledJob, outcome: Outcome) -> None:
         tally = self.tally
         tally.threads += 1
         tally.added += outcome.added

@@ -36,8 +36,20 @@ class Start(NamedTuple):
     fingerprint: str | None  # by which an interrupted run of this source is known, if it can be resumed
 
 
+class PickledJob(NamedTuple):
+    """A job stays pickled until its turn. Thousands of posts as objects take more memory than a CPU's cache holds."""
+
+    place: str  # in the source
+    size: int
+    data: bytes
+
+    def load(self) -> Job:
+        job: Job = pickle.loads(self.data)
+        return job
+
+
 class Batch(NamedTuple):
-    jobs: list[tuple[str, Job]]  # each with its place in the source
+    jobs: list[PickledJob]
     done: int  # items of the source, up to its end
     is_last: bool
 
@@ -164,11 +176,11 @@ class _Reading:
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
     def _batches(self, source: Source, done: int) -> Iterator[Batch]:
-        jobs: list[tuple[str, Job]] = []
+        jobs: list[PickledJob] = []
         posts = characters = 0
         for item in islice(source.items, done, None):
             if job := self._load(item):
-                jobs.append((item.place, job))
+                jobs.append(PickledJob(item.place, job.size, pickle.dumps(job, pickle.HIGHEST_PROTOCOL)))
                 posts, characters = posts + job.size, characters + item.characters
             done += 1
             self._progress(item.progress, source.total, "Importing")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from chancore import TagURI, ThreadRecord
 from chancore.values import parse_label
@@ -31,7 +32,7 @@ def source(text: Text, options: Options) -> Source:
         tally.rows += len(posts) if isinstance(posts, list) else 0
         record = validate_record(data)
         record["labels"], faults = _checked_labels(record["labels"])
-        job = RecordJob(record, prepare_posts(record), folders)
+        job = RecordJob(record, prepare_posts(record), folders, len(record["posts"]))
         on_board = options.supplier in (None, *record["suppliers"]) and options.board in (None, *record["boards"])
         if not (on_board and options.wants(job)):
             return None
@@ -62,10 +63,14 @@ class RecordJob:
     record: ThreadRecord
     prepared: PreparedPosts
     media_folders: Sequence[Path]
+    size: int
 
-    @property
-    def size(self) -> int:
-        return len(self.record["posts"])
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickling the posts a second time is slow, so the record leaves them behind unless `store` reads them."""
+        record = self.record
+        if not (self.media_folders or self.prepared.hides or record.get("mirrored_from")):
+            record = record | {"posts": []}
+        return RecordJob, (record, self.prepared, self.media_folders, self.size)
 
     @property
     def summary(self) -> OfferedThread:
@@ -90,10 +95,10 @@ class RecordJob:
         restored = restore(
             archive, record, now, authority=authority, mirrored_from=peer, only_add=True, prepared=self.prepared
         )
-        is_removed = bool(record["posts"]) and not any(restored.post_ids)
+        is_removed = bool(self.size) and not any(restored.post_ids)
         if self.media_folders:
             return Outcome(restored.added, list(self._local_files(archive, restored.post_ids)), 0, is_removed)
-        files = sum(bool(file["sha256"]) for post in record["posts"] for file in post["files"])
+        files = sum(bool(file.sha256) for post in self.prepared.unplaced for file in post.files)
         return Outcome(restored.added, (), files, is_removed)
 
     def _local_files(self, archive: Archive, post_ids: Sequence[int | None]) -> Iterator[LocalFile]:

@@ -37,8 +37,8 @@ class Diff:
     erased_files: list[int] = field(default_factory=list)
 
     def add(self, post: IncomingPost) -> None:
-        if self.blocked:
-            post = post._replace(files=[self._screened(file) for file in post.files])
+        if self.blocked:  # a blocked file loses its name, which is among the post's words
+            post = post._replace(files=[self._screened(file) for file in post.files], words=None)
         self.changes.new_posts.append(post)
 
     def compare(self, held: HeldPost, post: IncomingPost) -> None:

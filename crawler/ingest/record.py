@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chancore import ChanURI, MessageId, PostRecord, ThreadRecord
+from chancore import ChanURI, MessageId, Move, PostRecord, ThreadRecord
 from crawler.ingest import diff, incoming, moves
 from crawler.ingest.diff import Trust
 from crawler.ingest.posts import store_posts, trust_in_copy
@@ -49,15 +49,22 @@ class Restored(NamedTuple):
 class PreparedPosts(NamedTuple):
     """What can be worked out of a record's posts without the archive, and so in another process."""
 
-    records: list[PostRecord]
-    ids: list[MessageId]
     unplaced: list[IncomingPost]
+    moved: dict[int, PostRecord]  # by index: those that need more than the thread's one place to be placed
+    route: list[Move]
+    suppliers: set[str]
+    hides: bool  # the record marks something as hidden
 
 
 def prepare_posts(record: ThreadRecord) -> PreparedPosts:
     posts = _tombstone_opener(record) if record["state"] == "removed" else record["posts"]
-    ids = [parse_id(post["message_id"]) for post in posts]
-    return PreparedPosts(posts, ids, list(map(incoming.from_record, posts, ids)))
+    return PreparedPosts(
+        [incoming.from_record(post, parse_id(post["message_id"])) for post in posts],
+        {index: post for index, post in enumerate(posts) if record["moves"] or post.get("stops")},
+        route_of(record),
+        {*record["suppliers"], *(name for post in posts for name in post["suppliers"])},
+        any(part.get("hidden") for part in (record, *posts, *(file for post in posts for file in post["files"]))),
+    )
 
 
 def _tombstone_opener(record: ThreadRecord) -> list[PostRecord]:
@@ -86,6 +93,8 @@ def restore(
 
     With an `authority` it is a mirrored copy and, unless `only_add` is set, the newer truth: its edits and tombstones
     are applied. Otherwise it only adds. For many records, call this inside `batched_indexing`.
+
+    Given `prepared`, the record's own posts are read only if it has an `authority` or hides something.
     """
     with archive.transaction():
         locator = RecordLocator(archive, record["suppliers"][0], authority)
@@ -93,7 +102,7 @@ def restore(
         restored = _Restoration(archive, locator, record, posts, now, replaces, mirrored_from).run()
         if authority:
             erase_withdrawn(archive, record, authority, now)
-        if not mirrored_from:  # a peer has no say in what the operator hides
+        if posts.hides and not mirrored_from:  # a peer has no say in what the operator hides
             keep_hidden(archive, record, restored.thread_id, restored.post_ids, now)
         return restored
 
@@ -109,13 +118,13 @@ class _Restoration:
     mirrored_from: str | None
 
     def __post_init__(self) -> None:
-        self.uri, self.route = parse_uri(self.record["uri"]), route_of(self.record)
-        self.posts, self.ids, self.unplaced = self.prepared
+        self.uri = parse_uri(self.record["uri"])
+        self.posts, self.moved, self.route, self.suppliers, _ = self.prepared
 
     def run(self) -> Restored:
         archive, record = self.archive, self.record
         self._remember_suppliers()
-        held = self.locator.held_posts(self.posts, self.ids)
+        held = self.locator.held_posts(self.posts, self.moved)
         before, sharing = rows_written(archive), threads_of_posts(archive, held.values())
         same = [
             load_thread(archive, id) for id in self.locator.held_threads(self.uri, record["ts"], self.route, sharing)
@@ -124,7 +133,7 @@ class _Restoration:
             return Restored(removed.id, [None] * len(record["posts"]), 0, False)
         thread = self._joined(same) if same else self._create()
         if len(same) > 1:
-            held = self.locator.held_posts(self.posts, self.ids)
+            held = self.locator.held_posts(self.posts, self.moved)
 
         hops = self.locator.extend_route(thread.id, thread.hops, self.route)
         trust = Trust.REPLACES if self.replaces else self._trust(thread, hops) if same else Trust.MARKS
@@ -152,7 +161,7 @@ class _Restoration:
     ) -> tuple[dict[int, int], set[int]]:
         """Return the ids of the new posts by index, and the threads whose records change with this one."""
         archive = self.archive
-        posts = {i: self.locator.placed(self.unplaced[i], post, hops) for i, post in enumerate(self.posts)}
+        posts = {i: self.locator.placed(post, self.moved.get(i), hops) for i, post in enumerate(self.posts)}
         here = {post.id: post for post in posts_of_thread(archive, thread.id)} if held_ids else {}
         held = {index: found for index, id in held_ids.items() if (found := here.get(id) or get_post(archive, id))}
         held_stops = stops_of_posts(archive, list(held_ids.values())) if held else {}
@@ -168,8 +177,7 @@ class _Restoration:
         return added, other_threads | threads_at(archive, hop_ids)
 
     def _remember_suppliers(self) -> None:
-        named = {*self.record["suppliers"], *(name for post in self.posts for name in post["suppliers"])}
-        for name in unknown_suppliers(self.archive, named):
+        for name in unknown_suppliers(self.archive, self.suppliers):
             entry = self.record["registry"].get(name)
             if supplier := supplier_of(entry) if entry else self.archive.config.registry.get(name):
                 remember_supplier(self.archive, supplier, replace=False)
@@ -178,9 +186,9 @@ class _Restoration:
         record, first = self.record, self.route[0]
         return create_thread(
             self.archive, get_board(self.archive, self.locator.board_id(first["board"])), first["id"], record["ts"],
-            stamped=self.uri.ts is not None or self.locator.is_reused(first, record["ts"]), state="gone",
-            seen=(record["first_seen"], None), has_opener=first["ts"] is not None,
-            archives="-".join(record["suppliers"][1:]),
+            stamped=self.uri.ts is not None or self.locator.is_reused(first, record["ts"]),
+            state=record["state"], seen=(record["first_seen"], None), has_opener=first["ts"] is not None,
+            archives="-".join(record["suppliers"][1:]), ended_at=record["ended_at"],
         )  # fmt: skip
 
     def _joined(self, same: list[Thread]) -> Thread:
@@ -204,7 +212,7 @@ class _Restoration:
     def _discard_departed(self, thread: Thread, keep: set[int | None]) -> None:
         """Drop posts that left for a thread which we don't hold yet. They come back with it, if it is on offer."""
         names = [MessageId.parse(post["message_id"]) for post in self.record["moved_posts"]]
-        for id in set(self.locator.held_posts((), names).values()) - keep:
+        for id in self.locator.posts_named(names) - keep:
             if (post := get_post(self.archive, id)) and post.thread_id == thread.id and post.fate != "removed":
                 delete_unused_blobs(self.archive, discard_posts(self.archive, [post.id]))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from chancore import ChanURI, MessageId, Move, Place, PostRecord, ThreadRecord
@@ -57,20 +57,23 @@ class RecordLocator:
             self._boards[name] = board.id
         return self._boards.get(name)
 
-    def held_posts(self, posts: Sequence[PostRecord], ids: Sequence[MessageId]) -> dict[int, int]:
+    def held_posts(self, posts: Sequence[IncomingPost], moved: Mapping[int, PostRecord]) -> dict[int, int]:
         """Return the id of the held post by index, for each that has its message id, an alias or its stable id."""
-        names = [(index, id.board, id.number, id.time) for index, id in enumerate(ids)]
-        names += [(i, at["board"], at["number"], at["time"]) for i, p in enumerate(posts) for at in p.get("stops", ())]
-        stable_ids = {index: post["stable_id"] for index, post in enumerate(posts) if "stable_id" in post}
+        names = [(index, post.first_board, post.first_number, post.time) for index, post in enumerate(posts)]
+        names += [(i, at["board"], at["number"], at["time"]) for i, p in moved.items() for at in p.get("stops", ())]
         # A stable id is sought on the whole site, which takes the id of one of its boards.
-        board_of = self.board_id if stable_ids else self.held_board_id
+        board_of = self.board_id if any(post.stable_id for post in posts) else self.held_board_id
         board_ids = {board: board_of(board) for board in {name[1] for name in names}}
         keys = [
-            (index, PostKey(board_id, number, ids[index].sub_number, time, stable_ids.get(index)))
+            (index, PostKey(board_id, number, posts[index].sub_number, time, posts[index].stable_id))
             for index, board, number, time in names
             if (board_id := board_ids[board])
         ]
         return find_posts(self.archive, keys)
+
+    def posts_named(self, ids: Sequence[MessageId]) -> set[int]:
+        keys = [PostKey(self.held_board_id(id.board) or 0, id.number, id.sub_number, id.time, None) for id in ids]
+        return set(find_posts(self.archive, list(enumerate(keys))).values())
 
     def held_threads(self, uri: ChanURI, ts: int, route: Sequence[Move], sharing: set[int]) -> list[int]:
         """Return the threads that are this one, in the order of its route. `sharing` are those with posts of it."""
@@ -112,18 +115,19 @@ class RecordLocator:
             hops.append(save_hop(self.archive, hop, move["evidence"], move["noticed_at"]))
         return hops
 
-    def placed(self, unplaced: IncomingPost, post: PostRecord, hops: Sequence[Hop]) -> IncomingPost:
-        """Return the post with this archive's ids for its places."""
-        own = hops[0] if len(hops) == 1 else _own_hop(post, hops)
+    def placed(self, unplaced: IncomingPost, moved: PostRecord | None, hops: Sequence[Hop]) -> IncomingPost:
+        """Return the post with this archive's ids for its places. `moved` is its record, if it has had several."""
+        if not moved:
+            return unplaced.at(hops[0].id, self.board_id(unplaced.first_board))
         stops, ahead = [], list(hops)
-        for stop in post.get("stops", ()):
+        for stop in moved.get("stops", ()):
             place = Place(stop["board"], stop["thread"])
             if hop := _hop_at(place, ahead):
                 ahead = ahead[ahead.index(hop) + 1 :]
             hop = hop or _hop_at(place, hops[::-1])
             hop_id = hop.id if hop else self._hop_elsewhere(place, stop["time"])
             stops.append(Stop(hop_id, self.board_id(place.board), stop["number"], stop["time"]))
-        return unplaced._replace(hop_id=own.id, first_board_id=self.board_id(unplaced.first_board), stops=stops)
+        return unplaced.at(_own_hop(moved, hops).id, self.board_id(unplaced.first_board))._replace(stops=stops)
 
     def _hop_elsewhere(self, place: Place, time: int) -> int:
         """Of the threads that have had the number, the newest one that a post of this time could be in."""

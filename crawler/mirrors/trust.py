@@ -9,8 +9,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from chancore import ChanURI, MessageId, TagURI, ThreadRecord, supplier_id_for
-from crawler.ingest.record import restore
-from crawler.ingest.record_route import RecordLocator, route_of
+from crawler.ingest.record import prepare_posts, restore
+from crawler.ingest.record_route import RecordLocator
 from storage.database import Archive
 from storage.federation import (
     awaits_restoration,
@@ -103,14 +103,14 @@ class Peer:
 
     def _touched(self, record: ThreadRecord, tag: TagURI) -> dict[int, str | None]:
         """Return the held threads that storing this record would change, with the peer that each came through."""
-        locator, posts = RecordLocator(self.archive, record["suppliers"][0], tag.authority), record["posts"]
-        held = locator.held_posts(posts, [MessageId.parse(post["message_id"]) for post in posts])
+        locator, posts = RecordLocator(self.archive, record["suppliers"][0], tag.authority), prepare_posts(record)
+        held = locator.held_posts(posts.unplaced, posts.moved)
         ids = threads_of_posts(self.archive, held.values())
         if opener := find_message(self.archive, MessageId.parse(tag.name), tag.authority):
             ids.add(opener.thread_id)
-        ids.update(locator.held_threads(ChanURI.parse(record["uri"]), record["ts"], route_of(record), ids))
+        ids.update(locator.held_threads(ChanURI.parse(record["uri"]), record["ts"], posts.route, ids))
         if not self.issued(tag):  # a relay may not even say that a post once stood in another's thread
-            stops = {(stop["board"], stop["thread"]) for post in posts for stop in post.get("stops", ())}
+            stops = {(stop["board"], stop["thread"]) for post in posts.moved.values() for stop in post.get("stops", ())}
             for board, number in stops - set(zip(record["boards"], record["ids"], strict=True)):
                 ids.update(hop.thread_id for hop in hops_at(self.archive, locator.held_board_id(board) or 0, number))
         return copy_sources(self.archive, ids)

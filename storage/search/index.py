@@ -2,25 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from storage.database import Archive, to_json
 from storage.errors import DatabaseError, translating_errors
-from storage.search.words import (
-    FIRST_RULE,
-    GHOST,
-    OPENER,
-    RULE,
-    board_word,
-    field_words,
-    fold,
-    name_words,
-    poster_id_word,
-    split,
-    trip_word,
-    words,
-)
+from storage.search.entries import entry_text, post_words
+from storage.search.words import FIRST_RULE, OPENER, RULE, board_word, split
 
 ID_BITS = 31
 ID_MASK = (1 << ID_BITS) - 1
@@ -32,7 +20,7 @@ CHECKED_POSTS, CHECKED_WORDS = 1_000, 50
 SMALL_INDEX_PAGES = 5_000
 MERGE_STEP_PAGES = 5_000
 
-_postponed: dict[Archive, set[int]] = {}
+_postponed: dict[Archive, dict[int, str]] = {}  # the entries that wait for the end of a batch, by key
 
 
 def rule_of(archive: Archive) -> int:
@@ -40,52 +28,49 @@ def rule_of(archive: Archive) -> int:
 
 
 def _entries(archive: Archive, post_ids: Sequence[int]) -> list[tuple[int, str]]:
-    return entries_of(archive, post_ids, rule_of(archive) != FIRST_RULE)
+    return entries_of(archive, post_ids, not is_outdated(archive))
 
 
 def entries_of(archive: Archive, post_ids: Sequence[int], has_all_fields: bool) -> list[tuple[int, str]]:
     """Return each post's key and indexed text, sorted because FTS5 starts a new segment when a key falls."""
-    entries = []
-    for key, first_board, board, opens, name, trip, subject, text, *fields in archive.run(
+    rows = archive.tuples(
         f"""SELECT {KEY}, p.first_board_id, h.board_id, p.number = h.number AND NOT p.sub_number,
-            p.name, p.trip, p.subject, p.text, p.sub_number, p.poster_id, p.capcode, p.country,
+            p.name, p.trip, p.capcode, p.poster_id, p.country, p.subject, p.text, p.sub_number,
             (SELECT group_concat(name, ' ') FROM (SELECT name FROM files WHERE post_id = p.id ORDER BY id))
         FROM json_each(?) j CROSS JOIN posts p ON p.id = j.value JOIN hops h ON h.id = p.hop_id
         WHERE p.fate IS NOT 'removed'""",
         to_json(post_ids),
-    ):
-        filters = board_word(board) if board == first_board else f"{board_word(board)} {board_word(first_board)}"
-        if opens:
-            filters += f" {OPENER}"
-        if name:
-            filters += f" {name_words(name)}"
-        if trip:
-            filters += f" {trip_word(trip)}"
-        if has_all_fields and (subject or any(fields)):
-            filters += f" {_words_of_fields(subject, *fields)}"
-        # The filter words go between subject and text, so that no phrase runs from one into the other.
-        entries.append((key, f"{fold(subject) if subject else ''} {filters} {fold(text) if text else ''}"))
-    return sorted(dict(entries).items())
+    )
+    entries = {
+        key: entry_text(post_words(*content), first_board, board, opens, has_all_fields)
+        for key, first_board, board, opens, *content in rows
+    }
+    return sorted(entries.items())
 
 
-def _words_of_fields(
-    subject: str | None, sub_number: int, poster_id: str | None, capcode: str | None, country: str | None,
-    file_names: str | None,
-) -> str:  # fmt: skip
-    fields = ("subject", subject), ("capcode", capcode), ("country", country), ("filename", file_names)
-    marked = [field_words(field, words(value)) for field, value in fields if value]
-    return " ".join([*marked, GHOST if sub_number else "", poster_id_word(poster_id) if poster_id else ""])
+def _write(archive: Archive, entries: Iterable[tuple[int, str]]) -> None:
+    archive.run_many("INSERT INTO search (rowid, words) VALUES (?, ?)", entries)
 
 
 def _insert(archive: Archive, post_ids: Sequence[int]) -> None:
-    archive.run_many("INSERT INTO search (rowid, words) VALUES (?, ?)", _entries(archive, post_ids))
+    _write(archive, _entries(archive, post_ids))
+
+
+def key_of(post_id: int, time: int) -> int:
+    """Return what `KEY` gives in SQL."""
+    return (time if 0 <= time <= LAST_TIME else LAST_TIME * (time > 0)) << ID_BITS | post_id
 
 
 def index(archive: Archive, post_ids: Sequence[int]) -> None:
+    add_entries(archive, _entries(archive, post_ids))
+
+
+def add_entries(archive: Archive, entries: Iterable[tuple[int, str]]) -> None:
+    """Index posts by their keys and texts, which must be those that `entries_of` would read."""
     if archive in _postponed:
-        _postponed[archive].update(post_ids)
+        _postponed[archive].update(entries)
     else:
-        _insert(archive, post_ids)
+        _write(archive, sorted(entries))
 
 
 def unindex(archive: Archive, post_ids: Sequence[int]) -> None:
@@ -94,10 +79,9 @@ def unindex(archive: Archive, post_ids: Sequence[int]) -> None:
         rebuild(archive)
     if archive.state.cluster_index.get():
         archive.run("INSERT INTO search_changes (post_id) SELECT value FROM json_each(?)", to_json(post_ids))
-    waiting = _postponed.get(archive, set())
-    entries = _entries(archive, [id for id in post_ids if id not in waiting])
-    archive.run_many("INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)", entries)
-    waiting.difference_update(post_ids)
+    waiting = _postponed.get(archive, {})
+    written = [(key, text) for key, text in _entries(archive, post_ids) if waiting.pop(key, None) is None]
+    archive.run_many("INSERT INTO search (search, rowid, words) VALUES ('delete', ?, ?)", written)
 
 
 @contextmanager
@@ -115,12 +99,12 @@ def batched(archive: Archive) -> Iterator[None]:
         if archive in _postponed:
             yield
             return
-        waiting = _postponed[archive] = set()
+        waiting = _postponed[archive] = {}
         try:
             yield
         finally:
             del _postponed[archive]
-        _insert(archive, sorted(waiting))
+        _write(archive, sorted(waiting.items()))
 
 
 def rebuild(archive: Archive, progress: Callable[[int], object] | None = None) -> None:
@@ -128,7 +112,7 @@ def rebuild(archive: Archive, progress: Callable[[int], object] | None = None) -
     with archive.transaction():
         archive.run("INSERT INTO search (search) VALUES ('delete-all')")
         archive.state.search_rule.set(RULE)
-        _postponed.get(archive, set()).clear()
+        _postponed.get(archive, {}).clear()
         by_time = archive.run("SELECT id FROM posts ORDER BY time, id")
         while batch := by_time.fetchmany(REBUILD_BATCH):
             _insert(archive, [id for (id,) in batch])

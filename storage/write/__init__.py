@@ -40,7 +40,7 @@ from storage.write.placeholders import (
     is_known_placeholder,
     withdraw_placeholder,
 )
-from storage.write.posts import Changes, Content, IncomingPost, Relocation, apply_changes, set_fate
+from storage.write.posts import Changes, Content, IncomingPost, Relocation, apply_changes, set_fate, words_of
 from storage.write.reposts import attach_held_copy, waiting_reposts
 from storage.write.threads import (
     Holder,
@@ -146,4 +146,5 @@ __all__ = [
     "waiting_reposts",
     "withdraw_placeholder",
     "wording_of",
+    "words_of",
 ]

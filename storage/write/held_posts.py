@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
@@ -60,11 +60,13 @@ class HeldPost:
     extra: str | None
     files: list[Attachment]
 
-    def extra_with(self, newer: dict[str, Any]) -> str | None:
+    def extra_with(self, newer: str | None) -> str | None:
         """Return `extra` updated by `newer`, or None if nothing changes. No key is dropped: a catalog shows few."""
+        if newer == self.extra:
+            return None
         before = orjson.loads(self.extra) if self.extra else {}
         lifted = {key: 0 for key in _SENT_ONLY_WHILE_SET if before.get(key)}
-        after = before | lifted | newer
+        after = before | lifted | orjson.loads(newer or "{}")
         unchanged = {key: before[key] for key in _CHANGE_WITHOUT_EDIT if key in before}
         return None if after | unchanged == before else to_json(after)
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import orjson
-
 from chancore import Evidence
 from storage.database import Archive
 from storage.rows import Thread, load_thread
@@ -69,7 +67,7 @@ def _take_content(archive: Archive, earlier: HeldPost, later: HeldPost, now: flo
             f"UPDATE posts SET ({_CONTENT}) = (SELECT {_CONTENT} FROM posts WHERE id = ?) WHERE id = ?",
             *(later.id, earlier.id),
         )
-    if extra := earlier.extra_with(orjson.loads(later.extra or "{}")):
+    if extra := earlier.extra_with(later.extra):
         archive.update("posts", earlier.id, extra=extra)
 
 

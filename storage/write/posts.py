@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from chancore import Revision
 from chancore.posts import quote_of
 from storage.database import Archive, to_json
 from storage.rows import Fate, last_stored_post, read_quotes, write_quotes
 from storage.search import index as search_index
+from storage.search.entries import PostWords, entry_text, post_words
 from storage.write.activity import count_posts
 from storage.write.files import Attachment, insert_files, update_file
 from storage.write.held_posts import Stop
@@ -38,10 +39,10 @@ class IncomingPost(NamedTuple):
     """A post of a snapshot or a record, with its places as this archive numbers them."""
 
     hop_id: int
+    first_board_id: int
     number: int
     sub_number: int
     first_board: str  # the board that its quotes are relative to
-    first_board_id: int
     first_number: int
     time: int
     captured_at: float | None
@@ -49,14 +50,27 @@ class IncomingPost(NamedTuple):
     fate: Fate | None
     fate_at: float | None
     content: Content
-    extra: dict[str, Any]
+    extra: str | None = None  # JSON
     files: Sequence[Attachment] = ()
     revisions: Sequence[Revision] = ()
     stops: Sequence[Stop] = ()  # empty if it never moved
+    words: PostWords | None = None  # what `words_of` gives, if that is known already
+
+    def at(self, hop_id: int, first_board_id: int) -> IncomingPost:
+        """Return it with these two ids, in a third of the time that `_replace` takes."""
+        return tuple.__new__(IncomingPost, (hop_id, first_board_id, *self[2:]))
 
     @property
     def first_stop(self) -> Stop:
         return Stop(self.hop_id, self.first_board_id, self.first_number, self.time)
+
+
+def words_of(content: Content, sub_number: int, files: Sequence[Attachment]) -> PostWords:
+    file_names = " ".join([file.name for file in files if file.name]) if files else None
+    return post_words(
+        content.name, content.trip, content.capcode, content.poster_id, content.country, content.subject, content.text,
+        sub_number, file_names,
+    )  # fmt: skip
 
 
 class Relocation(NamedTuple):
@@ -114,7 +128,7 @@ def _insert(archive: Archive, thread_id: int, posts: Sequence[IncomingPost]) -> 
             (
                 id, thread_id, post.hop_id, post.number, post.sub_number, post.first_board_id, post.first_number,
                 post.time, bool(post.stops), post.captured_at, post.stable_id, post.fate, post.fate_at,
-                to_json(post.extra) if post.extra else None, *post.content,
+                post.extra, *post.content,
             )
             for id, post in numbered
         ],
@@ -123,9 +137,24 @@ def _insert(archive: Archive, thread_id: int, posts: Sequence[IncomingPost]) -> 
     _insert_revisions(archive, [(id, old) for id, post in numbered for old in post.revisions])
     _insert_stops(archive, [(id, stop) for id, post in numbered for stop in post.stops])
     ids = [id for id, _ in numbered]
-    search_index.index(archive, ids)
+    _index(archive, numbered)
     count_posts(archive, ids, +1)
     return ids
+
+
+def _index(archive: Archive, posts: Sequence[tuple[int, IncomingPost]]) -> None:
+    """Index new posts from memory, which is much quicker than reading them back."""
+    sql = "SELECT id, board_id, number FROM hops WHERE id IN (SELECT value FROM json_each(?))"
+    hops = {id: place for id, *place in archive.tuples(sql, to_json([*{post.hop_id for _, post in posts}]))}
+    has_all_fields, entries = not search_index.is_outdated(archive), []
+    for id, post in posts:
+        if post.fate != "removed":
+            board_id, thread_number = hops[post.hop_id]
+            words = post.words or words_of(post.content, post.sub_number, post.files)
+            opens = post.number == thread_number and not post.sub_number
+            text = entry_text(words, post.first_board_id, board_id, opens, has_all_fields)
+            entries.append((search_index.key_of(id, post.time), text))
+    search_index.add_entries(archive, entries)
 
 
 def _revision_row(old: Revision) -> tuple[object, ...]:
@@ -183,7 +212,7 @@ def _rewrite(archive: Archive, id: int, post: IncomingPost, **more: object) -> N
 def _replace(archive: Archive, id: int, post: IncomingPost) -> None:
     _rewrite(
         archive, id, post, captured_at=post.captured_at, stable_id=post.stable_id, fate=post.fate,
-        fate_at=post.fate_at, extra=to_json(post.extra) if post.extra else None,
+        fate_at=post.fate_at, extra=post.extra,
     )  # fmt: skip
     held = archive.all(f"SELECT {_REVISION} FROM revisions WHERE post_id = ? ORDER BY id", id)
     if list(map(tuple, held)) != list(map(_revision_row, post.revisions)):

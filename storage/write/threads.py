@@ -62,12 +62,13 @@ def create_thread(
     seen: tuple[float | None, float | None],
     has_opener: bool = True,
     archives: str = "",
+    ended_at: float | None = None,
 ) -> Thread:
     """Create a thread with one hop and no posts. `seen` is when it was first and last seen."""
     uri = ChanURI((board.supplier,), (board.name,), (number,), ts if stamped else None)
     id = archive.insert(
         "threads", board_id=board.id, uri=str(uri), ts=ts, stamped=stamped, state=state, change=_next_change(archive),
-        first_seen=seen[0], last_seen=seen[1], archives=archives,
+        first_seen=seen[0], last_seen=seen[1], archives=archives, ended_at=ended_at,
     )  # fmt: skip
     _insert_hop(archive, id, 0, board.id, number, ts if has_opener else None)
     return load_thread(archive, id)
@@ -222,9 +223,10 @@ def refresh_thread(archive: Archive, id: int, added: int | None = None) -> None:
     """
     thread = load_thread(archive, id)
     first = thread.hops[0]
-    count, newest, earliest = archive.all(
+    count, newest, earliest, stamped, board_id = archive.all(
         """SELECT iif(?2 IS NULL, (SELECT count(*) FROM posts WHERE thread_id = ?1), post_count + ?2),
-            (SELECT max(time) FROM posts WHERE thread_id = ?1), (SELECT min(time) FROM posts WHERE thread_id = ?1)
+            (SELECT max(time) FROM posts WHERE thread_id = ?1), (SELECT min(time) FROM posts WHERE thread_id = ?1),
+            stamped, board_id
         FROM threads WHERE id = ?1""",
         *(id, added),
     )[0]
@@ -241,10 +243,12 @@ def refresh_thread(archive: Archive, id: int, added: int | None = None) -> None:
         (thread.supplier, *filter(None, archives.split("-"))),
         tuple(hop.board for hop in thread.hops),
         tuple(hop.number for hop in thread.hops),
-        ts if archive.value("SELECT stamped FROM threads WHERE id = ?", id) else None,
+        ts if stamped else None,
     )
+    if (board_id, thread.ts) != (thread.here.board_id, ts):  # SQLite rewrites their indexes even for the same values
+        archive.update("threads", id, board_id=thread.here.board_id, ts=ts)
     archive.update(
-        "threads", id, board_id=thread.here.board_id, uri=str(uri), ts=ts, archives=archives, subject=subject,
+        "threads", id, uri=str(uri), archives=archives, subject=subject,
         opener_id=opener_id or thread.opener_id, post_count=count, last_post_time=newest or thread.last_post_time,
         change=_next_change(archive),
     )  # fmt: skip

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -6,7 +7,7 @@ from chancore import File
 from storage.maintenance import Verifier
 from storage.read import search
 from storage.search import index as search_index
-from storage.search.words import FIRST_RULE
+from storage.search.words import FIRST_RULE, RULE
 from storage.takedowns import erase_files
 from storage.write import Changes, apply_changes, get_file
 from storage.write.posts import delete_posts
@@ -37,6 +38,21 @@ def test_edits_and_moves_leave_what_a_rebuild_would(archive):
     kept, batches = contents(archive), []
     search_index.rebuild(archive, batches.append)
     assert (contents(archive), batches) == (kept, [2])
+
+
+@pytest.mark.parametrize("rule", [FIRST_RULE, RULE])
+@pytest.mark.parametrize("time", [-5, 1_700_000_000, 2**32 + 5])
+def test_new_posts_are_indexed_as_a_rebuild_would(archive, rule, time):
+    archive.state.search_rule.set(rule)
+    files = File("k", "猫 C++.png"), File("l", None), File("m", "Zoë.webm")
+    every_field = {"name": "Lain", "trip": "!x", "capcode": "mod", "poster_id": "a+B", "country": "FI", "files": files}
+    opener = replace(said(1, "古い words", subject="On C#", **every_field), time=time)
+    add_thread(archive, "4chan/a", opener, replace(said(1, "ghost"), sub_number=1), said(2, None))
+    kept = contents(archive)
+    archive.run("INSERT INTO search (search) VALUES ('delete-all')")
+    search_index.index(archive, archive.column("SELECT id FROM posts"))
+    assert kept
+    assert contents(archive) == kept
 
 
 def test_changes_to_files_leave_what_a_rebuild_would(archive):

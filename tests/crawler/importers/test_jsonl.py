@@ -8,7 +8,8 @@ from xopen import xopen
 
 from crawler.importers import reading, streams
 from crawler.importers import records as importer
-from tests.support.holdings import T, write_records
+from storage.search.words import field_words
+from tests.support.holdings import PNG, T, md5, write_records
 
 
 def uris(records):
@@ -23,6 +24,14 @@ def test_the_round_trip_loses_nothing(origin, vault, tmp_path, name):
     changes = vault.changes()
     assert "added 0 posts and 0 files" in vault.run("import", tmp_path / name, "--media", origin.folder).stderr
     assert vault.changes() == changes
+
+
+def test_the_name_of_a_blocked_file_is_not_indexed(vault, records, tmp_path):
+    vault.run("remove", md5(PNG), "--yes")
+    vault.run("import", write_records(tmp_path / "all.jsonl", records))
+    with vault.open() as archive:
+        words = field_words("filename", ["cat"]), field_words("subject", ["cats"])
+        assert [bool(archive.value("SELECT 1 FROM search(?)", f'"{word}"')) for word in words] == [False, True]
 
 
 def test_a_file_is_stored_only_once_its_true_bytes_are_here(origin, vault, records, tmp_path):
