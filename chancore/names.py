@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, unquote
 
 from chancore.hosts import domain_of, split_url
 from chancore.message_ids import MessageId, decode_message_id
-from chancore.partial_names import PartialName, read_file, read_number, read_our_page, read_short_path
+from chancore.partial_names import Number, PartialName, read_file, read_number, read_our_page, read_short_path
 from chancore.registry import Registry, UnknownSite
 from chancore.suppliers import Supplier, check_board, check_id
 from chancore.tags import TagURI
@@ -96,6 +96,13 @@ def parse_pasted(
         if not supplier and domain_of(text) in our_hosts and (name := _from_our_path(path, registry)):
             return name
     return parse_name(text, registry, fallback)
+
+
+def number_of_post(name: Name | PartialName, text: str) -> Number | None:
+    """What `4chan/g/123` means if no thread has that number. Only a chan URI insists on a thread."""
+    if isinstance(name, ChanURI) and name.post is None and not unwrapped(text).lower().startswith("chan:"):
+        return Number(name.threads[0], name.boards[0], name.suppliers[0])
+    return None
 
 
 def _supplier_at(url: str, registry: Registry) -> Supplier | None:

@@ -15,7 +15,7 @@ from chanvault.context import Context
 from chanvault.errors import BadUsage, Failure
 from chanvault.options import HASH_LIKE_OPTION
 
-_TAKE_HASHES = ("resolve", "remove", "hide", "unhide", "label", "export")
+_TAKE_HASHES = ("resolve", "remove", "hide", "unhide", "label", "export", "import", "run", "scrape", "watch")
 
 
 @contextmanager

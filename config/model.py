@@ -139,3 +139,9 @@ class Config(Sections, ArchiveSettings):
 
     registry: Registry = field(default_factory=Registry.builtin)
     file: Path | None = None  # where these settings were read from
+
+    @property
+    def own_hosts(self) -> set[str]:
+        """The hosts at which this archive may be served."""
+        ours = (self.serve.public_url, self.domain, self.moved_to)
+        return {"localhost", "127.0.0.1", "[::1]", *(domain_of(url) for url in ours if url)}

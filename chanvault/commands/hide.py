@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from chanvault.context import Context
-from chanvault.options.takedowns import NamesCommand, takedown_options
+from chanvault.options.takedowns import takedown_options
 from chanvault.output import say
 
 if TYPE_CHECKING:
     from chanvault.operations.name_lists import Line
 
 
-@click.command(cls=NamesCommand)
+@click.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @takedown_options
 @click.pass_obj

@@ -73,7 +73,7 @@ def command(
     threads are taken. Importing twice changes nothing, and an interrupted import goes on when run again.
     """
     from chanvault.operations.import_ import import_path
-    from chanvault.operations.selection import select
+    from chanvault.operations.selection import select_offered
     from chanvault.output.import_summary import summary_lines
     from crawler.importers.tally import Tally
 
@@ -84,7 +84,7 @@ def command(
     if missing and missing.exists() and path.exists() and missing.samefile(path):
         raise BadUsage(f"--missing would overwrite {path}")
     config = context.config
-    selection = select(config, None, **chosen)
+    selection = select_offered(config, **chosen)
     with progress_bar("Importing") as progress:
         tally = Tally(say, progress)
         examples = import_path(

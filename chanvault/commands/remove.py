@@ -8,7 +8,7 @@ import click
 
 from chanvault.context import Context
 from chanvault.errors import Failure
-from chanvault.options.takedowns import NamesCommand, takedown_options
+from chanvault.options.takedowns import takedown_options
 from chanvault.output import counted, say
 from chanvault.output.confirm import confirmed
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from chanvault.operations.name_lists import Line
 
 
-@click.command(cls=NamesCommand)
+@click.command()
 @click.argument("name", metavar="[NAME]", required=False)
 @takedown_options
 @click.option(

@@ -8,14 +8,14 @@ import click
 
 from chanvault.context import Context
 from chanvault.errors import Removed
-from chanvault.options.takedowns import NamesCommand, list_options
+from chanvault.options.takedowns import list_options
 from chanvault.output import say
 
 if TYPE_CHECKING:
     from chanvault.operations.name_lists import Line
 
 
-@click.command(cls=NamesCommand)
+@click.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @list_options
 @click.pass_obj

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chancore.names import BoardTarget, Name, parse_name
-from chancore.partial_names import FileHash
+from chancore.names import BoardTarget, Name, parse_pasted
+from chancore.partial_names import FileHash, PartialName
 from chancore.values import parse_label
 from chanvault.errors import BadUsage, Failure, parsing_input
 from config import Config
@@ -21,7 +21,13 @@ def has_archive(config: Config) -> bool:
 
 def any_name(config: Config, archive: Archive | None, text: str) -> Name:
     with _reading_name():
-        return read_name(archive, text) if archive else parse_name(text, config.registry)
+        return read_name(archive, text) if archive else _full_name(config, text)
+
+
+def _full_name(config: Config, text: str) -> Name:
+    if isinstance(name := parse_pasted(text, config.registry, our_hosts=config.own_hosts), PartialName):
+        raise NotHeld(name)
+    return name
 
 
 def name_or_file(archive: Archive, text: str) -> Name | FileHash:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chancore import ChanURI
+from chancore.names import names_post
 from chanvault.errors import BadUsage, Failure
 from chanvault.operations.selection import select
 from storage.database import Archive
@@ -17,7 +17,7 @@ def plan_pruning(archive: Archive, targets: Sequence[str], before: int) -> Pruni
     """Hidden threads take space too, so they are pruned with the rest."""
     selection = select(archive.config, archive, targets, include_hidden=True)
     for typed, name in zip(targets, selection.targets, strict=True):
-        if isinstance(name, ChanURI) and name.post is not None:
+        if names_post(name):
             raise BadUsage(f"{typed} names a post: prune takes sites, boards and whole threads")
         if next(Selected(archive, replace(selection, targets=(name,))).thread_ids(), None) is None:
             raise Failure(f"the archive holds nothing of {typed}")

@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from chancore import State, TagURI
-from chancore.names import board_named, message_named
-from chanvault.errors import BadUsage
+from chancore.names import board_named, message_named, number_of_post, parse_pasted
+from chancore.partial_names import PartialName
+from chanvault.errors import BadUsage, parsing_input
 from chanvault.operations.names import any_name, existing_label
 from config import Config
 from storage.database import Archive
 from storage.read import Selection
 from storage.search import QueryError, parse_query
+
+
+def select_offered(config: Config, targets: Sequence[str], **filters: Any) -> Selection:
+    """For an import, where a name such as `>>123` is completed from the source, and not from the archive."""
+    with parsing_input():
+        names = {text: parse_pasted(text, config.registry, our_hosts=config.own_hosts) for text in targets}
+    names = {text: number_of_post(name, text) or name for text, name in names.items()}
+    whole = [text for text, name in names.items() if not isinstance(name, PartialName)]
+    partial = tuple(name for name in names.values() if isinstance(name, PartialName))
+    return replace(select(config, None, whole, **filters), partial_names=partial)
 
 
 def select(

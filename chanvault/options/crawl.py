@@ -86,10 +86,11 @@ def parse_targets(
     For an argument that is a URL of an unknown site, the error shows the entry to add, if its engine is detected.
     """
     from chanvault.operations.name_lists import ParsedList, parse_lines
-    from config import ConfigError, UnregisteredSite, parse_target
+    from chanvault.operations.targets import read_target
+    from config import ConfigError, UnregisteredSite
 
     def parse(text: str) -> Target:
-        return parse_target(text, config.registry, to_fetch=to_fetch)
+        return read_target(config, text, to_fetch)
 
     try:
         typed = list(map(parse, texts))

@@ -168,7 +168,7 @@ class _Reading:
     def _fingerprint(self, source: Source) -> str | None:
         """None if the run must begin anew, since it keeps something until its end that concerns every item."""
         options, file = self._options, source.pack or source.path
-        if not file.is_file() or options.selection.thread_names or options.transfer == "move" or options.lists_missing:
+        if not file.is_file() or options.selection.awaited_names or options.transfer == "move" or options.lists_missing:
             return None
         stats = [path.stat() for path in (file, file.with_name(f"{file.name}-wal")) if path.exists()]
         member = source.pack and self._tally.shown(source.path)

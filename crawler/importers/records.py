@@ -75,6 +75,11 @@ class RecordJob:
     @property
     def summary(self) -> OfferedThread:
         record, posts = self.record, self.record["posts"]
+        files = (
+            OfferedThread.names_of_file((f["md5"], f["sha256"], f["thumb_sha256"], f["key"]), f["extra"], f["url"])
+            for post in posts
+            for f in post["files"]
+        )
         return OfferedThread(
             parse_uri(record["uri"]),
             record["ts"],
@@ -84,6 +89,7 @@ class RecordJob:
             record["message_id"],
             [id for post in posts for id in (post["message_id"], *post.get("aliases", ()))],
             TagURI.parse(record["tag"]).authority.lower() if "tag" in record else None,
+            [name for names in files for name in names],
         )
 
     def store(self, archive: Archive, now: float) -> Outcome:

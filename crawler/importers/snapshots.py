@@ -72,7 +72,13 @@ class SnapshotJob:
             for p in snapshot.posts
         ]
         uri, ts = ChanURI(chain, (snapshot.board,), (snapshot.number,)), times[0] if snapshot.opener else min(times)
-        return OfferedThread(uri, ts, max(times), self._state, message_ids=ids)
+        files = [
+            name
+            for post in snapshot.posts
+            for file in post.files
+            for name in OfferedThread.names_of_file((file.md5, file.key), file.extra, next(iter(file.urls), None))
+        ]
+        return OfferedThread(uri, ts, max(times), self._state, message_ids=ids, files=files)
 
     def store(self, archive: Archive, now: float) -> Outcome:
         origin, archives = self.origin, "-".join(self._chain[1:])

@@ -8,8 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from chancore import ChanURI, MessageId
-from chancore.hosts import domain_of
-from chancore.names import Name, parse_pasted, unwrapped
+from chancore.names import Name, number_of_post, parse_pasted
 from chancore.partial_names import FileHash, FileName, Number, PartialName
 from storage.database import Archive, to_json
 from storage.read.lookup import Found, find_name, find_thread_of_opener, message_id_of
@@ -49,14 +48,10 @@ class NamedFile(NamedTuple):
 def parse_for(archive: Archive, text: str, our_hosts: Collection[str] = ()) -> Name | PartialName:
     """Parse a name, knowing the archive's own addresses, its configured sites, and those that came with its posts."""
     config = archive.config
-    ours = (config.serve.public_url, config.domain, config.moved_to)
-    hosts = {"localhost", "127.0.0.1", "[::1]", *our_hosts, *(domain_of(url) for url in ours if url)}
-    name = parse_pasted(text, config.registry, archive.registry, hosts)
-    # Only a chan URI insists that its number is a thread's.
-    if isinstance(name, ChanURI) and name.post is None and not unwrapped(text).lower().startswith("chan:"):
-        number = Number(name.threads[0], name.boards[0], name.suppliers[0])
-        if not find_name(archive, name) and posts_numbered(archive, number):
-            return number
+    name = parse_pasted(text, config.registry, archive.registry, {*config.own_hosts, *our_hosts})
+    number = number_of_post(name, text)
+    if number and isinstance(name, ChanURI) and not find_name(archive, name) and posts_numbered(archive, number):
+        return number
     return name
 
 

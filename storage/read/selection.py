@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from chancore import ChanURI, State, TagURI
+from chancore import ChanURI, MessageId, State, TagURI
 from chancore.names import BoardTarget, Name, board_named, message_named, supplier_of
+from chancore.partial_names import FileHash, FileName, Number, PartialName
 from storage.database import Archive, to_json
 from storage.read.lookup import find_boards, find_name, rank
+from storage.read.site_files import stated_stem
 from storage.search import Query
 
 _LISTED = "(SELECT value FROM json_each(?))"
@@ -27,6 +29,11 @@ class OfferedThread(NamedTuple):
     opener_id: str | None = None  # the message id of its first post
     message_ids: Collection[str] = ()  # of its posts, with their aliases
     authority: str | None = None  # of its tags
+    files: Collection[str] = ()  # their hashes, and the site's names for them
+
+    @staticmethod
+    def names_of_file(hashes: Iterable[str | None], extra: dict[str, Any], url: str | None) -> list[str]:
+        return list(filter(None, (*hashes, stated_stem(extra, url))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +54,7 @@ class Selection:
     seed: int = 0
     whole_threads: bool = False  # with the other posts of their threads
     include_hidden: bool = False
+    partial_names: tuple[PartialName, ...] = ()  # more targets, for an import, whose source must complete them
 
     @property
     def takes_posts(self) -> bool:
@@ -71,7 +79,7 @@ class Selection:
             named = board_named(name) or message_named(name)
             return named is not None and named.board in (None, board)
 
-        return not self.targets or any(map(may_be_on_board, self.targets))
+        return not self.targets or bool(self.partial_names) or any(map(may_be_on_board, self.targets))
 
     def passes_filters(self, thread: OfferedThread) -> bool:
         return (
@@ -83,12 +91,18 @@ class Selection:
 
     def takes_outright(self, thread: OfferedThread) -> bool:
         """Whether the thread is taken whichever threads the `thread_names` turn out to mean."""
-        in_targets = not self.targets or any(_stood_on(name, thread) for name in self.board_names)
+        takes_all = not (self.targets or self.partial_names)
+        in_targets = takes_all or any(_stood_on(name, thread) for name in self.board_names)
         return in_targets and self.passes_filters(thread)
 
-    def ranks(self, thread: OfferedThread) -> dict[Name, tuple[float, ...]]:
-        """The `thread_names` that may mean this thread. Each means the thread to which it gives the lowest rank."""
-        return {name: found for name in self.thread_names if (found := _rank(name, thread))}
+    @property
+    def awaited_names(self) -> list[Name | PartialName]:
+        """The targets whose threads are known only once an import has read all of its source."""
+        return [*self.thread_names, *self.partial_names]
+
+    def ranks(self, thread: OfferedThread) -> dict[Name | PartialName, tuple[float, ...]]:
+        """The `awaited_names` that may mean this thread. Each means the thread to which it gives the lowest rank."""
+        return {name: found for name in self.awaited_names if (found := _rank(name, thread))}
 
 
 def _same_authority(name: Name, thread: OfferedThread) -> bool:
@@ -101,8 +115,26 @@ def _stood_on(name: Name, thread: OfferedThread) -> bool:
     return on_board and _same_authority(name, thread)
 
 
-def _rank(name: Name, thread: OfferedThread) -> tuple[float, ...] | None:
+def _rank_by_number(name: Number, thread: OfferedThread) -> tuple[float, ...] | None:
+    """A thread with the number comes before one with such a post, and an earlier holder before a later one."""
+    if name.supplier not in (None, *thread.uri.suppliers) or name.thread not in (None, *thread.uri.threads):
+        return None
+    hops = (hop for hop in thread.uri.hops if hop.number == name.number and name.board in (None, hop.board))
+    if not name.ghost and name.time in (None, thread.ts) and any(hops):
+        return 0, thread.ts
+    ending = f"/{name.number}_{name.ghost}." if name.ghost else f"/{name.number}."
+    for id in (MessageId.parse(text) for text in thread.message_ids if ending in text):
+        if id.number == name.number and name.board in (None, id.board) and name.time in (None, id.time):
+            return 1, id.time
+    return None
+
+
+def _rank(name: Name | PartialName, thread: OfferedThread) -> tuple[float, ...] | None:
     """Orders threads as `find_name` does."""
+    if isinstance(name, Number):
+        return _rank_by_number(name, thread)
+    if isinstance(name, FileHash | FileName):
+        return (0,) if (name.hash if isinstance(name, FileHash) else name.stem) in thread.files else None
     if isinstance(name, ChanURI):
         shared_hops = [index for index, hop in enumerate(name.hops) if hop in thread.uri.hops]
         if not shared_hops or name.suppliers[0] != thread.uri.suppliers[0]:

@@ -6,7 +6,7 @@ Such a name starts with the Unix time of the upload, so the index of posts by ti
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from chancore import FileRecord, PostRecord
 from storage.database import Archive
@@ -63,6 +63,11 @@ def find_site_files(archive: Archive, name: SiteFileName, board: Board | None = 
         if found := exact or [file for file, stated, _ in stems if _is_shortened(name.stem, stated)]:
             return found
     return []
+
+
+def stated_stem(extra: dict[str, Any], url: str | None) -> str:
+    """The site's name for a file, without its extension, as `find_site_files` reads it from a row."""
+    return _stem(extra.get("media_orig") or extra.get("tim") or url or "")
 
 
 def _stem(name_or_url: object) -> str:

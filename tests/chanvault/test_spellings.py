@@ -7,8 +7,11 @@ from urllib.parse import quote
 
 import pytest
 
+from chancore import encode_message_id
 from chancore.values import parse_hash, parse_label, parse_time, read_hash
+from chanvault.operations.targets import read_target
 from config import ConfigError, load, parse_target
+from storage.queue import target_text
 from tests.crawler.mirrors.support import T0, Site, md5, message_id, picture, post, sha256, tag
 
 THREAD, OTHER = "chan:lain/a/1", "chan:lain/b/5"
@@ -76,8 +79,9 @@ def test_a_name_means_the_same_at_every_entrance(held, empty, name):
     record = json.loads(held.run("resolve", name, "--json").stdout)
     assert (record["uri"], record.get("post", {}).get("number")) == (THREAD, 2 if is_post else None)
     assert lines(held.run("export", name)) == [THREAD]
-    if name not in (">>2", "lain/a/2", "/a/1"):  # only an archive that holds the post can complete these
-        assert imported(held, empty, name) == [THREAD]
+    assert imported(held, empty, name) == [THREAD]
+    assert target_text(read_target(held.config, name)).replace("-desu", "").partition("?")[0] == THREAD
+    assert held.run("prune", name, "--before", "2030", "--dry-run").exit_code == (2 if is_post else 0)
     assert (f"the post {THREAD}#2" if is_post else f"the thread {THREAD}") in held.run("remove", name, input="n").stderr
     held.run("label", "add", "kept", name)
     assert held.run("label", "list", "kept").stdout.split() == [THREAD]
@@ -109,6 +113,33 @@ def test_a_target_to_fetch_must_say_where_from(held):
     for name in (message_id(2), POST_TAG):
         with pytest.raises(ConfigError, match="where to fetch from"):
             parse_target(name, held.config.registry)
+
+
+@pytest.mark.parametrize("name", [MD5, f"https://a.example/media/{MD5[:2]}/{MD5}.gif", "No. 2", ">>>/a/2"])
+def test_a_file_or_a_number_stands_for_its_thread_when_fetching_and_importing(held, empty, name):
+    with pytest.raises(ConfigError, match="is not in the archive"):
+        read_target(empty.config, name)
+    assert str(read_target(held.config, name)) == THREAD
+    assert imported(held, empty, name) == [THREAD]
+    assert f"Watching {THREAD}" in empty.run("watch", "add", name).stderr
+
+
+@pytest.mark.parametrize(
+    "name", [THREAD_TAG, f"https://a.example/2023-11/thread/{encode_message_id(message_id(1))}.html"]
+)
+def test_a_thread_that_is_not_held_can_be_fetched_by_its_tag_or_its_page(empty, name):
+    assert str(read_target(empty.config, name)) == THREAD
+
+
+def test_a_number_that_fits_two_threads_or_none_is_refused(empty, tmp_path):
+    source = fill(Site(tmp_path / "source", "a.example"))
+    source.see(post(2, time=T0 + 500), board="c")
+    with pytest.raises(ConfigError, match="more than one"):
+        read_target(source.config, ">>2")
+    (file := tmp_path / "all.jsonl").write_text(source.run("export").stdout)
+    result = empty.run("import", str(file), ">>2", ">>99", ">>5")
+    assert (result.exit_code, lines(empty.run("export"))) == (1, [OTHER])
+    assert "name one of chan:lain/a/1, chan:lain/c/2" in result.stderr and "no thread here has it" in result.stderr
 
 
 @pytest.mark.parametrize(
