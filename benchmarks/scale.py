@@ -1,7 +1,7 @@
 """Measures chanvault on archives of one and ten million posts: `python -m benchmarks.scale FOLDER`.
 
 Archives and figures stay in FOLDER, so `--step` can repeat a part. Ten million posts need about 35 GB while it runs.
-This process imports nothing of chanvault, since Linux counts a parent's memory in its child's peak.
+Memory is the peak of the sum over a command's processes, sampled ten times a second.
 """
 
 from __future__ import annotations
@@ -15,13 +15,14 @@ import sys
 import time
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import click
 
 FORMATS = ("jsonl", "csv", "mbox", "parquet", "asagi", "files", "html")
 PROBES = ("resolve", "pages", "search")
-STEPS = ("import", "status", *PROBES, "daemon", "store", *(f"export-{format}" for format in FORMATS))
+STEPS = ("import", "import-asagi", "status", *PROBES, "daemon", "store", *(f"export-{format}" for format in FORMATS))
 REPEATS = 5
 CONFIG = """
 [archive]
@@ -45,11 +46,37 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+def resident_bytes(pid: int) -> int:
+    """Of a process and its descendants. Pages that they share count once for each."""
+    try:
+        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        children = [
+            child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
+        ]
+    except OSError:  # it has just ended
+        return 0
+    return own + sum(resident_bytes(int(child)) for child in children)
+
+
+def cost_of(process: subprocess.Popen[bytes]) -> Cost:
+    """Wait for a process that has just been started."""
+    started, peak, next_sample = time.perf_counter(), 0, 0.0
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        if time.perf_counter() >= next_sample:
+            peak, next_sample = max(peak, resident_bytes(process.pid)), time.perf_counter() + 0.1
+        time.sleep(0.005)
+    _, status, usage = ended
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise click.ClickException(f"{process.args!r} ended with status {process.returncode}")
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak / 1e6)
+
+
 class Bench:
     """One archive of one size."""
 
-    def __init__(self, folder: Path, posts: int) -> None:
-        self.folder, self.posts = folder / str(posts), posts
+    def __init__(self, folder: Path, posts: int, against: Path | None) -> None:
+        self.folder, self.posts, self.against = folder / str(posts), posts, against
         self.config = self.folder / "chanvault.toml"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.config.write_text(CONFIG.format(port=9))
@@ -59,13 +86,7 @@ class Bench:
         return subprocess.Popen(command, stdout=subprocess.DEVNULL)
 
     def run(self, *arguments: str | Path) -> Cost:
-        started = time.perf_counter()
-        process = self.start(*arguments)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise click.ClickException(f"chanvault {arguments[0]} ended with status {process.returncode}")
-        return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+        return cost_of(self.start(*arguments))
 
     def throughput(self, name: str, cost: Cost) -> Figures:
         return {
@@ -80,9 +101,29 @@ class Bench:
                 subprocess.run([sys.executable, "-m", "benchmarks.corpus", str(self.posts)], stdout=part, check=True)
             corpus.with_suffix(".part").rename(corpus)
         shutil.rmtree(self.folder / "archive", ignore_errors=True)
-        cost = self.run("import", corpus)
+        figures = self._import("import", self.folder / "archive", corpus)
         size = sum(file.stat().st_size for file in self.folder.glob("archive/archive.db*"))
-        return self.throughput("import", cost) | {"database, bytes a post": f"{size / self.posts:.0f}"}
+        return figures | {"database, bytes a post": f"{size / self.posts:.0f}"}
+
+    def import_asagi(self) -> Figures:
+        source, scratch = self.folder / "asagi", self.folder / "from-asagi"
+        if not source.exists():
+            self.run("export", "--format", "asagi", "--output", source)
+        try:
+            return self._import("Asagi import", scratch, source / "asagi.db", "--supplier", "bench")
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def _import(self, name: str, archive: Path, *source: str | Path) -> Figures:
+        cost = self.run("--archive", archive, "import", *source)
+        figures = self.throughput(name, cost)
+        if self.against:
+            with TemporaryDirectory(dir=self.folder) as other:
+                command = [self.against, "--config", self.config, "--archive", other, "import", *source]
+                theirs = cost_of(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+            figures |= self.throughput(f"{name} by the other version", theirs)
+            figures[f"{name}, times as fast"] = f"{theirs.wall / cost.wall:.2f}"
+        return figures
 
     def export(self, format: str) -> Figures:
         scratch = self.folder / "export"
@@ -126,7 +167,12 @@ def probe(name: str, benches: list[Bench]) -> list[Figures]:
 def measure(step: str, benches: list[Bench]) -> list[Figures]:
     if step.startswith("export-"):
         return [bench.export(step.removeprefix("export-")) for bench in benches]
-    commands = {"import": Bench.import_corpus, "status": Bench.status, "daemon": Bench.daemon}
+    commands = {
+        "import": Bench.import_corpus,
+        "import-asagi": Bench.import_asagi,
+        "status": Bench.status,
+        "daemon": Bench.daemon,
+    }
     return list(map(commands[step], benches)) if step in commands else probe(step, benches)
 
 
@@ -142,8 +188,13 @@ def record(bench: Bench, figures: Figures) -> Figures:
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--posts", multiple=True, type=click.IntRange(10_000), default=(10**6, 10**7), show_default=True)
 @click.option("--step", "steps", multiple=True, type=click.Choice(STEPS), help="[default: all but export-html]")
-def main(folder: Path, posts: tuple[int, ...], steps: tuple[str, ...]) -> None:
-    benches = [Bench(folder.absolute(), size) for size in posts]
+@click.option(
+    "--against",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The chanvault program of another version, which then runs each import too.",
+)
+def main(folder: Path, posts: tuple[int, ...], steps: tuple[str, ...], against: Path | None) -> None:
+    benches = [Bench(folder.absolute(), size, against) for size in posts]
     for step in steps or STEPS[:-1]:
         for bench, figures in zip(benches, measure(step, benches), strict=True):
             record(bench, figures)
