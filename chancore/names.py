@@ -176,8 +176,11 @@ def _from_url(url: str, registry: Registry) -> Target:
     path = split_url(url).path.removeprefix(f"{split_url(supplier.url).path}/").strip("/")
     if path == "*":
         return BoardTarget(supplier.id, None)
-    if _IN_A_THREAD.match(path):
+    try:
         return registry.uri_for(url)
+    except ValueError:
+        if _IN_A_THREAD.match(path):
+            raise
     try:
         return BoardTarget(*registry.board_for(url))
     except ValueError:

@@ -32,6 +32,11 @@ def find_engine(name: str) -> Engine | None:
     return BUILTIN_ENGINES.get(name) or load_plugin(name).engine
 
 
+def why_missing(name: str) -> str | None:
+    """None if the engine can be used."""
+    return None if name in BUILTIN_ENGINES else load_plugin(name).problem
+
+
 def is_installed(name: str) -> bool:
     """Whether there is an engine of this name. It loads no plug-in, so one that is broken counts."""
     return name in BUILTIN_ENGINES or name in _entry_points()
@@ -50,7 +55,7 @@ def all_engines() -> list[Engine]:
 def load_plugin(name: str) -> Plugin:
     if name in _entry_points():
         return _load(name)
-    return Plugin(problem=f"no engine called {name!r} is installed, only {', '.join(engine_names())}")
+    return Plugin(problem=f"no engine called {name!r} is installed: there are {', '.join(engine_names())}")
 
 
 @cache
@@ -75,6 +80,8 @@ def _load(name: str) -> Plugin:
             raise TypeError("it must be a subclass of EngineSpider that sets `engine` and `traits`")
         if not name == engine.name == getattr(spider, "name", None):
             raise ValueError("the entry point, the spider and its engine must have the same name")
+        if engine.links_only:
+            raise ValueError("an engine that has a spider cannot be links_only")
     except (Exception, SystemExit) as error:  # importing someone else's code can raise anything
         source = " and ".join(entry.value for entry in entries)
         problem = f"the engine plug-in {name!r} ({source}) failed to load: {type(error).__name__}: {error}"

@@ -2,20 +2,35 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from typing import Any
 
-from chancore import ENGINES, Registry, Supplier
+from chancore import Registry, Supplier
+from chancore.engine import ENGINE_NAME
+from chancore.plugins import engine_names, is_installed, why_missing
 from chancore.suppliers import FIELD_CHECKS, check_id
 from config import values
 from config.document import Document
 from config.table import Key, unknown_key
 from config.targets import unknown_supplier
 
+log = logging.getLogger(__name__)
+
 Checks = dict[str, Callable[[object], object]]
 
 # Keys that describe one host. An override that changes the host does not inherit them.
 _HOST_KEYS = ("api_url", "media_url", "old_domains", "media_hosts", "online")
+_TYPO = 0.8  # a name this much like an installed engine's is taken for a slip
+
+
+def _engine(value: object) -> str:
+    """The name may be that of a plug-in which has been uninstalled, and its archive must still open."""
+    name = value.strip().lower() if isinstance(value, str) else ""
+    if is_installed(name) or (ENGINE_NAME.fullmatch(name) and not get_close_matches(name, engine_names(), 1, _TYPO)):
+        return name
+    return values.choice(value, engine_names())
 
 
 def _join_dotted_names(table: Any) -> Any:
@@ -41,7 +56,7 @@ def _with_preparation(prepare: Callable[[object], object], *keys: str) -> Checks
 
 
 CHECKS: Checks = {key: check for key, check in FIELD_CHECKS.items() if key != "id"} | {
-    "engine": lambda value: values.choice(value, ENGINES),
+    "engine": _engine,
     **_with_preparation(values.number, "requests_per_second", "media_requests_per_second", "min_thread_interval"),
     **_with_preparation(_join_dotted_names, "archives", "file_boards"),
 }
@@ -84,11 +99,15 @@ def _read(document: Document, name: str, table: object) -> Supplier | None:
     if builtin := Registry.builtin().get(supplier_id):
         entry = _inherited(builtin, given)
     else:
-        for needed, example in (("engine", " | ".join(ENGINES)), ("url", '"https://lain.example"')):
+        for needed in ("engine", "url"):
             if needed not in table:
+                example = " | ".join(engine_names()) if needed == "engine" else '"https://lain.example"'
                 document.add_fault(key, f"a supplier that is not built in needs {needed} = {example}")
         # Placeholders, used only if the real value is missing or bad, which has been reported.
         entry = {"id": supplier_id, "engine": "vichan", "url": "https://unknown.invalid"}
+    if "engine" in given and not is_installed(given["engine"]):
+        log.warning("nothing can be fetched from %s: %s", supplier_id, why_missing(given["engine"]))
+        entry["plugin_pages"] = {}  # the usual shapes, until an archive gives those that it has stored
     supplier = Supplier.from_dict(entry | given)
     _check_published_limits(document, key, supplier)
     return supplier

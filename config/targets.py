@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from chancore import ChanURI, Registry, UnknownSite
+from chancore import ENGINES, ChanURI, Registry, UnknownSite
 from chancore.hosts import site_of, split_url
 from chancore.names import Target, UnknownId, looks_like_host, parse_name, unwrapped
 from config.errors import ConfigError
@@ -53,5 +53,5 @@ def _check_fetchable(target: Target, typed: str, registry: Registry) -> None:
     supplier = registry[target.supplier]
     if not supplier.online:
         raise ConfigError(f"{target} cannot be fetched: {supplier.id} is offline; if it is back, set its url")
-    if not supplier.readable:
+    if supplier.engine in ENGINES and not supplier.readable:  # a plug-in is not loaded until it is needed
         raise ConfigError(f"{target} cannot be fetched: {supplier.id} runs {supplier.engine}, which is only linked to")

@@ -15,6 +15,7 @@ from crawler import scrape, systemd, watches
 from crawler.driver import Driver
 from crawler.http.client import Network
 from crawler.http.session import Session
+from crawler.jobs.missing_engines import engine_problem
 from crawler.lanes import Lanes
 from crawler.loss_log import LossLog
 from crawler.schedule.scope import Scope
@@ -41,7 +42,8 @@ def run(load: Callable[[], Settings], targets: Sequence[Target], options: Mappin
     """Run until SIGTERM or SIGINT. `load` reads the settings, at the start and at each SIGHUP."""
     settings = load()
     with scrape.crawling(settings.config, lock.DAEMON) as archive:
-        watches.check_sites(archive, scrape.wanted(settings.config, targets) if targets else ())
+        usable = [target for target in targets if not engine_problem(settings.config.registry, target)]
+        watches.check_sites(archive, scrape.wanted(settings.config, usable) if usable else ())
         with archive.transaction():
             archive.state.daemon_has_run.set(True)
             for target in targets:

@@ -11,6 +11,7 @@ from crawler.http.lane import Lane
 from crawler.jobs.boards import start_track_pass
 from crawler.jobs.context import Crawl
 from crawler.jobs.file_queue import FileQueue
+from crawler.jobs.missing_engines import report_missing_engines
 from crawler.jobs.missing_suppliers import report_waiting_work
 from crawler.jobs.queues import PageQueue
 from crawler.schedule.scope import Scope
@@ -38,6 +39,7 @@ class Lanes:
             for id in Tracks(archive).suppliers():
                 if id in registry and registry[id].readable:
                     self.crawl.site(registry[id])
+            report_missing_engines(self.crawl, wanted, now)
             for watch in wanted:
                 watches.add(self.crawl, watch, now)
             if scope.all_named:

@@ -22,6 +22,7 @@ from crawler.driver import CLOCK_JUMP, Driver, in_thread
 from crawler.http.client import Network
 from crawler.http.session import Session
 from crawler.items import Items
+from crawler.jobs.missing_engines import engine_problem
 from crawler.lanes import Lanes
 from crawler.schedule.scope import Scope
 from crawler.tasks import Task
@@ -48,18 +49,28 @@ def wanted(config: Config, targets: Sequence[Target], **options: object) -> list
     """The watches of a crawl: its targets, or else the config's."""
     found = watches.for_targets(config, targets, **options) if targets else watches.configured(config, **options)
     watches.check(config, found)
+    if problem := _why_none_can_be_fetched(config, targets):
+        raise ConfigError(problem)
     return found
+
+
+def _why_none_can_be_fetched(config: Config, targets: Sequence[Target]) -> str | None:
+    """A missing engine costs only its own sites, so it refuses a crawl only if that has no other target."""
+    problems = [engine_problem(config.registry, target) for target in targets]
+    return f"{targets[0]} cannot be fetched: {problems[0]}" if problems and all(problems) else None
 
 
 def check_not_idle(config: Config) -> None:
     """Refuse a crawl with no target, unless the config or the archive gives it something to do."""
-    if config.watches or config.mirrors or config.exports:
+    problem = _why_none_can_be_fetched(config, [target for watch in config.watches for target in watch.targets])
+    if (config.watches and not problem) or config.mirrors or config.exports:
         return
     if (config.path / DATABASE).is_file():
         with Archive.read(config) as archive:
             if stored_watches.has_any(archive):
                 return
-    raise ConfigError("nothing to archive: name a target, such as 4chan/po, or add one with `chanvault watch add`")
+    hint = "name a target, such as 4chan/po, or add one with `chanvault watch add`"
+    raise ConfigError(problem or f"nothing to archive: {hint}")
 
 
 def start_pass(

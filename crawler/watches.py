@@ -15,6 +15,7 @@ from crawler.jobs.boards import (
     start_board_pass,
 )
 from crawler.jobs.context import Crawl, Site
+from crawler.jobs.missing_engines import engine_problem
 from crawler.schedule.scope import capture_options
 from crawler.schedule.track_state import Named, Wanted, widest
 from spiders.registry import spider_for
@@ -51,6 +52,8 @@ def check_sites(archive: Archive, watches: Iterable[Watch]) -> None:
     registry = archive.config.registry
     check(archive.config, watches := list(watches))
     for target in (target for watch in watches for target in watch.targets):
+        if problem := engine_problem(registry, target):
+            raise ConfigError(f"{target} cannot be fetched: {problem}")
         if isinstance(target, ChanURI):
             if supplier := _last_readable(archive, target):
                 _check_owner(archive, supplier, locate(archive, target)[0].board)
@@ -74,7 +77,7 @@ def add(crawl: Crawl, watch: Watch, now: float) -> None:
 def add_boards(crawl: Crawl, watch: Watch) -> None:
     """The part of `add` that causes no request, and so can be repeated."""
     for target in watch.targets:
-        if isinstance(target, BoardTarget):
+        if isinstance(target, BoardTarget) and not engine_problem(crawl.archive.config.registry, target):
             site = crawl.site(crawl.archive.config.registry[target.supplier])
             crawl.scope.suppliers.add(target.supplier)
             if target.board is None:
@@ -158,7 +161,7 @@ def _last_readable(archive: Archive, uri: ChanURI) -> Supplier | None:
 def _follow_named(crawl: Crawl, uri: ChanURI, watch: Watch, now: float, exactly: CaptureOptions | None = None) -> None:
     registry, options = crawl.archive.config.registry, capture_options(watch, named=True)
     place, thread = locate(crawl.archive, uri)
-    if thread and thread.state == "removed":
+    if (thread and thread.state == "removed") or engine_problem(registry, uri):
         return
     ts = (thread.here.ts if thread else None) or uri.ts
     crawl.scope.named.add(place)

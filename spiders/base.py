@@ -166,7 +166,8 @@ class EngineSpider(scrapy.Spider):
     def read_archived_thread(self, board: str, number: int, url: str, data: Any) -> Snapshot | None:
         raise NotImplementedError
 
-    def saved_thread(self, data: Any) -> tuple[int, str | None] | None:
+    @classmethod
+    def saved_thread(cls, data: Any) -> tuple[int, str | None] | None:
         """For `import`: if `read_thread` can read this saved JSON, its thread's number and, if it says, its board."""
         return None
 

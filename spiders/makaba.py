@@ -90,7 +90,8 @@ class MakabaSpider(EngineSpider):
     def redirect_target(self, url: str) -> Place | None:
         return super().redirect_target(_ARCHIVED_THREAD.sub("/res/", url))
 
-    def saved_thread(self, data: Any) -> tuple[int, str | None] | None:
+    @classmethod
+    def saved_thread(cls, data: Any) -> tuple[int, str | None] | None:
         data = as_object(data)
         posts = as_object(next(iter(as_list(data.get("threads"))), None)).get("posts") or data.get("posts")
         first = as_object(next(iter(as_list(posts)), data.get("post")))

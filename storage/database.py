@@ -8,6 +8,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -196,9 +197,13 @@ class Archive:
     @property
     def registry(self) -> Registry:
         """The configured suppliers, and any others whose posts are held here."""
-        stored = (orjson.loads(entry) for id, entry in self.all("SELECT * FROM suppliers"))
-        known = self.config.registry
-        return known.with_suppliers(Supplier.from_dict(entry) for entry in stored if entry["id"] not in known)
+        known, added = self.config.registry, []
+        for entry in (orjson.loads(entry) for id, entry in self.all("SELECT * FROM suppliers")):
+            if not (configured := known.get(entry["id"])):
+                added.append(Supplier.from_dict(entry))
+            elif "plugin_pages" in entry and entry["engine"] == configured.engine:  # in case the plug-in is gone
+                added.append(replace(configured, plugin_pages=Supplier.from_dict(entry).plugin_pages))
+        return known.with_suppliers(added)
 
     @cached_property
     def state(self) -> State:

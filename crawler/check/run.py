@@ -18,6 +18,7 @@ from crawler.check.site import CheckedSite
 from crawler.http.client import Network
 from crawler.http.messages import Response
 from crawler.http.session import Session
+from crawler.jobs.missing_engines import engine_problem
 from spiders import detect
 
 T = TypeVar("T")
@@ -67,7 +68,9 @@ async def check_target(client: Client, config: Config, target: Checkable) -> Rep
     if isinstance(target, str):
         return await _check_unregistered(client, config, target)
     report, registry = Report(str(target)), config.registry
-    if isinstance(target, ChanURI):
+    if problem := engine_problem(registry, target):
+        report.add(Step.ENGINE, Verdict.FAIL, problem)
+    elif isinstance(target, ChanURI):
         known = [registry[id] for id in target.suppliers if id in registry]
         supplier = next((each for each in reversed(known) if each.readable), known[0])
         board, number = target.hops[-1]

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from chancore import ENGINES
 from crawler.importers import asagi, records
 from crawler.importers.asagi_dumps import READ_SIDE_TABLES, Dump
 from crawler.importers.base import Options, Source, Unreadable
@@ -131,7 +132,9 @@ def _refuse(text: Text, kinds: dict[str, re.Pattern[str]]) -> None:
 
 
 def _json_source(text: Text, options: Options, stack: ExitStack) -> Source:
-    if _RECORD.search(text.head) or not _THREAD.search(text.head):
+    site = options.registry.get(options.supplier or "")
+    is_from_plugin = site and site.engine not in ENGINES  # whose keys are not known here
+    if _RECORD.search(text.head) or not (_THREAD.search(text.head) or is_from_plugin):
         return records.source(text, options)
     from crawler.importers import foolfuuka_posts, saved_threads
 

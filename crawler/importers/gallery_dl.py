@@ -31,6 +31,10 @@ _JSCHAN_POST = (
     "spoiler", "banmessage", "userId",
 )  # fmt: skip
 _JSCHAN_FILE = ("hash", "originalFilename", "mimetype", "size", "geometry", "hasThumb", "thumbextension", "attachment")
+_MAKABA_FILE = (
+    "displayname", "fullname", "name", "path", "thumbnail", "md5", "size", "type", "nsfw", "width", "height",
+    "tn_width", "tn_height", "duration", "duration_secs", "install", "pack", "sticker",
+)  # fmt: skip
 _THREAD_MARKS = ("locked", "pinned", "sticky", "cyclic", "archived")
 
 
@@ -59,6 +63,9 @@ def metadata_of(path: Path, data: Json) -> Metadata | None:
     if "thread_num" in data:
         board, index = as_object(data.get("board")).get("shortname"), 0
         engine, thread, post = "foolfuuka", data["thread_num"], data.get("num")
+    elif "post_name" in data and "parent" in data:
+        engine, index = "makaba", as_integer(str(data.get("tim"))[-18:]) or 0  # a post's files are named in order
+        board, thread, post = data.get("board"), data.get("thread"), data.get("num")
     elif "no" in data:
         engine = "yotsuba" if data["category"] == "4chan" else "vichan"
         board, thread, post = data.get("board"), data.get("thread"), data["no"]
@@ -142,11 +149,17 @@ def _jschan_post(files: Sequence[Metadata]) -> Json:
     return _only(files[0].data, _JSCHAN_POST) | _marks(files[0]) | {"files": attached}
 
 
+def _makaba_post(files: Sequence[Metadata]) -> Json:
+    post = _without(files[0].data, *_MAKABA_FILE, "post_name", "thread", "title", "filename", "tim", "date")
+    return post | {"name": files[0].data["post_name"], "files": [_only(file.data, _MAKABA_FILE) for file in files]}
+
+
 _POSTS: dict[str, Callable[[Sequence[Metadata]], Json]] = {
     "yotsuba": _yotsuba_post,
     "vichan": _vichan_post,
     "lynxchan": _lynxchan_post,
     "jschan": _jschan_post,
+    "makaba": _makaba_post,
     "foolfuuka": lambda files: _without(files[0].data, "filename", "filename_media", "timestamp_ms"),
 }
 
@@ -160,6 +173,8 @@ def _thread(key: ThreadKey, posts: list[Json], has_opener: bool) -> Any:
         return _without(opener, "postId") | {"threadId": key.number, "posts": replies}
     if key.engine == "jschan":
         return opener | {"postId": key.number, "replies": replies}
+    if key.engine == "makaba":
+        return {"threads": [{"posts": [opener | {"num": key.number}, *replies]}]}
     return {"posts": [opener | {"no": key.number}, *replies]}
 
 

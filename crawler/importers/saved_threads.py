@@ -19,7 +19,7 @@ from crawler.importers.names import DEFAULT_ORIGIN, board_named, board_of_file, 
 from crawler.importers.snapshots import Locate, SnapshotJob
 from crawler.importers.streams import COMPRESSED_SUFFIX, Input, Text, open_bytes
 from spiders.fields import Json, as_list, as_number, as_object, as_text
-from spiders.registry import spider_for
+from spiders.registry import all_spiders, spider_for
 from storage.media import Kind
 
 _JSON_FILE = re.compile(rf"(?!\.).*\.json(\.[0-9]+|{COMPRESSED_SUFFIX})?|index\.html\?board=.*num=.*", re.IGNORECASE)
@@ -27,13 +27,14 @@ _THREAD_FILE = re.compile(r"[0-9].*|thread\.json.*|.*\.\w{2,4}\.json|index\.html
 _THREAD_START = re.compile(r'\s*(\{\s*"(posts|Thread|threadId|postId|[0-9]+)"|\[\s*\{\s*"(Board|ThreadId|posts)")')
 _THREAD_FOLDERS = ("thread", "res")
 _MEDIA_FOLDERS = {"full": ("images", "src", "files", "media"), "thumb": ("thumbs", "thumb", "thumbnails")}
+_ONLY_SITES = {"makaba": "2ch.su"}
 _NO_THREAD = "the JSON is not a thread of any engine that chanvault reads"
 
 
 class _Identity(NamedTuple):
     number: int
     board: str | None  # where the JSON itself says
-    looks_like_4chan: bool = False
+    likely_site: str | None = None  # where one site alone writes such JSON
 
 
 def _json_files(folder: Path) -> Iterator[list[Path]]:
@@ -152,8 +153,8 @@ class _Reader:
             return options.require_supplier(options.supplier)
         if named := next(filter(None, (site_named(folder.name, options.registry) for folder in file.parents)), None):
             return named
-        if identity.looks_like_4chan:
-            return options.require_supplier(DEFAULT_ORIGIN)
+        if identity.likely_site:
+            return options.require_supplier(identity.likely_site)
         raise ValueError("its path names no known site: say which it is from with --supplier ID")
 
     def _board(self, text: Text, number: int, site: Supplier) -> str:
@@ -177,15 +178,21 @@ def _identify(data: Json, in_list: bool) -> _Identity | None:
     """None if it is no thread. Raises ValueError if it is one without a number."""
     if thread := hayden.thread_in(data):
         if number := as_number(thread["ThreadId"]):
-            return _Identity(number, as_text(thread.get("Board")), hayden.is_from_4chan(thread))
+            return _Identity(
+                number, as_text(thread.get("Board")), DEFAULT_ORIGIN if hayden.is_from_4chan(thread) else None
+            )
         raise ValueError("its ThreadId is not a number")
     if number := as_number(data.get("threadId") or data.get("postId")):  # in a list, it is a catalog's entry
         return None if in_list else _Identity(number, as_text(data.get("boardUri") or data.get("board")))
     first = as_object(next(iter(as_list(data.get("posts"))), None))
     if number := as_number(first.get("resto")) or as_number(first.get("no")):
-        return _Identity(number, as_text(first.get("board")), "now" in first or "semantic_url" in first)
+        is_from_4chan = "now" in first or "semantic_url" in first
+        return _Identity(number, as_text(first.get("board")), DEFAULT_ORIGIN if is_from_4chan else None)
     if len(data) == 1 and (number := as_number(next(iter(data)))):
         return _Identity(number, _foolfuuka_board(as_object(data[str(number)])))
+    for spider in () if in_list else all_spiders():
+        if found := spider.saved_thread(data):
+            return _Identity(*found, _ONLY_SITES.get(spider.name))
     if "posts" in data or "Thread" in data:
         raise ValueError(_NO_THREAD)
     return None

@@ -18,7 +18,7 @@ from config import Config, ConfigError, Target, load, parse_target
 from crawler.http.session import Session
 from crawler.scrape import scrape
 from spiders.base import EngineSpider
-from spiders.registry import spider_for
+from spiders.registry import all_spiders, spider_for
 from storage.errors import ArchiveError, DatabaseError
 
 log = logging.getLogger(__name__)
@@ -57,6 +57,7 @@ class Command(crawl.Command):
 def _find_spider(settings: Settings, name: str) -> type[EngineSpider]:
     loader = get_spider_loader(settings)
     spiders = {each: spider for each in loader.list() if issubclass(spider := loader.load(each), EngineSpider)}
+    spiders = {spider.name: spider for spider in all_spiders()} | spiders
     if name not in spiders:
         raise UsageError(f"{name!r} is none of chanvault's spiders: {', '.join(sorted(spiders))}", print_help=False)
     return spiders[name]

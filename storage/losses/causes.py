@@ -73,6 +73,9 @@ class Cause(Enum):
     BOARD_NAME_UNUSABLE = Wording("board", "whose name cannot be part of a URI")
     CATALOG_FAILED = Wording("catalog", "that could not be fetched")
     LIST_FAILED = Wording("list", "that could not be fetched")
+    ENGINE_MISSING = Wording(
+        "target", "whose engine is missing", "install its plug-in, or correct `engine`", needs_operator=True
+    )
     PASS_DROPPED = Wording("scrape", "that could not be made", needs_operator=True)
 
     @property

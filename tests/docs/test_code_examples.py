@@ -6,7 +6,6 @@ from contextlib import closing
 import duckdb
 from click.testing import CliRunner
 
-from chancore import Supplier
 from chanvault.cli import main
 from config import load
 from tests.docs.manual import blocks, each_block
@@ -20,6 +19,8 @@ def test_no_example_is_in_a_language_that_goes_unchecked():
 
 @each_block("toml")
 def test_settings_load(block, tmp_path):
+    if "[project]" in block.text:  # a plug-in's pyproject.toml, which tests/chanvault/test_plugins.py installs
+        return
     (tmp_path / "chanvault.toml").write_text(block.text, encoding="utf-8")
     load(tmp_path / "chanvault.toml")
 
@@ -49,12 +50,5 @@ def test_python_sessions(block):
 
 
 @each_block("python")
-def test_python_runs_and_its_spider_reads(block):
-    names = {"__name__": "example"}
-    exec(block.text, names)
-    if spider_class := names.get("TeapotSpider"):
-        spider = spider_class(Supplier("tea", "", "vichan", "http://127.0.0.1:1"))
-        [entry] = spider.read_catalog("a", [{"id": 1, "count": 1}])
-        reply = {"id": 2, "posted": 1_700_000_060, "body": "&gt;&gt;1<br>Yes"}
-        thread = spider.read_thread("a", 1, {"id": 1, "posted": 1_700_000_000, "body": "Tea?", "replies": [reply]})
-        assert (entry.number, [post.text for post in thread.posts]) == (1, ["Tea?", ">>1\nYes"])
+def test_python_runs(block):
+    exec(block.text, {"__name__": "example"})

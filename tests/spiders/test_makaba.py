@@ -2,6 +2,7 @@ import pytest
 
 from chancore import Place, Quote, Registry
 from chancore.markup import read_comment, safe_html
+from chancore.names import parse_name
 from chancore.post_marks import marks_of
 from spiders.base import BadResponse, Board
 from tests.spiders.support import SITE, fixture, spider
@@ -137,7 +138,11 @@ def test_the_list_of_boards():
 @pytest.mark.parametrize("folder", ["res", "arch/res", "arch/2016-03-06/res"])
 def test_every_address_of_a_thread_gives_one_uri(host, folder):
     registry, url = Registry.builtin(), f"https://{host}/b/{folder}/5.html#7"
-    assert str(uri := registry.uri_for(url)) == "chan:2ch.su/b/5#7"
+    assert (
+        str(uri := parse_name(url, registry))
+        == str(parse_name(url.removeprefix("https://"), registry))
+        == "chan:2ch.su/b/5#7"
+    )
     assert registry.urls_for(uri) == ["https://2ch.su/b/res/5.html#7"]
     assert registry.board_for(f"https://{host}/b/arch/") == ("2ch.su", "b")
     assert READER.redirect_target(f"{SITE}/b/{folder}/5.json") == Place("b", 5)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.spiders.support import fixture
 from tests.support.dumps import lay
 from tests.support.holdings import JPEG, PNG, T, Vault
 
@@ -13,6 +14,7 @@ OTHER_ENGINES = {
     "lynxchan": {"threadId": 5, "boardUri": "x", "creation": "2023-11-14T22:13:20Z", "markdown": "hi", "posts": []},
     "jschan": {"postId": 5, "board": "x", "u": T * 1000, "message": "hi", "replies": []},
     "foolfuuka": {"5": {"op": {"num": "5", "timestamp": T, "comment": "hi", "board": {"shortname": "x"}}}},
+    "makaba": {"Board": "x", "threads": [{"posts": [{"num": 5, "parent": "0", "timestamp": T, "comment": "hi"}]}]},
 }
 
 
@@ -48,6 +50,26 @@ def test_every_engine_is_read(tmp_path, engine):
     vault = Vault(tmp_path, f'[suppliers.site]\nengine = "{engine}"\nurl = "http://127.0.0.1:11"')
     vault.run("import", lay(tmp_path, {"t.json": OTHER_ENGINES[engine]}) / "t.json", "--supplier", "site")
     assert {id: post["text"] for id, post in vault.posts().items()} == {f"site/x/5.{T}": "hi"}
+
+
+def test_makabas_threads_and_tails_are_taken_for_2chs(vault, tmp_path):
+    thread = fixture("makaba", "thread")
+    tail = {"result": 1, "posts": [thread["threads"][0]["posts"].pop()]}
+    saved = {"1.json": thread, "after.json": tail, "catalog.json": fixture("makaba", "catalog")}
+    vault.run("import", lay(tmp_path / "saved", saved | {"17000000000010.png": PNG}))
+    [record] = vault.records()
+    assert record["uri"].startswith("chan:2ch.su/a/1") and record["posts"][0]["files"][0]["stored"]
+    assert [post["deleted"] for post in record["posts"]] == [False] * 3
+
+
+def test_gallery_dls_files_of_2ch(vault, tmp_path):
+    post = fixture("makaba", "thread")["threads"][0]["posts"][0] | {"num": 4, "parent": 1}
+    [file], added = post.pop("files"), {"category": "2ch", "subcategory": "thread", "thread": "1", "extension": "png"}
+    post["post_name"] = post.pop("name")
+    vault.run("import", lay(tmp_path / "saved", {"7.png": PNG, "7.png.json": file | post | added | {"tim": "7"}}))
+    [stored] = vault.posts().values()
+    assert (stored["message_id"], stored["name"]) == (f"2ch.su/a/4.{T}", "Аноним")
+    assert (stored["files"][0]["name"], stored["files"][0]["stored"]) == ("чай.png", True)
 
 
 def test_a_loose_file_asks_for_what_its_path_does_not_say(vault, tmp_path):
