@@ -5,18 +5,21 @@ from __future__ import annotations
 import asyncio
 import json
 import random
+import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
-from statistics import fmean, median, quantiles
+from statistics import fmean, median
 
 import httpx
 
-from benchmarks.corpus import BOARDS, LONGEST_THREAD, SUPPLIER, Corpus, Record, japanese_words, vocabulary
+from benchmarks.corpus import BOARDS, LONGEST_THREAD, SUPPLIER, Corpus, Record, vocabulary
+from benchmarks.search import indexing, searching
+from benchmarks.timings import Figures, Timings, p95
 from chancore import ChanURI, File, Post, Quote, Snapshot
 from config import Config, load
 from crawler.ingest import moves
@@ -24,34 +27,11 @@ from crawler.ingest import snapshot as ingest
 from publish.pages import paths
 from publish.server.app import create_app
 from storage.database import Archive
-from storage.read import search
 from storage.read.lookup import find_uri
 from storage.read.records import Reader
 
-SAMPLES = 200
+SAMPLES, COMMAND_RUNS = 200, 7
 GROWING_THREADS, VISITS, NEW_POSTS = 100, 20, 5
-
-Figures = dict[str, str]
-
-
-class Timings:
-    def __init__(self) -> None:
-        self.wall: list[float] = []
-        self.cpu: list[float] = []
-
-    @contextmanager
-    def timed(self) -> Iterator[None]:
-        wall, cpu = time.perf_counter(), time.process_time()
-        yield
-        self.wall.append(time.perf_counter() - wall)
-        self.cpu.append(time.process_time() - cpu)
-
-    def milliseconds(self, summary: Callable[[list[float]], float]) -> str:
-        return f"{summary(self.wall) * 1000:.2f} ({summary(self.cpu) * 1000:.2f})"
-
-
-def p95(samples: list[float]) -> float:
-    return quantiles(samples, n=20, method="inclusive")[-1]
 
 
 def resolving(config: Config) -> Figures:
@@ -92,33 +72,27 @@ async def _fetch(config: Config, requests: dict[str, list[str]]) -> Figures:
     return {f"{name}, median ms": each.milliseconds(median) for name, each in timings.items()}
 
 
-def _queries(chance: random.Random) -> Iterator[tuple[str, str]]:
-    words, japanese = vocabulary(), japanese_words()
-
-    def word() -> str:
-        """As likely to be among the ten commonest words as among the rarest hundred thousand."""
-        return words[int(len(words) ** chance.random()) - 1]
-
-    for _ in range(SAMPLES):
-        yield "one word", word()
-        yield "one word on a board", f"{word()} board:{SUPPLIER}/{chance.choice(BOARDS)}"
-    for _ in range(SAMPLES // 4):
-        yield "two words", f"{word()} {word()}"
-        yield "a phrase", f'"{word()} {word()}"'
-        yield "a Japanese word", japanese[int(len(japanese) ** chance.random()) - 1]
-        yield "a prefix", f"{word()[:5]}*"
-        yield "a word and another filter", f"{word()} {chance.choice(('is:op', 'is:deleted', 'trip:Trip000007'))}"
-
-
-def searching(config: Config) -> Figures:
-    """A first page of 50 hits with their records, each on a new connection as in the server."""
-    timings = defaultdict[str, Timings](Timings)
-    for kind, query in _queries(random.Random(0)):
-        with timings[kind].timed(), Archive.read(config) as archive:
-            reader, results = Reader(archive), search(archive, query, deadline=60)
-            records = [reader.post(hit.post_id) for hit in results.hits]
-        assert all(records) and not results.hint, (query, results.hint)
-    return {f"search for {kind}, p95 ms": each.milliseconds(p95) for kind, each in timings.items()}
+def commands(config: Config) -> Figures:
+    """Whole commands, start-up included. Each run takes down a few more of the archive's posts."""
+    timings, chance = defaultdict[str, Timings](Timings), random.Random()
+    with Archive.read(config) as archive:
+        ids = chance.sample(range(1, archive.value("SELECT max(id) FROM posts")), 3 * COMMAND_RUNS)
+        uris = [names.uri for id in ids if (names := Reader(archive).post_names(id))]
+    for _ in range(COMMAND_RUNS):
+        for name, arguments in {
+            "stats by day": ["stats", "--by", "day"],
+            "hide of a post": ["hide", uris.pop()],
+            "hide of a thread": ["hide", uris.pop().partition("#")[0]],
+            "remove of a post": ["remove", "--yes", uris.pop()],
+        }.items():
+            command = [sys.executable, "-m", "chanvault", "--config", str(config.file), *arguments]
+            with timings[name].timed():
+                subprocess.run(command, check=True, capture_output=True)
+    return {
+        f"{name}, {summary.__name__} ms": each.milliseconds(summary)
+        for name, each in timings.items()
+        for summary in (median, max)
+    }
 
 
 def _post(record: Record) -> Post:
@@ -160,8 +134,8 @@ def storing(configs: Sequence[Config]) -> list[Figures]:
 
 def main(probe: str, *files: str) -> None:
     configs = [load(Path(file), None) for file in files]
-    readers = {"resolve": resolving, "pages": pages, "search": searching}
-    json.dump(storing(configs) if probe == "store" else list(map(readers[probe], configs)), sys.stdout)
+    probes = {"resolve": resolving, "pages": pages, "search": searching, "commands": commands, "opensearch": indexing}
+    print(json.dumps(storing(configs) if probe == "store" else list(map(probes[probe], configs)), indent=2))
 
 
 if __name__ == "__main__":

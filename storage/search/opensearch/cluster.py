@@ -92,6 +92,13 @@ class Cluster:
             stats = self._client.indices.stats(index=index, metric="docs")
         return not stats["_shards"]["failed"] and not stats["_all"]["total"]["docs"]["deleted"]
 
+    def size(self, index: str) -> int:
+        """Return the bytes of one copy of the index."""
+        with self._requesting():
+            self._client.indices.flush(index=index)
+            stats = self._client.indices.stats(index=index, metric="store")
+        return int(stats["_all"]["primaries"]["store"]["size_in_bytes"])
+
     def keys(self, index: str, query: Json, oldest_first: bool, size: int, seconds: float) -> list[int]:
         body = {"size": size, "sort": {"key": "asc" if oldest_first else "desc"}, "track_total_hits": False}
         hits: Sequence[Json] = self._search(index, query, body, seconds).get("hits", {}).get("hits", ())
