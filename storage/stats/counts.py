@@ -44,7 +44,7 @@ def _rows(boards: list[HeldBoard], matches: dict[str, Counter[int]], unit: Unit)
 
 
 def _board_rows(board: HeldBoard, matches: Counter[int], unit: Unit) -> Iterator[PeriodCount]:
-    all_posts, threads = _by_period(board.posts, unit), _by_period(board.threads(), unit)
+    all_posts, threads = _by_period(board.posts, unit), _by_period(board.threads, unit)
     posts = all_posts if matches is board.posts else _by_period(matches, unit)
     coverage, watched = Coverage(board, unit), WatchedTime(board, unit)
     for period in periods(min(matches), max(matches), unit):

@@ -10,12 +10,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 
 from storage.read import HOUR
 from storage.stats.held_board import HeldBoard, NumberedHour
 from storage.stats.periods import Period, Unit, periods, split_hours
 
 MOST_STRAY_HOURS = 12  # in a row; if more hours have numbers that are too high, the numbers have begun again
+# Steps between held numbers are mostly 1 on a whole board. Single threads have three in four that are this long.
+STEP_OF_SINGLE_THREADS = 3
+FEWEST_STEPS = 8  # to judge by
 
 
 @dataclass(slots=True)
@@ -34,7 +38,8 @@ class Coverage:
         self._moved_numbers, self._picked = board.numbers_of_moved_posts(), board.picked_posts()
         self._held: dict[Period, int] = {}
         self._missing: defaultdict[Period, float] = defaultdict(float)
-        for index, run in enumerate(_runs(board.numbered_hours())):
+        hours = board.numbered_hours()
+        for index, run in enumerate([] if _holds_single_threads(board, hours) else _runs(hours)):
             spans = list(self._spans(run))
             self._add(spans)
             if index:
@@ -78,6 +83,20 @@ class Coverage:
     def _numbers(self, start: int, end: int) -> int:
         """Count the numbers from `start` up to `end`, less those that went to posts moved from elsewhere."""
         return end - start - (bisect_left(self._moved_numbers, end) - bisect_left(self._moved_numbers, start))
+
+
+def _holds_single_threads(board: HeldBoard, hours: list[NumberedHour]) -> bool:
+    """Whether even around the board's fullest hour, the numbers are as far apart as those within a thread.
+
+    Imports and mirrors don't say whether their threads were chosen. A board that we watched is known either way.
+    """
+    if not hours or board.watch_periods():
+        return False
+    numbers = board.numbers_around(max(hours, key=attrgetter("posts")).lowest_number)
+    steps = [later - earlier for earlier, later in pairwise(numbers)]
+    if sum(board.threads.values()) == 1:
+        return any(step > 1 for step in steps)
+    return len(steps) >= FEWEST_STEPS and sorted(steps)[len(steps) // 4] >= STEP_OF_SINGLE_THREADS
 
 
 def _runs(hours: list[NumberedHour]) -> list[list[NumberedHour]]:

@@ -11,6 +11,8 @@ from storage.read import HOUR
 from storage.read.visibility import Visibility
 from storage.rows import all_boards
 
+NUMBERS_BEFORE, NUMBERS_AFTER = 10, 100
+
 _IN_NO_EARLIER_COPY = """NOT EXISTS (
     SELECT 1 FROM posts other WHERE other.first_board_id IN (SELECT value FROM json_each(?2))
     AND (other.first_number, other.sub_number, other.time) = (p.first_number, p.sub_number, p.time) AND {})"""
@@ -59,6 +61,7 @@ class HeldBoard:
             )
         return found
 
+    @cached_property
     def threads(self) -> Counter[int]:
         """The threads that may be shown, by the hour in which they began."""
         if len(self.ids) == 1:
@@ -102,6 +105,13 @@ class HeldBoard:
                 AND (p.first_board_id, p.first_number) != (s.board_id, s.number) ORDER BY 1""",
             to_json(self.ids),
         )
+
+    def numbers_around(self, number: int) -> list[int]:
+        """Some of the held numbers on either side of this one, in order."""
+        sql = """SELECT first_number FROM posts INDEXED BY posts_by_message_id
+            WHERE first_board_id = ? AND first_number {} ? AND sub_number = 0 ORDER BY first_number {} LIMIT {}"""
+        sides = sql.format("<", "DESC", NUMBERS_BEFORE), sql.format(">=", "ASC", NUMBERS_AFTER)
+        return sorted({each for id in self.ids for side in sides for each in self._archive.column(side, id, number)})
 
     def watch_periods(self) -> list[tuple[float, float]]:
         sql = "SELECT started, ended FROM watch_periods WHERE board_id IN (SELECT value FROM json_each(?)) ORDER BY 1"

@@ -45,7 +45,8 @@ def test_an_outage_has_coverage_0_and_a_quiet_day_has_1(archive):
 
 
 def test_a_gap_is_shared_by_the_time_that_it_spends_in_each_period(archive):
-    add_thread(archive, "4chan/g", said(1, time=NEW_YEAR + 18 * HOUR), said(14, time=NEW_YEAR + DAY + 18 * HOUR))
+    add_thread(archive, "4chan/g", said(1, time=NEW_YEAR + 18 * HOUR))
+    add_thread(archive, "4chan/g", said(14, time=NEW_YEAR + DAY + 18 * HOUR))
     assert coverage(archive) == [1 / (1 + 3), 1 / (1 + 9)]
 
 
@@ -87,6 +88,22 @@ def test_picked_threads_have_no_coverage_unless_the_board_was_also_taken_whole(a
         day(archive, 2 * index, numbers)
     note_picked(archive, [post_id(archive, number) for number in (1, 5, 40, 41, 80)])
     assert coverage(archive) == [None, None, None, None, 1]
+
+
+@pytest.mark.parametrize("authority", ["", "other.example,2020"], ids=["imported", "mirrored"])
+def test_single_threads_have_no_coverage_until_some_of_their_board_is_held_whole(archive, authority):
+    day(archive, 0, [100, 101, 104], authority=authority)
+    assert coverage(archive) == [None]
+    day(archive, 2, range(200, 1000, 40), authority=authority)
+    assert (coverage(archive), coverage(archive, "month")) == ([None] * 3, [None])
+    add_thread(archive, "4chan/g", *(said(number, time=NEW_YEAR + 3 * DAY) for number in range(961, 1000)))
+    assert coverage(archive)[1:] == [0, round(20 / 761, 4), 1]
+
+
+def test_a_watched_board_has_coverage_however_little_of_it_is_held(archive):
+    day(archive, 0, range(1, 1001, 111))
+    note_watching(archive, 1, NEW_YEAR)
+    assert coverage(archive) == [0.01]
 
 
 def test_watched_time_tells_an_outage_from_a_deletion(archive):
