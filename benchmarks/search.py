@@ -73,7 +73,8 @@ def indexing(config: Config) -> Figures:
         assert config.search.opensearch and not own_index(archive), "name a cluster that lacks this archive's index"
         with timings.timed():
             problem = update_cluster(archive)
-        assert not problem and (index := own_index(archive)), problem
+        index = own_index(archive)
+        assert index and not problem, problem
         posts = archive.value("SELECT count(*) FROM posts")
     return {
         "indexing in OpenSearch, posts/s": f"{posts / timings.wall[0]:,.0f} ({posts / timings.cpu[0]:,.0f})",

@@ -3,14 +3,19 @@
 import os
 import shutil
 import signal
+import ssl
 import subprocess
 import tempfile
+import threading
 import time
+from base64 import b64encode
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
 import pytest
+import trustme
 
 from config import SearchSettings
 from tests.seaweed import free_ports
@@ -68,6 +73,9 @@ class OpenSearch:
         """Whether the word is anywhere in the bytes of its data."""
         return any(word.encode() in file.read_bytes() for file in (self.folder / "data").rglob("*") if file.is_file())
 
+    def searches_of(self, index):
+        return self.web.get(f"/{index}/_stats/search").json()["_all"]["total"]["search"]["query_total"]
+
     def _is_ready(self):
         try:
             return self.web.get(
@@ -75,6 +83,45 @@ class OpenSearch:
             ).is_success
         except httpx.TransportError:
             return False
+
+
+class Gateway(ThreadingHTTPServer):
+    """TLS and a login in front of a server, since conda-forge's OpenSearch lacks the plug-in that does both.
+
+    `answer` takes a method, a path, a body and its type, and returns an httpx.Response.
+    """
+
+    def __init__(self, answer, login, ca_file):
+        super().__init__(("127.0.0.1", 0), _GatewayHandler)
+        issuer, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        issuer.issue_cert("127.0.0.1").configure_cert(tls)
+        issuer.cert_pem.write_to_path(ca_file)
+        self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.answer, self.authorization = answer, f"Basic {b64encode(login.encode()).decode()}"
+        self.url = f"https://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+
+class _GatewayHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        response = httpx.Response(401, text="Unauthorized")
+        if self.headers["Authorization"] == self.server.authorization:
+            response = self.server.answer(self.command, self.path, body, self.headers["Content-Type"])
+        self.send_response(response.status_code)
+        self.send_header("Content-Type", response.headers["Content-Type"])
+        self.send_header("Content-Length", str(len(response.content)))
+        self.end_headers()
+        self.wfile.write(response.content)
+
+    do_POST = do_PUT = do_DELETE = do_GET
+
+    def log_message(self, *arguments):
+        pass
 
 
 def settings_for(request):

@@ -98,7 +98,7 @@ class Verifier:
             yield Finding(message, "harmless")
 
     def cluster(self) -> Iterator[Finding]:
-        """The OpenSearch index. While another is built, searches go to SQLite."""
+        """The OpenSearch index. Searches go on using it while a repair builds another."""
         try:
             faults = opensearch.check(self.archive)
             if faults and self.repair:

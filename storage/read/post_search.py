@@ -68,7 +68,7 @@ class PostSearch:
 
     def __init__(
         self, archive: Archive, query: Query, *, stored: range | None = None, include_withheld: bool = False,
-        must_hold: bool = True,
+        must_hold: bool = True, use_cluster: bool = True,
     ) -> None:  # fmt: skip
         self.archive, self.query = archive, query
         self._stored, self._include_withheld = stored, include_withheld
@@ -76,9 +76,7 @@ class PostSearch:
         if stored is not None:
             self._condition = joined(And, [Stored(stored), self._condition])
         self.fell_back = False  # from OpenSearch to SQLite
-        if archive.config.search.opensearch:
-            with suppress(ClusterUnavailable):  # loading the client is slow, and no part of a deadline
-                connect(archive.config.search)
+        self._uses_cluster = use_cluster and bool(archive.config.search.opensearch)
 
     def plain_scope(self) -> tuple[list[int] | None, int | None, int | None] | None:
         """Return the board ids (None for all), `since` and `until` of a query that has no other condition."""
@@ -99,7 +97,7 @@ class PostSearch:
         found: list[Hit] = []
         hints, failed = self.query.hints, False
         try:
-            self._fill(found, offset + limit + 1, self._condition, keys, oldest_first, monotonic() + deadline)
+            self._fill(found, offset + limit + 1, self._condition, keys, oldest_first, self._end_in(deadline))
         except QueryInterrupted:
             hints, failed = (TOO_SLOW, *hints), True
         hints += (FELL_BACK,) if self.fell_back else ()
@@ -112,14 +110,14 @@ class PostSearch:
 
         Raises QueryInterrupted when `seconds` have passed, after yielding what was found until then.
         """
-        return self._stream(self._condition, ALL_KEYS, oldest_first, None if seconds is None else monotonic() + seconds)
+        return self._stream(self._condition, ALL_KEYS, oldest_first, None if seconds is None else self._end_in(seconds))
 
     def count(self, seconds: float | None = None) -> Total:
-        return self._count(ALL_KEYS, None if seconds is None else monotonic() + seconds)
+        return self._count(ALL_KEYS, None if seconds is None else self._end_in(seconds))
 
     def place(self, page: Sequence[Hit], page_size: int, oldest_first: bool, is_first: bool, seconds: float) -> Place:
         """Count the hits for `seconds` at most, and find a page among them."""
-        end = monotonic() + seconds
+        end = self._end_in(seconds)
         if not page:
             return Place(self._count(ALL_KEYS, end))
 
@@ -211,13 +209,17 @@ class PostSearch:
                     self._fall_back(error)
             return work(Matcher(self.archive, shown, index))
 
-    @property
-    def _uses_cluster(self) -> bool:
-        return bool(self.archive.config.search.opensearch) and not self.fell_back and self._stored is None
+    def _end_in(self, seconds: float) -> float:
+        if self._uses_cluster:
+            with suppress(ClusterUnavailable):  # loading the client is slow, and no part of a deadline
+                connect(self.archive.config.search)
+        return monotonic() + seconds
 
     def _fall_back(self, error: ClusterUnavailable) -> None:
-        self.fell_back = True
-        log.warning("OpenSearch cannot be used, so SQLite answers this search: %s", error)
+        self.fell_back, self._uses_cluster = True, False
+        # Alerts search new posts every few seconds, in a process that reports the outage once.
+        level = logging.WARNING if self._stored is None else logging.DEBUG
+        log.log(level, "OpenSearch cannot be used, so SQLite answers this search: %s", error)
 
     def _shown(self) -> Shown:
         visibility = Visibility(self.archive, self._include_withheld)

@@ -75,7 +75,7 @@ def common_prefixes(archive: Archive, condition: Condition, shown: Shown) -> set
 
 
 class Matcher:
-    """Use it inside a snapshot. Another back end overrides the two methods that ask the full-text index."""
+    """Use it inside a snapshot. Another back end overrides the methods that list and count by an index."""
 
     def __init__(self, archive: Archive, shown: Shown, index: IndexQueries) -> None:
         self._archive, self._shown, self._index = archive, shown, index
@@ -118,13 +118,20 @@ class Matcher:
             words, left = self._index.match_all(parts, None if narrowest else self._every_post())
             if words:
                 return self._listed_by_index(words, left, condition, keys, oldest_first)
-        if narrowest == _DELETED:
+        if not narrowest:
+            return self._tested("posts p INDEXED BY posts_by_time WHERE true", rows, parts, keys, oldest_first)
+        return self._listed_among(narrowest, [part for part in parts if part != narrowest], keys, oldest_first)
+
+    def _listed_among(
+        self, listed: Condition, parts: Sequence[Condition], keys: range, oldest_first: bool
+    ) -> Generator[Hit]:
+        """`listed` is a condition whose posts an ordinary index lists."""
+        rows = RowConditions(self._archive, self._shown)
+        if listed == _DELETED:
             source = "posts p INDEXED BY posts_deleted WHERE p.fate = 'deleted'"
-        elif narrowest:
-            source = f"posts p NOT INDEXED WHERE p.id IN ({listings[narrowest]})"
         else:
-            source = "posts p INDEXED BY posts_by_time WHERE true"
-        return self._tested(source, rows, [part for part in parts if part != narrowest], keys, oldest_first)
+            source = f"posts p NOT INDEXED WHERE p.id IN ({rows.candidates(listed)})"
+        return self._tested(source, rows, parts, keys, oldest_first)
 
     def _tested(
         self, source: str, rows: RowConditions, parts: Sequence[Condition], keys: range, oldest_first: bool

@@ -41,9 +41,9 @@ def find_leftovers(archive: Archive, post_ids: Collection[int], file_ids: Collec
     gone = {names.message_id for id in post_ids if (names := reader.post_names(id))}
     places = places_of_posts(f"p.id IN {LISTED}")
     numbers = archive.column(f"SELECT DISTINCT CAST(number AS TEXT) FROM ({places})", to_json(list(post_ids)))
-    mentioning: set[int] = set()
+    mentioning: set[int] = set()  # SQLite finds a number at once, and a takedown must not wait for a cluster
     for start in range(0, len(numbers), NUMBERS_PER_QUERY):
         query = parse_query(" OR ".join(numbers[start : start + NUMBERS_PER_QUERY]))
-        mentioning.update(hit.post_id for hit in PostSearch(archive, query).hits())
+        mentioning.update(hit.post_id for hit in PostSearch(archive, query, use_cluster=False).hits())
     replies = filter(None, map(reader.post, sorted(mentioning.difference(post_ids))))
     return Leftovers(same_file, [post["uri"] for post in replies if not gone.isdisjoint(post["quotes"])])

@@ -50,6 +50,10 @@ def as_query(words: Condition) -> Json:
     raise AssertionError(words)
 
 
+def with_ids(query: Json, ids: list[int]) -> Json:
+    return {"bool": {"filter": [query, {"terms": {"id": ids}}]}}
+
+
 def among_sent(query: Json, cursor: int, left_out: list[int], keys: range | None = None) -> Json:
     """Keep a query to the posts up to the cursor, but for those in `left_out`."""
     filters = [query, {"range": {"id": {"lte": cursor}}}]

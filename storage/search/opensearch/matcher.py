@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
+from math import inf
 from time import monotonic
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from storage.database import Archive, to_json
 from storage.errors import QueryInterrupted
 from storage.search.index import ID_MASK
 from storage.search.opensearch.cluster import SLOW_REQUEST, ClusterUnavailable, connect
-from storage.search.opensearch.documents import ClusterQueries, among_sent, as_query
+from storage.search.opensearch.documents import ClusterQueries, Json, among_sent, as_query, with_ids
 from storage.search.opensearch.progress import own_index, unsent_posts
 from storage.search.query import Condition, required_parts
 from storage.search.results import Hit
@@ -22,7 +23,8 @@ from storage.search.words import RULE
 T = TypeVar("T")
 
 FIRST_KEYS, MOST_KEYS = 100, 10_000  # in one answer
-PATIENCE = 1  # seconds that a search with a deadline waits for an answer, which leaves time to ask SQLite
+# A search waits for an answer for these seconds, or for this share of its time, which leaves time to ask SQLite.
+PATIENCE, PATIENT_SHARE = 1, 1 / 6
 PAUSE_AFTER_FAILURE = 5  # seconds
 COUNTED_FIRST = 10_000  # matches; a lower bound, in case the whole count runs out of time
 MOST_LEFT_OUT = 60_000  # ids in one query; OpenSearch takes 65,536
@@ -47,15 +49,29 @@ class ClusterMatcher(Matcher):
     def _listed_by_index(
         self, words: Condition, left: Sequence[Condition], whole: Condition, keys: range, oldest_first: bool
     ) -> Generator[Hit]:
-        sent = self._listed_by_cluster(words, left, keys, oldest_first)
+        sent = self._listed_by_cluster(as_query(words), left, keys, oldest_first)
         return merged([sent, self._among(self._unsent, required_parts(whole), keys, oldest_first)], oldest_first)
 
+    def _listed_among(
+        self, listed: Condition, parts: Sequence[Condition], keys: range, oldest_first: bool
+    ) -> Generator[Hit]:
+        """The cluster knows no threads, hashes or labels, so it is given the ids of their posts."""
+        words, left = self._index.match_all(parts)
+        if not words:
+            return super()._listed_among(listed, parts, keys, oldest_first)
+        rows = RowConditions(self._archive, self._shown)
+        ids = {id for (id,) in self._archive.connection.execute(rows.candidates(listed) or "", rows.values)}
+        lists = [self._among(list(ids.intersection(self._unsent)), parts, keys, oldest_first)]
+        if sent := list(ids.difference(self._unsent)):
+            lists.append(self._listed_by_cluster(with_ids(as_query(words), sent), left, keys, oldest_first))
+        return merged(lists, oldest_first)
+
     def _listed_by_cluster(
-        self, words: Condition, left: Sequence[Condition], keys: range, oldest_first: bool
+        self, wanted: Json, left: Sequence[Condition], keys: range, oldest_first: bool
     ) -> Generator[Hit]:
         size = FIRST_KEYS
         while keys:
-            query = among_sent(as_query(words), self._cursor, self._changed, keys)
+            query = among_sent(wanted, self._cursor, self._changed, keys)
             found = self._ask(partial(self._cluster.keys, self._name, query, oldest_first, size))
             yield from self._among([key & ID_MASK for key in found], left, keys, oldest_first)
             if len(found) < size:
@@ -82,7 +98,8 @@ class ClusterMatcher(Matcher):
 
     def _ask(self, request: Callable[[float], T]) -> T:
         """`request` takes the seconds that it may wait."""
-        seconds = SLOW_REQUEST if self._end is None else min(self._end - monotonic(), PATIENCE)
+        left = inf if self._end is None else self._end - monotonic()
+        seconds = min(left, max(PATIENCE, min(left * PATIENT_SHARE, SLOW_REQUEST)))
         if seconds <= 0:
             raise QueryInterrupted
         try:
