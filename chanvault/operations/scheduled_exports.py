@@ -18,6 +18,7 @@ from pathlib import Path
 
 from chanvault.errors import Failure
 from chanvault.operations.export import Exported, export, nothing_held
+from chanvault.operations.pseudonym_keys import check_key_outside
 from config import Config, ConfigError
 from config.exports import FOLDERS
 from config.scheduled_exports import UPDATED_IN_PLACE, Export
@@ -76,20 +77,32 @@ def _export(config: Config, options: Export) -> Exported:
 def _replace_folder(config: Config, options: Export) -> Exported:
     """For a format that needs an empty folder. The last run's is replaced, provided that nobody has changed it."""
     folder = options.output.resolve()
+    check_key_outside(options.key_file, folder)
     new, old = (folder.with_name(f".{folder.name}.{word}") for word in ("new", "old"))
     with Archive.write(config) as archive:
         written = archive.state.exported_folder(str(folder))
-        if (found := _listing(folder)) and found not in (written.get() or "").split():
-            raise Failure(f"{folder} holds files that this export did not write, and was left as it is: move it away")
+        _check_unchanged(folder, written.get())
         for left_by_a_kill in (new, old):
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
         exported = _export(config, replace(options, output=new))
+        try:
+            found = _check_unchanged(folder, written.get())  # again, since an export can take hours
+        except Failure:
+            shutil.rmtree(new)  # no takedown would reach it
+            raise
         written.set(f"{found} {_listing(new)}")  # both, since a kill may come before the renames or after
     if folder.exists():
         folder.rename(old)
     new.rename(folder)
     shutil.rmtree(old, ignore_errors=True)
     return exported
+
+
+def _check_unchanged(folder: Path, written: str | None) -> str:
+    """Return the folder's listing, provided that it is empty or one of those that were written."""
+    if (found := _listing(folder)) and found not in (written or "").split():
+        raise Failure(f"{folder} holds files that this export did not write, and was left as it is: move it away")
+    return found
 
 
 def _listing(folder: Path) -> str:

@@ -13,7 +13,8 @@ from chancore.printable import printable
 from chanvault.output import counted
 from chanvault.output.tables import table
 from publish.monitoring.problems import RECENT_LOSS, Alert, span
-from storage.maintenance import BoardHealth, Coverage, Health
+from storage.maintenance import BoardHealth, Health
+from storage.stats import RecentCoverage
 
 _HEADINGS = ("board", "threads", "posts", "hour", "day", "lag", "looked", "backlog", "files/hour", "files/day", "size")
 _UNKNOWN = "-"
@@ -91,7 +92,7 @@ def _named_threads(health: Health) -> Iterator[str]:
         yield f"and {more:,} more: see `chanvault watch list`"
 
 
-def _percent(coverage: Coverage | None) -> str:
+def _percent(coverage: RecentCoverage | None) -> str:
     return _floor(coverage.held, coverage.numbers) if coverage else _UNKNOWN
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple, Self, cast
 
 from crawler.importers.base import Options, Unreadable
 from crawler.importers.streams import Bytes, Input, ReadError, guarded, open_bytes
@@ -80,13 +80,30 @@ def open_pack(source: Bytes, stays: Callable[[Path], bool], options: Options, st
     return pack
 
 
+class _CheckedHeader(tarfile.TarInfo):
+    """`tarfile` takes a header that is damaged or cut off for the end of the file, and says nothing."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        if len(buf) < tarfile.BLOCKSIZE:
+            raise EOFError
+        try:
+            return super().frombuf(buf, encoding, errors)
+        except tarfile.HeaderError as error:
+            if any(buf):  # the true end is a block of zeros
+                raise tarfile.ReadError(f"a header is damaged: {error}") from None
+            raise
+
+
 def _tar_members(source: Bytes) -> Iterator[_Member]:
-    tar = guarded(lambda: tarfile.TarFile(fileobj=source.data))
+    tar = guarded(lambda: tarfile.TarFile(fileobj=source.data, tarinfo=_CheckedHeader))
     while info := guarded(tar.next):
         tar.members.clear()  # type: ignore[attr-defined]  # it would keep millions of them
         if info.isreg() or info.islnk():
             opener = cast(Callable[[], IO[bytes]], partial(tar.extractfile, info))
             yield _Member(info.name, info.size, opener, info.linkname if info.islnk() else None)
+    while guarded(source.data.read, _PIECE):  # a compressor checks its data only when it reaches the end
+        pass
 
 
 def _zip_members(source: Bytes, stack: ExitStack) -> Iterator[_Member]:

@@ -117,9 +117,13 @@ class RecordJob:
                 held = ours.blob(kind)
                 if sha256 and (held in (None, sha256) or is_stored(archive, str(held))):
                     # Where only the record says that these bytes are our attachment's, the board's hash must agree.
-                    yield LocalFile(name, ours, kind, self._places(sha256), sha256, md5_must_match=not held)
+                    was_stored = file["stored"] if kind == "full" else bool(file["thumb_type"])
+                    places = self._places(sha256, was_stored)
+                    yield LocalFile(name, ours, kind, places, sha256, md5_must_match=not held)
 
-    def _places(self, sha256: str) -> Iterator[Path]:
+    def _places(self, sha256: str, was_stored: bool) -> Iterator[Path]:
+        """A file that the exporting archive lacked, as after `prune`, is taken if it is there, and is not missed."""
         folders = [folder / sha256[:2] / sha256[2:4] for folder in self.media_folders]
         yield from (path for folder in folders if folder.is_dir() for path in folder.glob(f"{sha256}*"))
-        yield folders[-1] / sha256
+        if was_stored:
+            yield folders[-1] / sha256

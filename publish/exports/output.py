@@ -32,12 +32,14 @@ def _temporary_path(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".{path.name[:50]}."
     for left in path.parent.glob(f"{glob.escape(prefix)}*.part"):  # by a killed export, perhaps before a takedown
-        if (process := left.stem.removeprefix(prefix)).isdecimal() and not _is_running(int(process)):
+        if (process := left.stem.removeprefix(prefix)).isdecimal() and not _is_another_export(int(process)):
             shutil.rmtree(left) if left.is_dir() else left.unlink(missing_ok=True)
     return path.with_name(f"{prefix}{os.getpid()}.part")
 
 
-def _is_running(process: int) -> bool:
+def _is_another_export(process: int) -> bool:
+    if process == os.getpid():  # in a container, each run gets the id of the one before
+        return False
     try:
         os.kill(process, 0)
     except (PermissionError, OverflowError):

@@ -1,7 +1,6 @@
 """Backups, checks and measurements of the archive."""
 
 from storage.maintenance.backup import Backup, BackupRefused, back_up
-from storage.maintenance.coverage import Coverage, measure_coverage
 from storage.maintenance.disk import MEDIA_FULL, Shortage, find_shortage, shift_plan
 from storage.maintenance.file_shares import FileShare
 from storage.maintenance.health import (
@@ -23,7 +22,6 @@ __all__ = [
     "Backup",
     "BackupRefused",
     "BoardHealth",
-    "Coverage",
     "DaemonHealth",
     "FileShare",
     "Finding",
@@ -38,7 +36,6 @@ __all__ = [
     "back_up",
     "board_health",
     "find_shortage",
-    "measure_coverage",
     "measure_health",
     "shift_plan",
     "trial_copy",

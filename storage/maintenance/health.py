@@ -9,13 +9,13 @@ from config import BoardTarget
 from storage import lock
 from storage.database import DATABASE, Archive
 from storage.losses import Ledger, Loss
-from storage.maintenance.coverage import Coverage, measure_coverage
 from storage.maintenance.file_shares import FileShare, file_shares
 from storage.maintenance.followed import NamedThread, alert_errors, count_tombstones, export_errors, named_threads
 from storage.media import media_bytes
 from storage.queue import MediaHosts, StoredWatch, StoredWatches
 from storage.read.lists import DAY, HOUR
 from storage.search.opensearch import ClusterHealth, cluster_health
+from storage.stats import RecentCoverage, measure_coverage
 from storage.takedowns import scrub_warning
 
 STALLED_AFTER = 120  # seconds without a heartbeat, after which a daemon is stalled
@@ -37,8 +37,8 @@ class BoardHealth:
     listed_at: float | None
     lag: float | None  # mean seconds from posting to capture, lately
     pace: float | None  # posts a second
-    coverage_hour: Coverage | None
-    coverage_day: Coverage | None
+    coverage_hour: RecentCoverage | None
+    coverage_day: RecentCoverage | None
     files_hour: FileShare | None
     files_day: FileShare | None
     media_bytes: int  # of the files that this board was the first to have

@@ -39,7 +39,7 @@ class Coverage:
         self._held: dict[Period, int] = {}
         self._missing: defaultdict[Period, float] = defaultdict(float)
         hours = board.numbered_hours()
-        for index, run in enumerate([] if _holds_single_threads(board, hours) else _runs(hours)):
+        for index, run in enumerate([] if _holds_single_threads(board, hours) else split_at_resets(hours)):
             spans = list(self._spans(run))
             self._add(spans)
             if index:
@@ -99,7 +99,7 @@ def _holds_single_threads(board: HeldBoard, hours: list[NumberedHour]) -> bool:
     return len(steps) >= FEWEST_STEPS and sorted(steps)[len(steps) // 4] >= STEP_OF_SINGLE_THREADS
 
 
-def _runs(hours: list[NumberedHour]) -> list[list[NumberedHour]]:
+def split_at_resets(hours: list[NumberedHour]) -> list[list[NumberedHour]]:
     """Split the hours wherever the board's numbers began again.
 
     A thread that was moved here unseen has new numbers with its old times. Hours that hold nothing else are left out,

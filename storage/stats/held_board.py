@@ -75,10 +75,12 @@ class HeldBoard:
             to_json(self.ids),
         )
 
-    def numbered_hours(self) -> list[NumberedHour]:
+    def numbered_hours(self, first_hour: int = 0) -> list[NumberedHour]:
         (largest, _), *others = self._copies
         sql = "SELECT hour, posts - ghosts, lowest_number FROM activity WHERE board_id = ? AND posts > ghosts"
-        totals = list(map(NumberedHour._make, self._archive.tuples(f"{sql} ORDER BY hour", largest)))
+        totals = list(
+            map(NumberedHour._make, self._archive.tuples(f"{sql} AND hour >= ? ORDER BY hour", largest, first_hour))
+        )
         if not others:
             return totals
         hours = {total.hour: total for total in totals}
@@ -90,7 +92,7 @@ class HeldBoard:
             ):
                 held = hours.get(hour, NumberedHour(hour, 0, lowest))
                 hours[hour] = NumberedHour(hour, held.posts + posts, min(held.lowest_number, lowest))
-        return sorted(hours.values())
+        return sorted(total for total in hours.values() if total.hour >= first_hour)
 
     def picked_posts(self) -> Counter[int]:
         """The posts that were captured without the rest of the board, by hour."""

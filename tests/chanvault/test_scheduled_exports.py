@@ -8,6 +8,7 @@ from dataclasses import fields
 import pytest
 
 from chanvault.commands.export import FORMATS, command
+from chanvault.operations import scheduled_exports
 from chanvault.operations.scheduled_exports import run_here
 from chanvault.operations.tasks import daemon_tasks
 from config import ConfigError, load
@@ -51,6 +52,20 @@ def test_a_folder_is_replaced_at_each_run_unless_someone_has_added_to_it(tmp_pat
     (tmp_path / "out/notes.txt").unlink()
     assert run() == [] and "did not write" not in vault.run("status").stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["archive", "chanvault.toml", "out"]
+
+
+def test_a_file_that_is_added_while_the_export_runs_is_kept(tmp_path, monkeypatch):
+    _, run = configured(tmp_path, 'format = "asagi"\noutput = "out"')
+    assert run() == []
+    export = scheduled_exports.export
+    monkeypatch.setattr(scheduled_exports, "export", lambda *args: (tmp_path / "out/mine").touch() or export(*args))
+    assert "did not write" in run()[0] and (tmp_path / "out/mine").exists() and not (tmp_path / ".out.new").exists()
+
+
+def test_a_key_is_not_made_in_the_folder_that_each_run_replaces(tmp_path):
+    _, run = configured(tmp_path, 'format = "dataset"\noutput = "out"\npseudonymise = true\nkey_file = "out/key"')
+    (tmp_path / "out").mkdir()
+    assert "must not be part of the export" in run()[0]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,9 @@ class PathChooser:
         of_thread = list(takewhile(lambda part: fields_in(part) <= THREAD_FIELDS.keys(), folders))
         self._folder_template, self._rest_template = "/".join(of_thread), "/".join([*folders[len(of_thread) :], name])
         self.has_thread_folders = "thread" in fields_in(self._folder_template)
-        self.uses_subject = "subject" in fields_in(template)
+        if "subject" in fields_in(template):
+            output.manifest.keep_setting("has_used_subject", "yes")
+        self.has_used_subject = bool(output.manifest.setting("has_used_subject"))  # under any earlier template too
         self._copies: Counter[str] = Counter()  # the last number given to each name that many files share
 
     def new_folder(self, thread: SavedThread) -> str:

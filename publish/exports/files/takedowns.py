@@ -67,7 +67,7 @@ class Takedowns:
     def _drop_subject(self, thread: SavedThread, files: list[tuple[SavedFile, PostRecord | None]]) -> SavedThread:
         """The subject is text of the opening post, so this is the one case in which paths change."""
         renamed = thread._replace(subject="")
-        if not self._paths.uses_subject:
+        if not self._paths.has_used_subject:
             return renamed
         self._saved.save(renamed._replace(folder="", subject=thread.subject))  # so that its own folder counts as free
         renamed = renamed._replace(folder=self._paths.new_folder(renamed))

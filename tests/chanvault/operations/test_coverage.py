@@ -2,9 +2,9 @@ import pytest
 
 from chancore import Post
 from crawler.ingest import moves
-from storage.maintenance import measure_coverage
 from storage.read.lists import DAY, HOUR
 from storage.rows import load_thread
+from storage.stats import measure_coverage
 
 NOW = 500_000 * HOUR + 1800
 
@@ -52,6 +52,13 @@ def test_a_reset_starts_the_count_again(old, before):
     old.store(run_of([5000, 5001], NOW - before), NOW - before + 5)
     old.store(run_of([2, 5, 6], NOW - 100), NOW)
     assert held(old, HOUR) == held(old, DAY) == (3, 5)
+
+
+def test_a_thread_that_moved_in_unseen_does_not_look_like_a_reset(old):
+    old.store(run_of([100, 102], NOW - 5 * HOUR), NOW - 5 * HOUR + 9)
+    old.store(run_of([105], NOW - 3 * HOUR), NOW - 50)  # it has a new number and its old time
+    old.store(run_of([103, 104], NOW - 100), NOW - 90)
+    assert held(old, DAY) == (5, 6)
 
 
 def test_a_ghost_neither_counts_nor_looks_like_a_reset(old):

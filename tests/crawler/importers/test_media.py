@@ -6,6 +6,7 @@ import pytest
 
 from crawler.importers import batches, reading
 from storage.media import Folder
+from tests.support import holdings
 from tests.support.dumps import database, lay, packed_md5, row
 from tests.support.holdings import JPEG, PNG, T, picture, post
 
@@ -138,3 +139,11 @@ def test_a_later_dump_gets_the_files_that_an_earlier_one_moved_in(vault, dump, t
         "Files: 1 expected = 0 found + 1 already held" in vault.run("import", later, "--media", tmp_path / "old").stderr
     )
     assert vault.records()[-1]["posts"][0]["files"][0]["stored"]
+
+
+def test_a_file_that_its_archive_had_pruned_is_not_missing(vault, tmp_path):
+    source = holdings.Vault(tmp_path / "source")
+    source.keep(source.see("a", holdings.OPENER).post_ids[0])
+    source.run("prune", "--before", "2030", "--yes")
+    source.run("export", "-o", exported := tmp_path / "all.jsonl")
+    assert "missing" not in vault.run("import", exported, "--media", source.folder / "media").stderr.lower()

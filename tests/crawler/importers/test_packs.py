@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import os
@@ -90,3 +91,17 @@ def test_a_cut_off_pack_says_so(vault, tmp_path, suffix):
     path = pack(tmp_path / f"g.{suffix}", {"g.csv": spreadsheet(rows).encode()})
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert "cut off" in vault.run("import", path, status=1).stderr
+
+
+@pytest.mark.parametrize("damage", ["cut", "header", "checksum"])
+def test_a_tar_file_that_is_cut_off_or_damaged_between_its_members_is_reported(vault, tmp_path, damage):
+    data = pack(path := tmp_path / "all.tar", {"g.csv": CSV, "po.csv": CSV}).read_bytes()
+    second = data.index(b"po.csv")
+    damaged = {
+        "cut": data[: second + 100],
+        "header": data.replace(b"po.csv", b"pa.csv"),
+        "checksum": gzip.compress(data + bytes(200_000), 0).replace(b"bad", b"bed"),
+    }
+    path.write_bytes(damaged[damage])
+    assert f"Skipped the end of {path}" in vault.run("import", path, status=1).stderr
+    assert "hi" in dict(held(vault))

@@ -1,5 +1,6 @@
 """A `files` export that keeps up with its archive."""
 
+import os
 import zipfile
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import pytest
 
 from publish.exports.files import MANIFEST
 from publish.exports.folder import ExportFolder
+from storage.exports.folder_list import LIST_FILE
 from storage.read import Reader
 from tests.support.holdings import JPEG, PNG, T, Vault, md5, picture, post
 
@@ -186,3 +188,29 @@ def test_pruning_leaves_the_folder_alone_and_names_it(album):
     before = album.export()
     assert f"{album.out} still holds 1 of them" in album.run("prune", "--before", "2030", "--yes").stderr
     assert album.export() == before
+
+
+def test_a_takedown_clears_a_subject_from_paths_that_an_earlier_template_made(album):
+    album.keep(album.second, B)
+    album.export()
+    album.export("--name", "{thread}/{post}")
+    album.run("hide", "lain/a/1#1")
+    assert album.pictures() == {"1/2.png": B}
+
+
+def test_an_export_that_cannot_be_noted_for_takedowns_says_so(album, caplog):
+    (album.folder / LIST_FILE).mkdir()
+    album.export()
+    assert f"will not name {album.out}" in caplog.text
+
+
+def test_a_line_that_was_cut_short_costs_no_later_export_its_note(album):
+    (album.folder / LIST_FILE).write_text('"/cut/sho')
+    album.export()
+    assert str(album.out) in album.run("hide", "lain/a/1").stderr
+
+
+def test_what_a_killed_export_with_the_same_process_id_left_is_cleared(album):
+    (left := album.out.with_name(f".out.{os.getpid()}.part")).mkdir()
+    album.run("export", "-f", "asagi", "-o", album.out)
+    assert not left.exists()

@@ -1,28 +1,25 @@
-"""Boards number their posts consecutively, so the gaps in what we hold show exactly what was missed."""
+"""The coverage of a board since a moment, for `status`. Unlike the periods of `stats`, it starts at any second."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from storage.database import Archive
 from storage.read.lists import HOUR
+from storage.read.visibility import Visibility
+from storage.stats.coverage import split_at_resets
+from storage.stats.held_board import HeldBoard, NumberedPost
 
 
 @dataclass(frozen=True, slots=True)
-class Coverage:
+class RecentCoverage:
     held: int
     numbers: int  # given out by the board, from the first post that we hold in the window to the last
     share: float
     since: int  # the time of that first post
 
 
-class _Start(NamedTuple):
-    number: int
-    time: int
-
-
-def measure_coverage(archive: Archive, board_id: int, since: float) -> Coverage | None:
+def measure_coverage(archive: Archive, board_id: int, since: float) -> RecentCoverage | None:
     """The share of a board's post numbers since a time that are held, or None if none is.
 
     It starts no earlier than our first visit to the board, or than the last time that its numbers began again.
@@ -37,7 +34,7 @@ def measure_coverage(archive: Archive, board_id: int, since: float) -> Coverage 
     )
     numbers = highest - start.number + 1
     held = min(_count(archive, board_id, start, highest), numbers)
-    return Coverage(held, numbers, held / numbers, start.time)
+    return RecentCoverage(held, numbers, held / numbers, start.time)
 
 
 def _first_visit(archive: Archive, board_id: int, since: float) -> float:
@@ -50,29 +47,22 @@ def _first_visit(archive: Archive, board_id: int, since: float) -> float:
     return int(earliest or since)
 
 
-def _start(archive: Archive, board_id: int, since: float) -> _Start | None:
+def _start(archive: Archive, board_id: int, since: float) -> NumberedPost | None:
     """The first post of the window, or of the latest hour in which the numbers began again."""
-    start = previous = None
-    for hour, lowest in archive.all(
-        "SELECT hour, lowest_number FROM activity WHERE board_id = ? AND hour >= ? AND posts > 0 ORDER BY hour",
-        *(board_id, since // HOUR),
-    ):
-        # `lowest` is only a bound: it may be a ghost post's, or that of a post from before `since`.
-        row = archive.one(
-            """SELECT first_number, time FROM posts INDEXED BY posts_by_message_id
-            WHERE first_board_id = ? AND first_number >= ? AND sub_number = 0 AND time >= ? AND time < ?
-            ORDER BY first_number LIMIT 1""",
-            *(board_id, lowest, max(since, hour * HOUR), (hour + 1) * HOUR),
-        )
-        if row:
-            first = _Start(*row)
-            if not previous or first.number <= previous.number:
-                start = first
-            previous = first
-    return start
+    hours = HeldBoard(archive, Visibility(archive), "", [board_id]).numbered_hours(int(since // HOUR))
+    if not hours:
+        return None
+    first = split_at_resets(hours)[-1][0]
+    row = archive.one(
+        """SELECT first_number, time FROM posts INDEXED BY posts_by_message_id
+        WHERE first_board_id = ? AND first_number >= ? AND sub_number = 0 AND time >= ?
+        ORDER BY first_number LIMIT 1""",
+        *(board_id, first.lowest_number, max(since, first.hour * HOUR)),
+    )
+    return NumberedPost(*row) if row else None
 
 
-def _count(archive: Archive, board_id: int, start: _Start, highest: int) -> int:
+def _count(archive: Archive, board_id: int, start: NumberedPost, highest: int) -> int:
     """How many numbers from `start` to `highest` are held.
 
     Posts that were moved here keep their old times. So a post also counts if we saw it within the window, which
