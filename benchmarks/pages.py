@@ -13,11 +13,14 @@ import asyncio
 import hashlib
 import os
 import random
+import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import count as counting
+from itertools import cycle
 from pathlib import Path
 from statistics import quantiles
 from tempfile import TemporaryDirectory
@@ -34,7 +37,7 @@ from chanvault.demo.server import Server as SiteServer
 from publish.pages import paths
 from storage.media import blob_path
 
-POSTS = 303
+START = 1_700_000_000
 POSTS_A_SECOND = 5  # on the simulated site
 WARM_UP = 3  # threads that load the code and the templates
 OURS = (sys.executable, "-m", "chanvault")
@@ -67,22 +70,47 @@ class Server(NamedTuple):
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def write_threads(folder: Path, count: int) -> list[str]:
+def invented_threads(count: int, length: int) -> Iterator[Record]:
+    corpus = Corpus()
+    for thread in range(count):
+        posts: list[Record] = []
+        for post in range(length):
+            posts.append(corpus.post("g", START + (thread * length + post) * 20, posts))
+        yield thread_record("g", posts, "pruned")
+
+
+def sampled_threads(samples: Sequence[Path], count: int, length: int, folder: Path) -> Iterator[Record]:
+    """Fill each thread with the posts of threads from 4chan's API, repeated under new numbers as often as needed."""
+    originals, numbers = cycle([orjson.loads(file.read_bytes())["posts"] for file in samples]), counting(100_000_000)
+    (saved := folder / "saved").mkdir()
+    for _ in range(count):
+        posts: list[Record] = []
+        while len(posts) < length:
+            original = next(originals)
+            new = {post["no"]: next(numbers) for post in original}
+            for post in original[: length - len(posts)]:
+                comment = re.sub(r"\d{8,}", lambda n, new=new: str(new.get(int(n[0]), n[0])), post.get("com", ""))
+                number, opener = new[post["no"]], posts[0]["no"] if posts else 0
+                posts.append(post | {"no": number, "resto": opener, "time": START + number % 10**7, "com": comment})
+        (saved / f"{posts[0]['no']}.json").write_bytes(orjson.dumps({"posts": posts}))
+    command = [*OURS, "--config", folder / "chanvault.toml", "--archive", folder / "sampled"]
+    subprocess.run([*command, "import", saved, "--supplier", "bench", "--board", "g"], check=True, capture_output=True)
+    return map(orjson.loads, subprocess.run([*command, "export"], check=True, capture_output=True).stdout.splitlines())
+
+
+def write_threads(folder: Path, threads: Iterable[Record]) -> list[str]:
     """Write threads.jsonl, with a stored thumbnail for each file, and return the paths of the threads' pages."""
-    corpus, thumbnail, urls = Corpus(), picture(1, (8, 8)), []
+    thumbnail, urls = picture(1, (8, 8)), []
     with (folder / "threads.jsonl").open("wb") as output:
-        for thread in range(count):
-            posts: list[Record] = []
-            for post in range(POSTS):
-                posts.append(corpus.post("g", 1_700_000_000 + (thread * POSTS + post) * 20, posts))
-            for index, file in enumerate(file for post in posts for file in post["files"]):
+        for thread in threads:
+            for index, file in enumerate(file for post in thread["posts"] for file in post["files"]):
                 data = thumbnail + b"%d" % index
                 file["thumb_sha256"], file["thumb_type"] = hashlib.sha256(data).hexdigest(), "image/png"
                 if not (stored := folder / "media" / blob_path(file["thumb_sha256"], "image/png")).exists():
                     stored.parent.mkdir(parents=True, exist_ok=True)
                     stored.write_bytes(data)
-            output.write(orjson.dumps(thread_record("g", posts, "pruned"), option=orjson.OPT_APPEND_NEWLINE))
-            urls.append(quote(paths.message("thread", posts[0]["message_id"])))
+            output.write(orjson.dumps(thread, option=orjson.OPT_APPEND_NEWLINE))
+            urls.append(quote(paths.message("thread", thread["message_id"])))
     return urls
 
 
@@ -109,14 +137,14 @@ def imported(program: Sequence[str], folder: Path, name: str) -> list[str | Path
     return command
 
 
-def first_views(servers: Sequence[Server], urls: Sequence[str]) -> list[float]:
+def first_views(servers: Sequence[Server], urls: Sequence[str], posts: int) -> list[float]:
     """Return each server's CPU milliseconds for a page."""
     with httpx.Client(timeout=60) as client:
 
         def fetch(some: Sequence[str]) -> list[float]:
             for url in some:
                 for server in servers:
-                    assert client.get(server.url + url).raise_for_status().text.count("data-message-id") == POSTS
+                    assert client.get(server.url + url).raise_for_status().text.count("data-message-id") == posts
             return [server.cpu_seconds() for server in servers]
 
         before, after = fetch(urls[:WARM_UP]), fetch(urls[WARM_UP:])
@@ -147,6 +175,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline", help="the chanvault command of another version")
     parser.add_argument("--threads", type=int, default=103)
+    parser.add_argument("--posts", type=int, default=303, help="in each thread")
+    parser.add_argument("--sample", type=Path, nargs="+", help="threads from 4chan's API, in place of invented posts")
     parser.add_argument("--readers", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=15, help="of reading; 0 measures only first views")
     parser.add_argument("--workers", default="1")
@@ -155,11 +185,14 @@ def main() -> None:
     with TemporaryDirectory() as temporary, ExitStack() as stack:
         folder = Path(temporary)
         (folder / "chanvault.toml").write_text(SETTINGS)
-        urls, commands = write_threads(folder, options.threads), [imported(OURS, folder, "ours")]
+        size = options.threads, options.posts
+        threads = sampled_threads(options.sample, *size, folder) if options.sample else invented_threads(*size)
+        urls, commands = write_threads(folder, threads), [imported(OURS, folder, "ours")]
         if options.baseline:
             commands.append(imported([options.baseline], folder, "baseline"))
-        ours, *baseline = first_views([stack.enter_context(listening(*each, "serve")) for each in commands], urls)
-        print(f"first view of {POSTS} posts: {ours:.1f} ms of CPU")
+        servers = [stack.enter_context(listening(*each, "serve")) for each in commands]
+        ours, *baseline = first_views(servers, urls, options.posts)
+        print(f"first view of {options.posts} posts: {ours:.1f} ms of CPU")
         for other in baseline:
             print(f"the baseline: {other:.1f} ms of CPU; ratio {ours / other:.3f}")
         stack.close()

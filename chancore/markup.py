@@ -7,9 +7,8 @@ from html import escape
 from typing import NamedTuple
 
 from chancore.markup_pieces import Piece, read_pieces
-from chancore.markup_simple import SIMPLE_CLASSES, simple_html
+from chancore.markup_simple import quote_html, simple_comments
 from chancore.markup_styles import Style
-from chancore.plugins import find_engine
 from chancore.posts import Quote
 
 _TAGS = {
@@ -71,17 +70,14 @@ def safe_html(html: str, engine: str, link: Callable[[Quote], str | None] | None
     The result has only the tags and attributes of that vocabulary, and all its text is escaped.
     """
 
-    def write_quote(quote: Quote, text: str) -> str:
-        if href := link and link(quote):
-            return f'<a class="quote" href="{escape(href)}">{text}</a>'
-        return f'<span class="quote dead">{text}</span>'
+    def address(quote: Quote) -> str | None:
+        return escape(href) if (href := link and link(quote)) else None
 
-    declared = find_engine(engine)
-    simple = None if declared and not SIMPLE_CLASSES.isdisjoint(declared.classes) else simple_html(html, write_quote)
-    return _parsed_html(html, engine, write_quote) if simple is None else simple
+    (simple,) = simple_comments([html], engine, lambda board, number: address(Quote(board, int(number))))
+    return _parsed_html(html, engine, address) if simple is None else simple
 
 
-def _parsed_html(html: str, engine: str, write_quote: Callable[[Quote, str], str]) -> str:
+def _parsed_html(html: str, engine: str, address: Callable[[Quote], str | None]) -> str:
     written = []
     in_code = False
     for piece in read_pieces(html, engine):
@@ -91,13 +87,13 @@ def _parsed_html(html: str, engine: str, write_quote: Callable[[Quote, str], str
                 in_code = piece.kind == "open"
         elif piece.kind != "gap":
             text = escape(piece.text, quote=False)
-            written.append(_linked(piece, text if in_code else text.replace("\n", "<br>"), write_quote))
+            written.append(_linked(piece, text if in_code else text.replace("\n", "<br>"), address))
     return "".join(written).removesuffix("<br>")
 
 
-def _linked(piece: Piece, text: str, write_quote: Callable[[Quote, str], str]) -> str:
+def _linked(piece: Piece, text: str, address: Callable[[Quote], str | None]) -> str:
     if piece.quote:
-        return write_quote(piece.quote, text)
+        return quote_html(address(piece.quote), text)
     if piece.kind == "link":
         return f'<a href="{escape(piece.detail)}" rel="nofollow noreferrer noopener">{text}</a>'
     return text

@@ -1,53 +1,102 @@
-"""A shortcut for `safe_html`. Most comments hold only text, line breaks, greentext and quotes, and need no parser.
+"""A shortcut for `safe_html`. Most comments hold only text, greentext, quotes, spoilers and code, and need no parser.
 
-A comment takes the shortcut only if `_SIMPLE` matches all of it, and the result is exactly what the parser would give.
+A comment takes the shortcut only if a pattern matches all of it, and the result is exactly what the parser would give.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 
-from chancore.posts import Quote
+from chancore.engine import Engine
+from chancore.markup_styles import Style
+from chancore.plugins import find_engine
 
-SIMPLE_CLASSES = frozenset({"quote", "greentext", "greenText", "deadlink"})  # an engine may give them other styles
+_CLASSES = frozenset({"quote", "greentext", "greenText", "deadlink", "prettyprint"})
 _LONGEST = 8000  # characters; a comment of this length is within every limit of `markup_limits`
+_END = "\0"  # of a comment, among others; no simple comment holds one
 
-_NUMBER = r"[1-9][0-9]{0,17}+(?![0-9])"
-# ">>" is allowed only before a number. Whatever else it may begin, such as a link to a board, is left to the parser.
-_TEXT = (
-    r"[^<>&\r\n\x00\ud800-\udfff\ufeff]++|<br ?/?>|<wbr>|&(?:lt|amp|quot|#039|#39|#x27);|&gt;(?!&gt;)"
-    rf"|&gt;&gt;{_NUMBER}"
+_NUMBER = r"[1-9][0-9]{0,17}+(?![0-9]|<wbr>)"
+_CHARACTERS = r"[^<>&\r\n\x00\ud800-\udfff\ufeff]++|&(?:#039|quot|lt|amp|#39|#x27);|<wbr>"
+# What may begin a quote of another board, or a quote that a word break splits, is left to the parser.
+_TEXT = rf"{_CHARACTERS}|<br(?: ?/)?>|&gt;(?!<wbr>|&gt;(?:[0-9]|<wbr>|&gt;/))|&gt;&gt;{_NUMBER}"
+_ATTRIBUTES = r"""(?: class="\w{0,80}+"| onclick="[\w (),;']{0,80}+"){0,2}+"""
+_HREF = rf"(?:/[a-z0-9]{{1,32}}/(?:res|thread)/[0-9]{{1,19}}(?:\.html)?)?#[pq]?{_NUMBER}"
+_INLINE = (
+    rf'{_TEXT}|<a{_ATTRIBUTES} href="{_HREF}"{_ATTRIBUTES}>&gt;&gt;{_NUMBER}</a>'
+    rf'|<span class="deadlink">&gt;&gt;{_NUMBER}</span>'
 )
-_ATTRIBUTES = r"""(?: (?:class|onclick)="[\w (),;']{0,80}+"){0,2}+"""
-_HREF = rf"(?:/([a-z0-9]{{1,32}})/(?:res|thread)/[0-9]{{1,19}}(?:\.html)?)?#[pq]?({_NUMBER})"
-_LINK = rf'<a{_ATTRIBUTES} href="{_HREF}"{_ATTRIBUTES}>(&gt;&gt;{_NUMBER})</a>'
-_DEAD_LINK = rf'<span class="deadlink">(&gt;&gt;{_NUMBER})</span>'
-_LINE = rf"(?:{_TEXT}|{_LINK}|{_DEAD_LINK})"
-_SIMPLE = re.compile(rf'(?:{_LINE}|<span class="(?:quote|greentext|greenText)">{_LINE}*+</span>)*+')
-# This reads only what `_SIMPLE` has matched, so it need not check the attributes again.
-_QUOTE = re.compile(rf'<a[^>]*? href="{_HREF}"[^>]*+>([^<]++)</a>|{_DEAD_LINK}|(&gt;&gt;[0-9]++)')
-_GREENTEXT = '<span class="greentext">'
+_CODE_LINE = rf"(?:{_CHARACTERS}|&gt;)"
+# One line of code is inline or a block, by what stands beside it. Only text, a line break or nothing may do so here.
+_CODE = (
+    rf'<pre class="prettyprint">{_CODE_LINE}*+(?:<br>{_CODE_LINE}*+)++</pre>'
+    rf'|(?:(?<=<br>)|(?<!>))<pre class="prettyprint">(?!<){_CODE_LINE}++</pre>(?=<br>|[^<]|$)'
+)
+
+# This reads only simple comments, so it need not check them again.
+_QUOTE_OR_CODE = re.compile(
+    r'<a[^#/]*+(?:/([^/]++)[^#]*+)?#[pq]?([0-9]++)[^>]*+>([^<]++)</a>|<span class="deadlink">([^<]++)</span>'
+    r'|&gt;&gt;([0-9]++)|<pre class="prettyprint">(.*?)</pre>'
+)
+_REPLACEMENTS = {
+    "<wbr>": "",
+    **dict.fromkeys(("&#039;", "&#39;", "&#x27;"), "'"),
+    "&quot;": '"',
+    **dict.fromkeys(("<br/>", "<br />"), "<br>"),
+    **dict.fromkeys(('<span class="quote">', '<span class="greenText">'), '<span class="greentext">'),
+    "<s>": '<span class="spoiler">',
+    "</s>": "</span>",
+    f"<br>{_END}": _END,
+}
 
 
-def simple_html(html: str, write_quote: Callable[[Quote, str], str]) -> str | None:
-    """Return the comment as safe HTML, or None if it is not simple. `write_quote` gets a quote and its escaped text."""
-    if len(html) > _LONGEST or not _SIMPLE.fullmatch(html):
-        return None
-    if "<wbr>" in html:  # a word break may hide a quote or lengthen its number, so match again without them
-        return simple_html(html.replace("<wbr>", ""), write_quote)
-    if "&#" in html or "&q" in html:
-        html = html.replace("&#039;", "'").replace("&quot;", '"').replace("&#39;", "'").replace("&#x27;", "'")
-    if "<s" in html:
-        html = html.replace('<span class="quote">', _GREENTEXT).replace('<span class="greenText">', _GREENTEXT)
-    if "<br " in html or "<br/" in html:
-        html = html.replace("<br/>", "<br>").replace("<br />", "<br>").replace("<br >", "<br>")
-    if "&gt;&gt;" in html:
+@cache
+def _pattern(engine: Engine | None) -> re.Pattern[str]:
+    """Match the simple comments of an engine, which may give its own meanings to classes and tags."""
+    if engine and not _CLASSES.isdisjoint(engine.classes):
+        return re.compile(rf"(?:{_TEXT})*+")
+    inline = _INLINE
+    if engine and engine.tags.get("s") is Style.SPOILER:
+        inline += f"|<s>(?:{_INLINE})*+</s>"
+    pieces = rf'{inline}|<span class="(?:quote|greentext|greenText)">(?:{inline})*+</span>'
+    if engine and not engine.escapes_code_twice and "pre" not in engine.tags:
+        pieces += f"|{_CODE}"
+    return re.compile(f"(?:{pieces})*+", re.ASCII)
 
-        def written(found: re.Match[str]) -> str:
-            board, number, linked, dead, bare = found.groups()
-            text = linked or dead or bare
-            return write_quote(Quote(board, int(number or text[8:])), text)
 
-        html = _QUOTE.sub(written, html)
-    return html.removesuffix("<br>")
+def simple_comments(
+    comments: Sequence[str], engine: str, link: Callable[[str | None, str], str | None]
+) -> list[str | None]:
+    """Return each comment as safe HTML, or None if it is not simple.
+
+    `link` gets a quote's board and number, and returns its escaped address, if it has one.
+    """
+
+    def written(found: re.Match[str]) -> str:
+        board, number, linked, dead, bare, code = found.groups()
+        if code:
+            return _code(code, before=found.string[found.start() - 1], after=found.string[found.end()])
+        text = linked or dead or f"&gt;&gt;{bare}"
+        return quote_html(link(board, number or text[8:]), text)
+
+    matches = _pattern(find_engine(engine)).fullmatch
+    are_simple = [len(html) <= _LONGEST and matches(html) for html in comments]
+    text = _END.join([found[0] if found else "" for found in are_simple]) + _END  # one text is quicker than many
+    for old, new in _REPLACEMENTS.items():
+        text = text.replace(old, new)
+    rewritten = _QUOTE_OR_CODE.sub(written, text).split(_END)
+    return [html if found else None for html, found in zip(rewritten, are_simple, strict=False)]
+
+
+def _code(code: str, before: str, after: str) -> str:
+    """`before` and `after` are the characters beside its tags."""
+    if "<br>" in code or (before in f">{_END}" and after in f"<{_END}"):
+        return "<pre><code>" + code.replace("<br>", "\n") + "</code></pre>"
+    return f"<code>{code}</code>"
+
+
+def quote_html(escaped_href: str | None, escaped_text: str) -> str:
+    if escaped_href:
+        return f'<a class="quote" href="{escaped_href}">{escaped_text}</a>'
+    return f'<span class="quote dead">{escaped_text}</span>'

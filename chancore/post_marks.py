@@ -39,12 +39,12 @@ class Marks(NamedTuple):
     states: tuple[str, ...] = ()  # of the thread that the post opens: sticky, locked, cyclic
 
 
-_NONE = Marks()
+NO_MARKS = Marks()
 
 
 def marks_of(extra: Mapping[str, Any]) -> Marks:
     if _KEYS.isdisjoint(extra):
-        return _NONE
+        return NO_MARKS
     notices = _texts(extra, _PLAIN_NOTICES) + [unescape(text) for text in _texts(extra, _ESCAPED_NOTICES)]
     if type(banned := extra.get("banned")) is int and banned in _PUNISHMENTS:
         notices.append(_PUNISHMENTS[banned])

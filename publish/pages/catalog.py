@@ -9,7 +9,8 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from chancore import Registry
-from publish.pages.comments import comment, engine_of, picture
+from publish.pages.attachments import picture
+from publish.pages.comments import comment, engine_of
 from publish.pages.links import Links
 from publish.pages.posts import view_post
 from storage.read import ThreadSummary

@@ -1,29 +1,17 @@
-"""Comments and attachments, made ready to show."""
+"""Comments, made ready to show."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
 from html import unescape
-from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from chancore import FileRecord, Quote, Registry
+from chancore import Quote, Registry
 from chancore.markup import safe_html
-from publish.pages.links import Links
-from storage.read import shown_blobs
-
-# The only types that a browser is asked to show. None of them can hold a script.
-SHOWN_TYPES = {
-    **dict.fromkeys(("image/jpeg", "image/png", "image/apng", "image/gif", "image/webp", "image/avif"), "image"),
-    "image/bmp": "image",
-    **dict.fromkeys(("video/webm", "video/mp4", "video/x-m4v", "video/quicktime"), "video"),
-    **dict.fromkeys(("audio/mpeg", "audio/ogg", "audio/x-flac", "audio/x-wav", "audio/mp4"), "audio"),
-}
 
 _TAG = re.compile(r"(<[^>]*>)")
-_HASH = re.compile(r"[0-9a-f]{32}|[0-9a-f]{64}")
 _GREENTEXT = re.compile(r"^&gt;(?!&gt;(?:\d|&gt;/)).*", re.MULTILINE)
 
 
@@ -48,40 +36,3 @@ def engine_of(suppliers: Sequence[str], registry: Registry) -> str:
         if site := registry.get(id):
             return site.engine
     return ""
-
-
-class Attachment(NamedTuple):
-    file: FileRecord
-    href: str | None  # of the full file, if it is stored
-    thumb: str | None
-    kind: str | None  # image, video or audio; None for a download
-    shape: tuple[int, int] | None  # keeps the thumbnail's place while it loads
-    same_file: str  # the address of the posts that have this file, or empty
-
-
-def attachment(file: FileRecord, links: Links) -> Attachment:
-    full, thumb = shown_blobs(file)
-    href = links.blob(*full) if full else None
-    kind = SHOWN_TYPES.get(full.type) if full and href else None
-    preview = (picture(*thumb, links) if thumb else None) or (href if kind == "image" else None)
-    shape = None if file["banned"] else _thumbnail_size(file["width"], file["height"])
-    return Attachment(file, href, preview, kind, shape, _same_file(file, links) if links.served else "")
-
-
-def _same_file(file: FileRecord, links: Links) -> str:
-    for hash in (file["md5"], file["sha256"], file["key"], file["thumb_sha256"]):
-        if hash and _HASH.fullmatch(hash):
-            return f"{links.root}search?q=hash%3A{hash}"
-    return links.search(("filename", file["name"])) if file["name"] else ""
-
-
-def picture(sha256: str, type: str, links: Links) -> str | None:
-    return links.blob(sha256, type) if SHOWN_TYPES.get(type) == "image" else None
-
-
-def _thumbnail_size(width: int | None, height: int | None, box: int = 200) -> tuple[int, int] | None:
-    if not width or not height or width < 0 or height < 0:
-        return None
-    if (longest := width if width > height else height) > box:
-        width, height = width * box // longest, height * box // longest
-    return (width if width > 24 else 24), (height if height > 24 else 24)

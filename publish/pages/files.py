@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from publish.pages.comments import attachment
 from publish.pages.render import Page, render
 from publish.pages.search import results_context, run_search
 from publish.pages.search_form import SearchForm
@@ -24,6 +23,6 @@ def file_page(pages: Pages, resource: Resource) -> Page:
         mirrored=bool(resource.authority),
         sha256=sha256,
         blob=pages.reader.blob(sha256),
-        shown=next((attachment(file, pages.links) for file in files), None),
+        shown=next(files, None),
         **results,
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from chancore import MessageId, decode_message_id
 from publish.pages import paths
 from publish.pages.site import Pages
-from storage.read import ThreadSummary, find_message, find_thread_of_opener
+from storage.read import ThreadSummary, find_message, thread_opened_by
 
 
 class PageTarget(NamedTuple):
@@ -31,16 +31,15 @@ def find_page(pages: Pages, kind: paths.Kind, name: str, authority: str | None =
     """Look up a page by its file name: a current message id, an alias, or a thread's former first post."""
     if not (id := _message_id(pages, name)) or not (found := find_message(pages.archive, id, authority)):
         return None
-    thread_id = found.thread_id if kind == "msg" else find_thread_of_opener(pages.archive, id, authority)
-    summaries, post = pages.lists.summaries([thread_id or found.thread_id]), pages.reader.post_names(found.post_id)
-    if not summaries or not post or not found.post_id:
+    summaries = pages.lists.summaries([found.thread_id if kind == "msg" else thread_opened_by(pages.archive, found)])
+    if not summaries or not found.post_id:
         return None
-    summary = pages.merge_target(summaries[0]) or summaries[0]
-    named = post.message_id if kind == "msg" else summary.message_id
-    anchor = None if named == post.message_id else paths.anchor(post.message_id)
-    return PageTarget(
-        summary, found.post_id, post.message_id, pages.links.path(kind, named, summary.board.authority), anchor
-    )
+    summary, current = pages.merge_target(summaries[0]) or summaries[0], str(id)
+    if current != summary.message_id and (post := pages.reader.post_names(found.post_id)):
+        current = post.message_id  # `id` may be an alias
+    named = current if kind == "msg" else summary.message_id
+    anchor = None if named == current else paths.anchor(current)
+    return PageTarget(summary, found.post_id, current, pages.links.path(kind, named, summary.board.authority), anchor)
 
 
 def _message_id(pages: Pages, name: str) -> MessageId | None:

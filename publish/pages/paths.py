@@ -32,6 +32,7 @@ def message_name(message_id: str) -> str:
     return encode_message_id(f"{digest(place)}/{post}")
 
 
+@lru_cache(maxsize=1024)
 def folder_name(name: str) -> str:
     """Any text as one harmless part of a path."""
     encoded = re.sub(r"^[.~]", lambda first: f"{{{ord(first[0]):02x}}}", encode_message_id(name))

@@ -40,13 +40,23 @@ class Period(NamedTuple):
 
 
 def month_of(time: int) -> Period:
-    first = to_datetime(time).replace(day=1, hour=0, minute=0, second=0)
+    return _month_of_day(time // DAY)
+
+
+@lru_cache(maxsize=256)
+def _month_of_day(day: int) -> Period:
+    first = to_datetime(day * DAY).replace(day=1, hour=0, minute=0, second=0)
     start, days = int(first.timestamp()), calendar.monthrange(first.year, first.month)[1]
     return Period(f"{first:%Y-%m}", f"{first:%B %Y}", start, start + days * DAY)
 
 
 def day_of(time: int) -> Period:
-    date, start = to_datetime(time), time - time % DAY
+    return _day_from(time - time % DAY)
+
+
+@lru_cache(maxsize=256)
+def _day_from(start: int) -> Period:
+    date = to_datetime(start)
     return Period(f"{date:%Y-%m-%d}", f"{date.day} {date:%B %Y}", start, start + DAY)
 
 

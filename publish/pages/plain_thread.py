@@ -14,16 +14,16 @@ import orjson
 
 from chancore import Quote, Registry, ThreadRecord
 from chancore.markup import safe_html
-from chancore.markup_simple import simple_html
-from chancore.post_marks import marks_of
+from chancore.markup_simple import simple_comments
+from chancore.post_marks import NO_MARKS, marks_of
 from publish.pages import paths, post_html
-from publish.pages.comments import attachment, engine_of
+from publish.pages.attachments import files_html
+from publish.pages.comments import engine_of
 from publish.pages.links import Links
-from publish.pages.periods import format_time
 from publish.pages.posts import PostView, view_post
 from publish.pages.render import Page
 from publish.pages.threads import ThreadPages
-from storage.read import DAY, PlainPosts, ThreadSummary, read_plain_posts
+from storage.read import PlainPosts, ThreadSummary, read_plain_posts
 
 
 def plain_thread_page(summary: ThreadSummary, links: Links, registry: Registry) -> Page | None:
@@ -40,41 +40,33 @@ class _PlainThread:
     def __init__(self, summary: ThreadSummary, posts: PlainPosts, links: Links, registry: Registry) -> None:
         self._summary, self._posts, self._links, self._registry = summary, posts, links, registry
         self._place = f"{summary.board.supplier}/{summary.board.name}/"
-        self._by_number = {str(row[2]): row for row in reversed(posts.rows)}  # ghost posts follow their numbers' owners
+        self._by_number = {row[2]: row for row in reversed(posts.rows)}  # ghost posts follow their numbers' owners
         self._flags: dict[int, str | None] = {}
         self._unusual: set[int] = set()
         self.recorded: set[int] = set()  # the unusual posts, and those that they quote
-        known = self._by_number
-        for row in posts.rows:
-            id, plain, number, _, quotes, _, extra = row[:7]
-            if extra and any(marks := marks_of(orjson.loads(extra))):
+        known, first, opener = self._by_number, posts.rows[0][0], str(summary.number)
+        for id, plain, number, _, _, _, quotes, _, extra, _, _, _, _, _ in posts.rows:
+            if (marks := marks_of(orjson.loads(extra))) is not NO_MARKS:
                 self._flags[id], plain = marks.flag, plain and not (marks.notices or marks.embed or marks.states)
             if quotes and quotes not in known:
-                plain = plain and all(each in known for each in quotes.split())
-            if not plain or row is posts.rows[0] or number == summary.number:
+                plain = plain and known.keys() >= set(quotes.split())
+            if not plain or id == first or number == opener:
                 self._unusual.add(id)
                 self.recorded.update([id], (known[each][0] for each in (quotes or "").split() if each in known))
 
     def html(self, record: ThreadRecord) -> list[str]:
         links, place, rows, board = self._links, self._place, self._posts.rows, self._summary.board.name
         anchor, escaped_place, escaped_uri = paths.anchor(place), escape(place), escape(record["uri"])
-        anchors = {number: f"#{anchor}{number}-{row[3]}" for number, row in self._by_number.items()}
+        hrefs = {number: f"#{anchor}{number}-{row[3]}" for number, row in self._by_number.items()}
         views = self._views(record)
-        backlinks = self._backlinks(views, anchors)
-        engine, contact, files, flags = (
-            engine_of(record["suppliers"], self._registry),
-            links.contact,
-            self._posts.files,
-            self._flags,
-        )
-        quoted: list[str] = []
+        backlinks = self._backlinks(views, hrefs)
+        contact, files, flags = links.contact, self._posts.files, self._flags
 
-        def link(quote: Quote) -> str | None:
-            here = (number := str(quote.number)) in quoted and quote.board in (None, board) and not quote.sub_number
-            return anchors[number] if here else None
+        def link(quoted_board: str | None, number: str) -> str | None:
+            return hrefs.get(number) if not quoted_board or quoted_board == board else None
 
-        def write_quote(quote: Quote, text: str) -> str:
-            return f'<a class="quote" href="{href}">{text}</a>' if (href := link(quote)) else safe_html(text, engine)
+        def link_quote(quote: Quote) -> str | None:
+            return link(quote.board, str(quote.number))
 
         @cache
         def address(day: int) -> str | None:
@@ -86,32 +78,31 @@ class _PlainThread:
             same_poster = links.search(("id", id), ("thread", record["uri"])) if id else ""
             return post_html.author(name, trip, capcode, id, country, flag, same_trip, same_poster)
 
+        engine = engine_of(record["suppliers"], self._registry)
+        bodies = simple_comments(["" if row[0] in views else row[7] for row in rows], engine, link)
         written: list[str] = []
-        for row in rows:
-            id, _, number, time, quotes, html = row[:6]
-            if view := views.get(id):
-                view.backlinks = backlinks.get(paths.anchor(view.record["message_id"]), ())
-                written.append(post_html.posts_html([view]))
+        for row, body in zip(rows, bodies, strict=True):
+            id, _, number, time, day, posted, _, html, _, name, trip, capcode, poster, country = row
+            if id in views:
+                views[id].backlinks = backlinks.get(f"#{views[id].anchor}", ())
+                written.append(post_html.posts_html([views[id]]))
                 continue
-            quoted = quotes.split() if quotes else []
-            own, names, start = f"{anchor}{number}-{time}", f"{number}.{time}", address(time // DAY)
-            if (body := simple_html(html, write_quote)) is None:
-                body = safe_html(html, engine, link)
+            href, start = hrefs[number], address(day)
             written.append(
                 post_html.article(
                     "",
-                    f'id="{own}" data-message-id="{escaped_place}{names}">'
+                    f'id="{anchor}{number}-{time}" data-message-id="{escaped_place}{number}.{time}">'
                     f'<span id="{number}"></span><span id="p{number}"></span>',
-                    author(flags.get(id), *row[7:]),
-                    format_time(time),
-                    f"{start}{names}.html" if start else links.message("msg", place + names),
+                    author(flags.get(id), name, trip, capcode, poster, country),
+                    posted,
+                    f"{start}{number}.{time}.html" if start else links.message("msg", f"{place}{number}.{time}"),
                     number,
                     "",
                     contact and links.report(f"{record['uri']}#{number}"),
                     f"{escaped_uri}#{number}",
-                    post_html.files([attachment(file, links) for file in files[id]]) if id in files else "",
-                    body,
-                    post_html.backlinks(backlinks[own]) if own in backlinks else "",
+                    files_html(files[id], links) if id in files else "",
+                    safe_html(html, engine, link_quote) if body is None else body,
+                    post_html.backlinks(backlinks[href]) if href in backlinks else "",
                 )
             )
         return written
@@ -132,17 +123,14 @@ class _PlainThread:
                 view.short_anchors = (number := view.number.replace(",", "_"), f"p{number}")
         return views
 
-    def _backlinks(
-        self, views: dict[int, PostView], anchors: dict[str, str]
-    ) -> dict[str, list[tuple[str, str | None]]]:
-        """Return the number and address of each post's replies, by its anchor."""
+    def _backlinks(self, views: dict[int, PostView], hrefs: dict[str, str]) -> dict[str, list[tuple[str, str | None]]]:
+        """Return the number and address of each post's replies, by its own address."""
         found: dict[str, list[tuple[str, str | None]]] = defaultdict(list)
-        for row in self._posts.rows:
-            if view := views.get(row[0]):
-                for quoted in view.record["quotes"]:
-                    found[paths.anchor(quoted)].append((view.number, f"#{view.anchor}"))
-            elif row[4]:
-                reply = (number := str(row[2])), anchors[number]
-                for quoted in row[4].split():
-                    found[anchors[quoted][1:]].append(reply)
+        for id, _, number, _, _, _, quotes, _, _, _, _, _, _, _ in self._posts.rows:
+            if id in views:
+                for quoted in views[id].record["quotes"]:
+                    found[f"#{paths.anchor(quoted)}"].append((views[id].number, f"#{views[id].anchor}"))
+            elif quotes:
+                for quoted in quotes.split():
+                    found[hrefs[quoted]].append((number, hrefs[number]))
         return found

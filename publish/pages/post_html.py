@@ -13,7 +13,6 @@ from html import escape
 import markupsafe
 from markupsafe import Markup
 
-from publish.pages.comments import Attachment
 from publish.pages.periods import format_time
 from publish.pages.posts import PostView
 
@@ -22,10 +21,6 @@ HUES = 12  # of poster ids, as in posts.css
 
 def posts_html(views: Iterable[PostView]) -> Markup:
     return Markup("".join([_post(view) for view in views]))
-
-
-def attachment_html(shown: Attachment) -> Markup:
-    return Markup(_attachment(shown))
 
 
 def _post(view: PostView) -> str:
@@ -38,9 +33,7 @@ def _post(view: PostView) -> str:
         return f'<article class="post tombstone" {names}{sentence}</article>\n'
 
     classes = f"{' opener' * view.opens}{' deleted' * record['deleted']}{' ghost' * record['ghost']}"
-    above = below = ""
-    if view.files:
-        above += files(view.files)
+    above, below = view.files, ""
     if marks.embed:
         url = escape(marks.embed)
         above += (
@@ -80,10 +73,6 @@ def article(
 def backlinks(replies: Iterable[tuple[str, str | None]]) -> str:
     links = [f' <a class="quote" href="{href}">&gt;&gt;{number}</a>' for number, href in replies]
     return f'<footer class="backlinks">Replies:{"".join(links)}</footer>'
-
-
-def files(attachments: Iterable[Attachment]) -> str:
-    return f'<div class="files">{"".join(map(_attachment, attachments))}</div>'
 
 
 def author(
@@ -142,53 +131,3 @@ def _revisions(view: PostView) -> str:
         html += f'<div class="revision"><p>Until {format_time(old["replaced_at"])}{names}</p>'
         html += f'<div class="comment" dir="auto">{body}</div></div>'
     return html + "</details>"
-
-
-def _attachment(shown: Attachment) -> str:
-    file = shown.file
-    if file["removed"]:
-        return '<figure class="file bare"><figcaption>File removed</figcaption></figure>'
-    name = escape(file["name"] or "File")
-    if shown.href:
-        spoiler = ' class="spoiler"' * file["spoiler"]
-        caption = f'<a href="{shown.href}"{spoiler}><bdi>{name}</bdi></a>'
-    else:
-        spoiler = ' class="spoiler" tabindex="0"' * file["spoiler"]
-        caption = f"<bdi{spoiler}>{name}</bdi>"
-    dimensions = f" {file['width']}×{file['height']}" if shown.shape else ""
-    caption += f" <span>{_size(file['size'])}{dimensions}</span>"
-    if file["banned"]:
-        caption += " <span>banned by the source</span>"
-    elif not shown.href:
-        caption += " <span>thumbnail only</span>" if shown.thumb else " <span>not stored</span>"
-    if file["deleted"]:
-        caption += _badge("file deleted", "deleted")
-    if shown.same_file:
-        caption += f' <a class="same" href="{shown.same_file}" rel="nofollow">Same file</a>'
-    bare = "" if shown.thumb or shown.kind else " bare"
-    return f'<figure class="file{bare}">{_preview(shown, name)}<figcaption>{caption}</figcaption></figure>'
-
-
-def _preview(shown: Attachment, escaped_name: str) -> str:
-    hidden, picture = " hidden-picture" * shown.file["spoiler"], ""
-    if shown.thumb:
-        size = f' width="{shown.shape[0]}" height="{shown.shape[1]}"' if shown.shape else ""
-        picture = f'<img src="{shown.thumb}" alt="{"Spoiler" if hidden else escaped_name}" loading="lazy"{size}>'
-    if shown.kind == "image":
-        return f'<a class="thumb expands{hidden}" href="{shown.href}">{picture}</a>'
-    if shown.kind == "video":
-        return (
-            f'<details class="player"><summary class="thumb{hidden}" aria-label="Play the video">{picture}</summary>'
-            f'<video src="{shown.href}" controls loop preload="none"></video></details>'
-        )
-    if shown.kind == "audio":
-        return f'<audio src="{shown.href}" controls preload="none"></audio>'
-    focusable = hidden and ' tabindex="0"'
-    return picture and f'<span class="thumb{hidden}"{focusable}>{picture}</span>'
-
-
-def _size(size: int | None) -> str:
-    if not size or size < 1024:
-        return f"{size} B" if size else ""
-    power = min((size.bit_length() - 1) // 10, 3)
-    return f"{size / 1024**power:.1f} {'KMG'[power - 1]}iB"

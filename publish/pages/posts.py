@@ -12,7 +12,8 @@ from markupsafe import Markup
 from chancore import MessageId, PostRecord, Quote, Registry, Revision
 from chancore.post_marks import Marks, marks_of
 from publish.pages import paths
-from publish.pages.comments import Attachment, attachment, comment, engine_of
+from publish.pages.attachments import files_html
+from publish.pages.comments import comment, engine_of
 from publish.pages.links import Links
 from publish.pages.periods import format_time
 from storage.takedowns import removed_by
@@ -29,7 +30,7 @@ class PostView:
     posted: str
     subject: str | None
     body: Markup
-    files: Sequence[Attachment]
+    files: str  # HTML
     marks: Marks
     mirrored: bool
     revisions: Sequence[tuple[Revision, Markup]] = ()
@@ -73,7 +74,7 @@ def view_post(
         format_time(post["time"]),
         post["subject"],
         comment(post["html"], post["text"], engine, link),
-        [attachment(file, links) for file in post["files"]] if post["files"] else (),
+        files_html(post["files"], links) if post["files"] else "",
         marks_of(post["extra"]),
         bool(authority),
     )

@@ -10,11 +10,13 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from config import ServeSettings
 from publish.pages import paths, periods
+from publish.pages.attachments import file_html
 from publish.pages.links import Link, Links
-from publish.pages.post_html import attachment_html, posts_html
+from publish.pages.post_html import posts_html
 
 POLICY = (
     "default-src 'none'; img-src 'self'; media-src 'self'; style-src 'self'; script-src 'self'; connect-src 'self'; "
@@ -30,7 +32,7 @@ ASSET_TYPES = {
 
 class Page(NamedTuple):
     path: str
-    html: str
+    content: bytes  # HTML, in UTF-8
     status: int = 200
     continued: bool = False  # its list goes on, on the next page
 
@@ -46,13 +48,19 @@ def asset_version(name: str) -> str:
     return f"{zlib.crc32(asset(name)):08x}"
 
 
+@cache
+def _asset_paths(served: bool) -> dict[str, str]:
+    return {name: f"assets/{name}?v={asset_version(name)}" if served else f"assets/{name}" for name in ASSET_TYPES}
+
+
 def render(
     template: str, path: str, links: Links, *, status: int = 200, continued: bool = False, **context: Any
 ) -> Page:
     links = links.relative_to(path)
     settings = links.lists.archive.config.serve
     context.update(links=links, root=links.root, served=links.served, settings=settings, continued=continued)
-    return Page(path, _environment().get_template(template).render(context), status, continued)
+    context.update(assets=_asset_paths(links.served))
+    return Page(path, _environment().get_template(template).render(context).encode(), status, continued)
 
 
 def error_page(settings: ServeSettings, status: int, message: str, offers: Sequence[Link] = ()) -> str:
@@ -61,6 +69,7 @@ def error_page(settings: ServeSettings, status: int, message: str, offers: Seque
     return template.render(
         root=f"{settings.base_path}/",
         served=True,
+        assets=_asset_paths(served=True),
         settings=settings,
         status=HTTPStatus(status),
         message=message,
@@ -82,8 +91,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(policy=POLICY, paths=paths, asset_version=asset_version)
-    environment.globals.update(posts_html=posts_html, attachment_html=attachment_html)
+    environment.globals.update(policy=POLICY, paths=paths)
+    environment.globals.update(posts_html=posts_html, file_html=lambda file, links: Markup(file_html(file, links)))
     environment.filters.update(
         when=periods.format_time,
         date=lambda time: periods.day_of(int(time)).title,

@@ -56,10 +56,12 @@ class Pages:
         return next(iter(self.lists.summaries([merged_into])), None)
 
     def thread(self, thread_id: int) -> Page | None:
-        summaries = self.lists.summaries([thread_id]) if self.links.served else []
-        if summaries and (page := plain_thread_page(summaries[0], self.links, self.registry)):
+        return next(map(self.summarised_thread, self.lists.summaries([thread_id])), None)
+
+    def summarised_thread(self, summary: ThreadSummary) -> Page | None:
+        if self.links.served and (page := plain_thread_page(summary, self.links, self.registry)):
             return page
-        thread = self.of_thread(thread_id)
+        thread = self.of_thread(summary.id)
         return thread.in_time_order() if thread else None
 
     def post(self, thread_id: int, post_id: int | None) -> Page | None:

@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from chancore import ChanURI, PostRecord, Registry, ThreadRecord
 from publish.pages import paths, periods
+from publish.pages.attachments import is_viewable
 from publish.pages.citations import cite_post, cite_thread, tags_of_files
-from publish.pages.comments import attachment
 from publish.pages.links import Link, Links, site_link
 from publish.pages.post_html import posts_html
 from publish.pages.posts import PostView, number_of, remover, view_post
@@ -52,8 +52,8 @@ class ThreadPages:
     def with_posts(self, html: Iterable[str]) -> Page:
         """Return the page in time order, around the HTML of its posts."""
         page = self._thread_page("thread", "thread.html", lambda: {"posts": _POSTS})
-        before, found, after = page.html.partition(_POSTS)  # a template would copy all of their text several times
-        return page._replace(html="".join([before, *html, after])) if found else page
+        before, found, after = page.content.partition(_POSTS.encode())  # a template would copy them several times
+        return page._replace(content=b"".join([before, *map(str.encode, html), after])) if found else page
 
     def in_depth_order(self) -> Page:
         def context() -> dict[str, Any]:
@@ -65,8 +65,8 @@ class ThreadPages:
 
     def gallery(self) -> Page:
         def context() -> dict[str, Any]:
-            shown = [(post, attachment(file, self._links)) for post in self._posts for file in post["files"]]
-            return {"shown": [(post, file) for post, file in shown if file.href or file.thumb]}
+            files = ((post, file) for post in self._posts for file in post["files"])
+            return {"shown": [(post, file) for post, file in files if is_viewable(file, self._links)]}
 
         return self._thread_page("gallery", "gallery.html", context)
 
@@ -125,7 +125,7 @@ class ThreadPages:
         if self.record["state"] == "removed":
             return self._tombstone(path, "thread", self.summary.message_id)
         links, lists = self._links.relative_to(path), self._links.lists
-        merged_into = lists.merged_into(self.summary.id)
+        merged_into = self.record["merged_into"] and lists.merged_into(self.summary.id)
         return self._render(
             template,
             path,
@@ -158,7 +158,7 @@ class ThreadPages:
 
     def _shown(self, thread_ids: list[int]) -> list[ThreadSummary]:
         lists = self._links.lists
-        return lists.summaries([id for id in thread_ids if lists.includes_thread(id)])
+        return lists.summaries([id for id in thread_ids if lists.includes_thread(id)]) if thread_ids else []
 
     def _tombstone(self, path: str, what: str, message_id: str) -> Page:
         source = site_link(self.summary.board.supplier, self._registry)

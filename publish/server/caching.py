@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from functools import lru_cache
 from importlib.metadata import version
 from io import BytesIO
 
@@ -60,18 +61,15 @@ def finished(request: Request, response: Response) -> Response:
             return Response(None, 304, response.headers)
     elif response.status_code == 410:  # a cache would keep it for ever, but what is hidden can come back
         response.headers.setdefault("Cache-Control", "no-cache")
-    if (
-        body
-        and len(body) >= SMALLEST_COMPRESSED
-        and parse_accept_header(request.headers.get("accept-encoding"))["gzip"]
-    ):
+    if body and len(body) >= SMALLEST_COMPRESSED and _accepts_gzip(request.headers.get("accept-encoding")):
         response.body = _gzipped(body)
         response.headers.update({"Content-Encoding": "gzip", "Content-Length": str(len(response.body))})
     return response
 
 
 def is_cached(request: Request, etag: str) -> bool:
-    return parse_etags(request.headers.get("if-none-match")).contains_weak(etag)
+    held = request.headers.get("if-none-match")
+    return bool(held) and parse_etags(held).contains_weak(etag)
 
 
 def _with_etag(response: Response, etag: str) -> Response:
@@ -82,6 +80,11 @@ def _with_etag(response: Response, etag: str) -> Response:
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
+
+
+@lru_cache(maxsize=64)  # clients send few different headers
+def _accepts_gzip(header: str | None) -> bool:
+    return bool(parse_accept_header(header)["gzip"])
 
 
 def _gzipped(data: bytes) -> bytes:

@@ -9,7 +9,7 @@ from starlette.responses import FileResponse, Response, StreamingResponse
 from werkzeug.http import parse_range_header
 
 from publish.pages import Pages, render
-from publish.pages.comments import SHOWN_TYPES
+from publish.pages.attachments import SHOWN_TYPES
 from publish.pages.threads import GONE
 from publish.server.caching import finished, is_cached
 from publish.server.responses import PageError, with_pages

@@ -43,6 +43,7 @@ def _tuned_app(config: Config) -> Starlette:
     app = create_app(config)
     gc.freeze()
     gc.set_threshold(50_000)
+    bytes(8 * 1024**2)  # once glibc has freed so large a block, it keeps a page's memory for the next page
     return app
 
 

@@ -16,6 +16,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 
 import orjson
 from starlette.datastructures import MutableHeaders
@@ -99,7 +100,7 @@ def html(page: Page | None) -> Response:
     """The page with its own status: 410 for a tombstone, 404 for no page."""
     if page is None:
         raise PageError(404, "This archive holds no such page.")
-    return HTMLResponse(page.html, page.status, {"Vary": "Accept"})
+    return HTMLResponse(page.content, page.status, {"Vary": "Accept"})
 
 
 def json(data: object, status: int = 200, type: str = "application/json") -> Response:
@@ -110,8 +111,13 @@ def wanted_format(request: Request) -> str:
     """Return html, json or jsonld: the `format` in the query, or else the best match for the Accept header."""
     if (named := request.query_params.get("format", "")) in _FORMATS.values():
         return named
+    return _best_format(request.headers.get("accept"))
+
+
+@lru_cache(maxsize=64)  # clients send few different headers
+def _best_format(header: str | None) -> str:
     # Parameters such as charset and profile are dropped, because each type is served in one form only.
-    accepted = parse_accept_header(request.headers.get("accept"))
+    accepted = parse_accept_header(header)
     types = MIMEAccept([(parse_options_header(type)[0], weight) for type, weight in accepted])
     return _FORMATS[types.best_match(_FORMATS, default="text/html")]
 

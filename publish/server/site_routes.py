@@ -141,7 +141,7 @@ def message(request: Request, pages: Pages) -> Response:
         if kind != "msg":
             check_thread_etag(request, pages, target.summary.id)
         if kind == "thread":
-            return html(pages.thread(target.summary.id))
+            return html(pages.summarised_thread(target.summary))
     if not (thread := pages.of_thread(target.summary.id, target.post_id if kind == "msg" else None)):
         raise PageError(404, "This archive holds no post with that message id.")
     if wants_json(request):

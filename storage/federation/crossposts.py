@@ -13,7 +13,9 @@ def related_threads(reader: Reader, thread_id: int) -> list[int]:
     opener_id = reader.archive.value("SELECT opener_id FROM threads WHERE id = ?", thread_id)
     if not opener_id or _opened_by(reader, opener_id) != thread_id:
         return []
-    captures = [_opened_by(reader, id) for id in post_copies(reader.archive, [opener_id]) if id != opener_id]
+    has_mirrors = reader.archive.value("SELECT 1 FROM boards WHERE authority != ''")  # the search for copies is slow
+    copies = post_copies(reader.archive, [opener_id]) if has_mirrors else ()
+    captures = [_opened_by(reader, id) for id in copies if id != opener_id]
     return list(dict.fromkeys([*filter(None, captures), *_on_other_boards(reader, thread_id)]))
 
 

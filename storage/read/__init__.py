@@ -12,6 +12,7 @@ from storage.read.lookup import (
     find_tag,
     find_thread_of_opener,
     find_uri,
+    thread_opened_by,
 )
 from storage.read.numbered_posts import NumberedPost, NumberedPosts
 from storage.read.pasted import Ambiguous, NotHeld, full_names, hashes_of_file, parse_for, read_name, read_pasted
@@ -75,6 +76,7 @@ __all__ = [
     "shown_blobs",
     "site_file_name",
     "thread_ids",
+    "thread_opened_by",
     "thread_version",
     "with_digests",
 ]  # fmt: skip

@@ -116,8 +116,12 @@ def find_message(archive: Archive, id: MessageId, authority: str | None = None) 
 
 def find_thread_of_opener(archive: Archive, id: MessageId, authority: str | None = None) -> int | None:
     """The thread that a message id names: the one that the post opened, even if a merge has taken the post away."""
-    if not (found := find_message(archive, id, authority)):
-        return None
+    found = find_message(archive, id, authority)
+    return thread_opened_by(archive, found) if found else None
+
+
+def thread_opened_by(archive: Archive, found: Found) -> int:
+    """The thread that a post opened or, if it opened none, the one that it is in."""
     opened: int | None = archive.value(
         """SELECT t.id FROM stops s JOIN hops h ON h.id = s.hop_id JOIN threads t ON t.id = h.thread_id
         WHERE s.post_id = ?1 AND t.opener_id = ?1""",

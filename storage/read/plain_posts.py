@@ -9,8 +9,13 @@ from chancore import FileRecord
 from storage.read.post_records import FILE_COLUMNS, file_record
 from storage.read.records import Reader
 
-# id, whether the row is plain, number, time, quotes, html, extra; then name, trip, capcode, poster_id and country
-PlainRow = tuple[int, bool, int, int, str | None, str, str | None, *tuple[str | None, ...]]
+_Text = str | None
+# id, whether the row is plain, number, time, its day, its date and time, quotes, html, extra;
+# then name, trip, capcode, poster_id and country
+PlainRow = tuple[int, bool, str, str, int, str, _Text, str, str, _Text, _Text, _Text, _Text, _Text]
+
+# A page shows neither a file's addresses at the source nor its `extra`.
+_FILE_COLUMNS = FILE_COLUMNS.replace("url, thumb_url, banned, extra", "NULL, NULL, banned, NULL")
 
 
 class PlainPosts(NamedTuple):
@@ -34,17 +39,21 @@ def read_plain_posts(reader: Reader, thread_id: int) -> PlainPosts | None:
     rows = archive.tuples(
         f"""SELECT id, {shown.post("p")} AND fate IS NULL AND NOT sub_number AND subject IS NULL AND archives = ?3
                 AND first_board_id = ?2 AND first_number = number AND (html != '' OR coalesce(text, '') = '') IS TRUE
-                AND NOT EXISTS (SELECT 1 FROM revisions WHERE post_id = p.id),
-            number, time, quotes, coalesce(html, ''), extra, name, trip, capcode, poster_id, country
-        FROM posts p WHERE thread_id = ?1 ORDER BY time, number, sub_number""",
+                AND time BETWEEN 0 AND 1e11 AND NOT EXISTS (SELECT 1 FROM revisions WHERE post_id = p.id),
+            CAST(number AS TEXT), CAST(time AS TEXT), time / 86400, datetime(time, 'unixepoch'),
+            quotes, coalesce(html, ''), coalesce(extra, '{{}}'), name, trip, capcode, poster_id, country
+        FROM posts p WHERE thread_id = ?1 ORDER BY time, number""",
         *(thread_id, *thread),
     )
-    if len({row[2] for row in rows if row[1]}) < sum(row[1] for row in rows):  # the site has used a number twice
-        return None
+    if len({row[2] for row in rows}) < len(rows):  # a ghost post has the number of the post that it follows
+        ghosts = dict(archive.tuples("SELECT id, sub_number FROM posts WHERE thread_id = ? AND sub_number", thread_id))
+        if len({row[2] for row in rows if row[0] not in ghosts}) < len(rows) - len(ghosts):
+            return None  # the site has used a number twice
+        rows.sort(key=lambda row: (int(row[3]), int(row[2]), ghosts.get(row[0], 0)))
     files = defaultdict(list)
     for row in archive.tuples(
-        f"""SELECT {FILE_COLUMNS}, {shown.file("f")} FROM files f
-        WHERE post_id IN (SELECT id FROM posts WHERE thread_id = ?) ORDER BY post_id, id""",
+        f"""SELECT {_FILE_COLUMNS}, {shown.file("f")} FROM (SELECT id FROM posts WHERE thread_id = ?) p
+        CROSS JOIN files f INDEXED BY files_by_post ON post_id = p.id""",
         thread_id,
     ):
         files[row[0]].append(file_record(row))

@@ -47,7 +47,7 @@ def test_a_posts_page_does_no_more_work_in_a_longer_thread(tmp_path, monkeypatch
             thread = add_thread(archive, "lain/a", *(wrote(n, f"&gt;&gt;{n - 1}") for n in range(2, size)))
             id, ticks = post_id(archive, 5), []
             archive.connection.set_progress_handler(lambda ticks=ticks: ticks.append(1), 10)
-            assert "&gt;&gt;6<" in Pages(Links.on_server(ThreadLists(archive))).post(thread.id, id).html
+            assert b"&gt;&gt;6<" in Pages(Links.on_server(ThreadLists(archive))).post(thread.id, id).content
             steps[size] = len(ticks)
     assert steps[500] < 1.2 * steps[50]
 
@@ -107,5 +107,5 @@ def test_the_quick_thread_page_is_that_made_from_records(archive):
     for summary in pages.lists.summaries(archive.column("SELECT id FROM threads")):
         if page := plain_thread_page(summary, pages.links, pages.registry):
             quick += 1
-            assert page.html.splitlines() == pages.of_thread(summary.id).in_time_order().html.splitlines()
+            assert page.content.splitlines() == pages.of_thread(summary.id).in_time_order().content.splitlines()
     assert quick >= 7

@@ -239,7 +239,7 @@ def test_a_zip_file_holds_the_same_site(export):
 def test_a_chain_5000_deep_stays_flat(archive):
     chain = [Post(number, START + number, quotes=(Quote(None, number - 1),)) for number in range(1, 5002)]
     thread = add_thread(archive, "lain/deep", *chain)
-    html = Selector(Pages(Links(ThreadLists(archive))).of_thread(thread.id).in_depth_order().html)
+    html = Selector(Pages(Links(ThreadLists(archive))).of_thread(thread.id).in_depth_order().content.decode())
     branches = html.css(".posts > .branch")
     assert branches.css("::attr(data-depth)").getall() == [str(depth) for depth in range(5001)]
     assert branches[-1].attrib["class"] == branches[8].attrib["class"]

@@ -159,7 +159,7 @@ class _Export:
         return media_store(self.lists.archive)
 
     def _put(self, part: str, pages: Iterable[Page]) -> None:
-        self.site.put(part, ((page.path, page.html.encode()) for page in pages))
+        self.site.put(part, ((page.path, page.content) for page in pages))
 
 
 def _blobs(thread: ThreadRecord) -> Iterator[str]:
