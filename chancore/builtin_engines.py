@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from chancore.markup_styles import Style
 from chancore.pages import Pages
 
 _CATALOG = "{board}/catalog.json"
+_TINYBOARD_FORM = re.compile(r"""<form [^<>]{0,200}name=["']?postcontrols\b""")
 
 
 def _at(data: Any, *path: str | int) -> dict[str, Any]:
@@ -35,6 +37,10 @@ def _is_makaba_catalog(data: Any) -> bool:
     """An error counts too, so that a closed board is reported as one."""
     is_error = "result" in _at(data) and "code" in _at(data, "error")
     return is_error or "bump_limit" in _at(data, "board") or {"num", "comment"} <= _at(data, "threads", 0).keys()
+
+
+def _is_tinyib_catalog(data: Any) -> bool:
+    return data == {"threads": []} or _at(data, "threads", 0).keys() >= {"id", "parent", "file_hex"}
 
 
 _ENGINES = (
@@ -75,6 +81,13 @@ _ENGINES = (
         "makaba",
         signs=(Sign(_CATALOG, _is_makaba_catalog), Sign("api/mobile/v2/boards", _has("id", "bump_limit", at=(0,)))),
     ),
+    Engine(
+        "tinyboard",
+        Pages("{board}/{thread_dir}/{number}.html"),
+        signs=(Sign("{board}/index.html", lambda page: bool(_TINYBOARD_FORM.search(page)), is_json=False),),
+        escapes_code_twice=True,
+    ),
+    Engine("tinyib", signs=(Sign(_CATALOG, _is_tinyib_catalog), Sign("catalog.json", _is_tinyib_catalog))),
     Engine("fuuka", Pages("{board}/thread/{number}", anchor="p"), links_only=True),
 )
 BUILTIN_ENGINES = {engine.name: engine for engine in _ENGINES}

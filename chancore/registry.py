@@ -25,6 +25,7 @@ _BOARD_PAGE = re.compile(
     r"/(?P<board>[^/]+)(?:/(?:index|catalog(?:_num)?|threads|archive|arch(?:/index|/[0-9]+)?"
     r"|(?:gallery|ghost|page)(?:/[0-9]+)?|page_mode/\w+|[0-9]{1,3})(?:\.(?:html|json))?)?/?"
 )
+_PAGE_AT_ROOT = re.compile(r"/?|/(?:res/)?[^/]+\.(?:html|json)")
 _API_CALL = re.compile(r"(?P<prefix>.*)/_/api/chan/(?P<name>[a-z]+)/?")
 _SITE_FILE = re.compile(r".*\.(?:html|json|php|js|txt)")
 _ANCHOR = r"(?:{}|pc?|q|postform-)?(?P<post>[0-9]{{1,30}})(?:[_,](?P<ghost>[0-9]{{1,30}}))?"
@@ -140,7 +141,10 @@ class Registry:
         if not found:
             raise UnknownSite(url.strip())
         supplier_id, prefix = max(found, key=lambda candidate: len(candidate[1]))
-        return self[supplier_id], path.removeprefix(prefix)
+        supplier, path = self[supplier_id], path.removeprefix(prefix)
+        if supplier.root_board and _PAGE_AT_ROOT.fullmatch(path):
+            path = f"/{quote(supplier.root_board, safe='')}{path}"
+        return supplier, path
 
     def _archives_of(self, origin: str, board: str) -> list[Supplier]:
         holders = [entry for entry in self if board in entry.archives.get(origin, ())]

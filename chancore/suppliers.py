@@ -61,6 +61,7 @@ class Supplier:
     thumb_dir: str = "thumb"
     # A copy of a plug-in's page shapes. It is stored with the entry, so that the entry works without the plug-in.
     plugin_pages: Pages | None = field(default=None, compare=False)
+    root_board: str | None = None  # the name for a TinyIB board that lies at `url` itself, and not in a folder below it
 
     def __post_init__(self) -> None:
         derived = {"api_url": self.url, "media_url": self.url, "name": self.id}
@@ -87,7 +88,7 @@ class Supplier:
         return cls(**{"name": "", **given}, plugin_pages=_pages(data.get("plugin_pages")))
 
     def to_dict(self) -> dict[str, Any]:
-        entry = {key: _plain(getattr(self, key)) for key in FIELD_CHECKS}
+        entry = {key: _plain(getattr(self, key)) for key in FIELD_CHECKS if key != "root_board" or self.root_board}
         return entry if self.engine in ENGINES else entry | {"plugin_pages": asdict(self.pages)}
 
     @property
@@ -128,13 +129,17 @@ class Supplier:
         raise UnknownBoard(self.id, board)
 
     def board_url(self, board: str) -> str:
-        return f"{self.url}/{self.pages.board_path(board)}"
+        return f"{self.url}/{self._without_folder(board, self.pages.board_path(board))}"
 
     def thread_url(self, board: str, number: int, post: int | None = None, ghost: int | None = None) -> str:
-        url, anchor = f"{self.url}/{self.pages.thread_path(board, number, self.thread_dir)}", self.pages.anchor
+        path = self._without_folder(board, self.pages.thread_path(board, number, self.thread_dir))
+        url, anchor = f"{self.url}/{path}", self.pages.anchor
         if post is None:
             return url
         return f"{url}#{anchor}{post}_{ghost}" if ghost else f"{url}#{anchor}{post}"
+
+    def _without_folder(self, board: str, path: str) -> str:
+        return path.partition("/")[2] if board == self.root_board else path
 
 
 def _plain(value: object) -> object:
@@ -261,4 +266,5 @@ FIELD_CHECKS: dict[str, Callable[[object], object]] = {
     "thread_dir": _folder,
     "file_dir": _folder,
     "thumb_dir": _folder,
+    "root_board": lambda value: None if value is None else check_board(value),
 }

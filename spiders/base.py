@@ -43,6 +43,7 @@ class Traits:
     throttles_videos: bool = False  # much harder than pictures
     has_recompressing_cdn: bool = False  # a cached picture may differ from the upload, with no header to say so
     alters_uploads: bool = False  # it strips or redraws a picture after it has taken its MD5
+    keeps_ended_threads: bool = False  # a pruned or deleted thread is still served, so only the catalog tells
     closes_boards: bool = False  # some boards are shown only to visitors with a cookie
     late_archive: LateArchive | None = None
 
@@ -58,12 +59,21 @@ class Entry:
     subject: str | None = None  # these two only where there is no snapshot, for filters
     text: str | None = None
     cyclic: bool = False
+    url: str | None = None  # where the thread is, if its number does not tell
 
 
 class Entries(list[Entry]):
     """A catalog's entries, with a count of those that were left out for want of a number."""
 
     unreadable = 0
+
+
+class IndexPage(NamedTuple):
+    """One of a board's numbered pages."""
+
+    entries: list[Entry]
+    has_next: bool
+    catalog_url: str | None  # if the page links to a catalog
 
 
 class Board(NamedTuple):
@@ -129,11 +139,22 @@ class EngineSpider(scrapy.Spider):
         """Turn a response's body into the `data` that the `read_*` methods take."""
         return decode_json(body)
 
+    def is_own_page(self, body: bytes) -> bool:
+        """For a spider that reads web pages: whether this looks like one of the engine's, and not like a challenge."""
+        return True
+
     def catalog_url(self, board: str) -> str:
         raise NotImplementedError
 
     def read_catalog(self, board: str, data: Any) -> list[Entry]:
         """The board's threads, the one nearest to being pruned last."""
+        raise NotImplementedError
+
+    def index_url(self, board: str, page: int) -> str | None:
+        """Where a numbered page is, counted from 1, on an engine whose catalog may be missing or out of date."""
+        return None
+
+    def read_index(self, board: str, page: int, data: Any) -> IndexPage:
         raise NotImplementedError
 
     def thread_url(self, board: str, number: int) -> str:

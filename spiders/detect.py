@@ -32,6 +32,11 @@ class Probe(NamedTuple):
     url_to_fetch: str
     sign: Sign
 
+    @property
+    def is_one_board(self) -> bool:
+        """Whether the sign is a board's catalog at the site's own address, as TinyIB's may be."""
+        return self.sign.path == "catalog.json"
+
 
 class _Address(NamedTuple):
     """What the URL of a page says."""
@@ -49,6 +54,7 @@ _BOARD_PAGE = re.compile(
 _THREAD_PAGE = re.compile(r"(?P<prefix>.*?)/(?P<board>[^/]+)(?P<page>/\w+/[0-9]{3,}[^/]*\.html)")
 _SITE_PAGE = re.compile(r"/[^/]*\.(?:html|php|js|json)$")
 _MAX_PATH = 2000
+ROOT_BOARD = "b"  # a board at the site's own address has no name in its URLs, and this is TinyIB's default
 
 
 def probes(url: str) -> list[Probe]:
@@ -88,6 +94,12 @@ def place_in(url: str, engine: str) -> tuple[str | None, int | None]:
     declared = find_engine(engine)
     _, board, number = (declared and _thread_address(url, declared)) or _address(url)
     return board, number
+
+
+def place_at_root(url: str) -> tuple[str, int | None]:
+    """Like `place_in`, for a site that is one board."""
+    found = re.search(r"/res/([0-9]+)[^/]*$", split_url(url).path)
+    return ROOT_BOARD, as_number(found[1]) if found else None
 
 
 def _thread_address(url: str, engine: Engine) -> _Address | None:
@@ -145,5 +157,6 @@ def toml_lines(settings: Mapping[str, Any]) -> list[str]:
 
 def config_entry(probe: Probe, more: Mapping[str, Any] | None = None) -> str:
     """The TOML that adds the site."""
-    settings = {"engine": probe.engine, "url": probe.site_url, **(more or {})}
+    root = {"root_board": ROOT_BOARD} if probe.is_one_board else {}
+    settings = {"engine": probe.engine, "url": probe.site_url, **root, **(more or {})}
     return "\n".join([f"[{table_name(id_for(probe.site_url))}]", *toml_lines(settings), ""])

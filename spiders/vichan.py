@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
-from chancore import Post, Snapshot
+from chancore import Post, Snapshot, Supplier
 from spiders.base import Board, EngineSpider, Entry, Page, Settings, Traits
 from spiders.fields import Fields, Json, as_flag, as_integer, as_object, as_text, unescaped
 from spiders.notices import vichan_notice
@@ -49,11 +49,7 @@ class VichanSpider(EngineSpider):
         return self._snapshot(board, number, *opener_and_replies(number, data), None)
 
     def thread_settings(self, board: str, links: Sequence[str]) -> list[Settings]:
-        page = re.compile(rf"/{re.escape(board)}/([^?#]+)/[0-9]+[^/]*\.html")
-        linked = Counter(
-            found[1] for link in links if self.supplier.owns(link) and (found := page.search(unquote(link)))
-        )
-        return [{"thread_dir": folder} for folder in dict.fromkeys([*dict(linked.most_common(1)), "thread", "res"])]
+        return thread_folders(self.supplier, board, links)
 
     def file_settings(self, board: str, tried: str, is_thumb: bool, links: Sequence[str]) -> list[Settings]:
         return settings_from_links(self.supplier, board, tried, is_thumb, links) or super().file_settings(
@@ -124,3 +120,10 @@ class VichanSpider(EngineSpider):
             files=read_files(self.supplier, board, fields),
             extra=fields.rest,
         )
+
+
+def thread_folders(supplier: Supplier, board: str, links: Sequence[str]) -> list[Settings]:
+    """The folder of threads that a board's page links to most, and then the usual ones."""
+    page = re.compile(rf"/{re.escape(board)}/([^?#]+)/[0-9]+[^/]*\.html")
+    linked = Counter(found[1] for link in links if supplier.owns(link) and (found := page.search(unquote(link))))
+    return [{"thread_dir": folder} for folder in dict.fromkeys([*dict(linked.most_common(1)), "thread", "res"])]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import orjson
 
@@ -42,6 +42,14 @@ class StoredValue(Generic[T]):
     def clear_if(self, value: T) -> None:
         """Clear it, unless another process has changed it from `value`."""
         self.database.run("DELETE FROM meta WHERE key = ? AND value = ?", self.key, self.encode(value))
+
+
+class BoardPages(NamedTuple):
+    """How a board is listed, on an engine whose catalog is optional."""
+
+    catalog_url: str | None = None  # None until one has been found
+    index_until: float = 0  # until then, the numbered index pages stand in for the catalog
+    has_slugs: bool = False  # a thread's address has words in it, which only a listing tells
 
 
 class State:
@@ -89,6 +97,14 @@ class State:
     def board_options(self, board_id: int) -> StoredValue[str]:
         """The options that a board was last watched with, as text that changes when they do."""
         return StoredValue(self._database, f"terms:{board_id}")
+
+    def board_pages(self, board_id: int) -> StoredValue[BoardPages]:
+        return StoredValue(
+            self._database,
+            f"pages:{board_id}",
+            lambda stored: BoardPages(*orjson.loads(stored)),
+            lambda pages: orjson.dumps(list(pages)).decode(),
+        )
 
     def boards_listed_at(self, supplier: str) -> StoredValue[float]:
         """When a request for a supplier's list of boards was last queued."""

@@ -83,17 +83,28 @@ async def check_catalog(site: CheckedSite, board: str) -> tuple[Answer, list[Ent
     elif not entries:
         site.report.add(Step.CATALOG, Verdict.NOTE, f"/{board}/ is empty, so check a board that has threads")
     else:
-        site.report.add(Step.CATALOG, Verdict.OK, f"{len(entries)} listed on /{board}/")
+        is_index = answer.response.url == site.spider.index_url(board, 1)
+        where = f"the first index page of /{board}/" if is_index else f"/{board}/"
+        site.report.add(Step.CATALOG, Verdict.OK, f"{len(entries)} listed on {where}")
     return answer, entries
 
 
 async def _read_catalog(site: CheckedSite, board: str) -> tuple[Answer, list[Entry] | None]:
-    return await site.read(site.spider.catalog_url(board), partial(site.spider.read_catalog, board))
+    """Where the catalog is optional and not at its usual address, the first index page stands in, as in capture."""
+    spider = site.spider
+    answer, entries = await site.read(spider.catalog_url(board), partial(spider.read_catalog, board))
+    if answer.is_missing and (url := spider.index_url(board, 1)):
+        answer, page = await site.read(url, partial(spider.read_index, board, 1))
+        return answer, page.entries if page else None
+    return answer, entries
 
 
 async def _other_engine(site: CheckedSite, board: str) -> Settings | None:
     probe, _ = await find_engine(site.client, site.supplier, f"{site.supplier.api_url}/{segment(board)}/")
-    return {"engine": probe.engine} if probe and probe.engine != site.supplier.engine else None
+    if not probe:
+        return None
+    settings = {"engine": probe.engine} | ({"root_board": board} if probe.is_one_board else {})
+    return {key: value for key, value in settings.items() if value != getattr(site.supplier, key)} or None
 
 
 async def check_thread(site: CheckedSite, board: str, named: int | None, entries: list[Entry]) -> Snapshot | None:
@@ -103,7 +114,8 @@ async def check_thread(site: CheckedSite, board: str, named: int | None, entries
     missing: dict[int, Answer] = {}
     chosen = None
     for number in numbers:
-        answer, snapshot = await _read_thread(site, board, number)
+        url = next((entry.url for entry in entries if entry.number == number), None)
+        answer, snapshot = await _read_thread(site, board, number, url)
         if not snapshot and answer.is_missing and not chosen and (number in listed or not listed):
             snapshot = await _find_thread(site, board, number, answer)
         if snapshot:
@@ -134,9 +146,12 @@ def _promise(entry: Entry) -> tuple[bool, bool]:
     return has_file, not (preview and preview.sticky)
 
 
-async def _read_thread(site: CheckedSite, board: str, number: int) -> tuple[Answer, Snapshot | None]:
+async def _read_thread(
+    site: CheckedSite, board: str, number: int, url: str | None = None
+) -> tuple[Answer, Snapshot | None]:
     spider = site.spider
-    answer, snapshot = await site.read(spider.thread_url(board, number), partial(spider.read_thread, board, number))
+    url = url or spider.thread_url(board, number)
+    answer, snapshot = await site.read(url, partial(spider.read_thread, board, number))
     if answer.is_missing and (url := spider.archived_thread_url(board, number)):
         found, data = await site.read(url, lambda data: data)
         with suppress(BadResponse):

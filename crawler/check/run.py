@@ -105,8 +105,9 @@ async def _check_unregistered(client: Client, config: Config, url: str) -> Repor
             )
         _note_transport(site)
         return report
-    site.supplier = Supplier(site.supplier.id, "", probe.engine, probe.site_url)
-    board, number = detect.place_in(url, probe.engine)
+    board, number = detect.place_at_root(url) if probe.is_one_board else detect.place_in(url, probe.engine)
+    root_board = board if probe.is_one_board else None
+    site.supplier = Supplier(site.supplier.id, "", probe.engine, probe.site_url, root_board=root_board)
     await _check_site(site, config, board, number)
     report.entry = detect.config_entry(probe, site.found_settings)
     return report

@@ -50,7 +50,7 @@ def resembles(one: Likeness | None, other: Likeness | None) -> bool:
     """Return whether two opening posts share their second, and have the same text or file."""
     if not one or not other or one.time != other.time:
         return False
-    return (one.digest is not None and one.digest == other.digest) or bool(one.file_keys & other.file_keys)
+    return (one.digest is not None and one.digest == other.digest) or one.shares_file(other)
 
 
 def confirms(lead: Lead, source: Likeness | None, destination: Likeness | None) -> bool:

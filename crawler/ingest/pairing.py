@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from chancore import Post
+from chancore import File, Post
 from storage.write import Attachment, HeldPost, post_digest
 
 
@@ -18,17 +18,25 @@ class Likeness(NamedTuple):
     digest: int | None
     file_keys: frozenset[str]
     stable_id: str | None
+    file_names: frozenset[str] = frozenset()  # on the site; they stand in where a source states no hash
 
     @classmethod
     def of(cls, post: Post | HeldPost) -> Likeness:
         said = post_digest(post) if isinstance(post, Post) else post.digest
-        return cls(post.time, said, frozenset(file.key for file in post.files if file.key), post.stable_id)
+        urls = [url for file in post.files for url in (file.urls[:1] if isinstance(file, File) else [file.url]) if url]
+        keys = frozenset(file.key for file in post.files if file.key)
+        return cls(post.time, said, keys, post.stable_id, frozenset(url.rpartition("/")[2] for url in urls))
+
+    def shares_file(self, other: Likeness) -> bool:
+        if self.file_keys and other.file_keys:
+            return not self.file_keys.isdisjoint(other.file_keys)
+        return not self.file_names.isdisjoint(other.file_names)
 
     def same_content(self, other: Likeness) -> bool:
         """Files can be deleted, so one side may lack them; two empty posts have nothing to be the same by."""
-        shared = self.file_keys & other.file_keys
-        files_agree = bool(shared) or not (self.file_keys and other.file_keys)
-        return self.digest == other.digest and files_agree and (self.digest is not None or bool(shared))
+        shared = self.shares_file(other)
+        files_agree = shared or not (self.file_keys and other.file_keys)
+        return self.digest == other.digest and files_agree and (self.digest is not None or shared)
 
 
 def pair_posts(

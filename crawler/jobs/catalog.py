@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from chancore import Snapshot
@@ -12,6 +13,7 @@ from crawler.jobs import capture, unlisted, wanted_files
 from crawler.jobs.context import Site, SiteJob
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
+from crawler.schedule.index_walk import Listing
 from crawler.schedule.scope import UNDECIDED
 from spiders.base import Entries, Entry
 from spiders.parsing import MAX_POSTS_PER_THREAD
@@ -57,15 +59,22 @@ class CatalogJob(SiteJob):
     def finish(self, response: Response, now: float) -> None:
         if why := self._why_closed(response):
             raise Unusable(f"the board is closed to us ({why}): it may need a cookie, and chanvault sends none")
+        self.store(self.read_entries(response), response, now)
+
+    def read_entries(self, response: Response) -> list[Entry] | None:
+        """None if the catalog is unchanged."""
+        if response.status != 200:
+            return None if response.status == 304 else []
+        return self.site.spider.read_catalog(self.board.name, self.site.spider.decode(response.body))
+
+    def store(self, entries: list[Entry] | None, response: Response, now: float) -> None:
         catalog, modified = self._catalogs.get(self.board.id), response.modified(now)
-        if response.status != 304:
+        if entries is not None:
             missing = response.status in NOT_FOUND
             if missing and not catalog.numbers:
                 raise Unusable("no such board (HTTP 404): check its name, and the supplier's url and engine")
-            spider = self.site.spider
-            entries = [] if missing else spider.read_catalog(self.board.name, spider.decode(response.body))
             self._refuse_if_stale(catalog, entries, modified)
-            _CatalogUpdate(self.site, self.board, catalog, modified, now).read(entries)
+            CatalogUpdate(self.site, self.board, catalog, modified, now).read_last_page(entries)
             self._note_unreadable(entries.unreadable if isinstance(entries, Entries) else 0, now)
             catalog.modified, catalog.validator = (None, None) if missing else (modified, response.validator(now))
         elif response.predates(catalog.modified):
@@ -73,6 +82,9 @@ class CatalogJob(SiteJob):
             raise Unusable("the site's clock has been set back, so its 304 means nothing")
         elif catalog.listed_at:
             catalog.pace = planner.next_pace(catalog.pace, 0, now - catalog.listed_at)
+        self._note_success(catalog, now)
+
+    def _note_success(self, catalog: Catalog, now: float) -> None:
         catalog.listed_at, catalog.wanted_at, catalog.retry_at = now, None, 0
         catalog.failures, catalog.blanks, catalog.error, catalog.error_at = 0, 0, None, None
         self._catalogs.save(catalog)
@@ -110,7 +122,7 @@ def _is_older(modified: float | None, than: float | None) -> bool:
 
 
 @dataclass(slots=True)
-class _CatalogUpdate:
+class CatalogUpdate:
     """Compares a catalog's entries with the last ones, and updates the tracks and `catalog`."""
 
     site: Site
@@ -118,8 +130,7 @@ class _CatalogUpdate:
     catalog: Catalog
     modified: float | None
     now: float
-    new_posts: int = 0
-    shown: list[tuple[int, int]] = field(default_factory=list)  # the number and time of each post
+    listing: Listing = field(default_factory=Listing)
 
     @property
     def is_first(self) -> bool:
@@ -130,33 +141,53 @@ class _CatalogUpdate:
         """When a change that is noticed now most likely came."""
         return (self.now + (self.catalog.listed_at or self.now)) / 2
 
-    def read(self, entries: list[Entry]) -> None:
-        site, catalog = self.site, self.catalog
+    def read_page(self, entries: list[Entry]) -> None:
+        """Read a page that others follow."""
+        for entry in self._take_changed(entries, self.site.tracks.signatures(self.board.id)):
+            self._read_entry(entry)
+
+    def read_last_page(self, entries: list[Entry], complete_at: float | None = None) -> None:
+        """`complete_at` is when the whole board was last listed, if only some of its pages have been read since."""
+        site, listing = self.site, self.listing
         known = site.tracks.signatures(self.board.id)
-        numbers = [entry.number for entry in entries]
-        changed = [entry for entry in entries if known.get(entry.number) != entry.signature]
-        if departed := known.keys() - numbers:
-            unchanged = set(numbers) - {entry.number for entry in changed}
-            unlisted.handle_departures(site, self.board, catalog, departed, unchanged, len(numbers), self.now)
+        changed = self._take_changed(entries, known)
+        if departed := known.keys() - listing.numbers:
+            last = replace(self.catalog, listed_at=complete_at or self.catalog.listed_at)
+            count = len(listing.numbers)
+            unlisted.handle_departures(site, self.board, last, departed, listing.unchanged, count, self.now)
         for entry in changed:
             self._read_entry(entry)
+        self._end(listing.numbers, bool(departed))
+
+    def keep_the_rest(self) -> None:
+        """End without the later pages, whose threads are taken to stand as before."""
+        self._end(list(dict.fromkeys([*self.listing.numbers, *self.catalog.numbers])), has_departures=False)
+
+    def _take_changed(self, entries: list[Entry], known: Mapping[int, str | None]) -> list[Entry]:
+        self.listing.numbers += [entry.number for entry in entries]
+        self.listing.unchanged |= {entry.number for entry in entries if known.get(entry.number) == entry.signature}
+        return [entry for entry in entries if entry.number not in self.listing.unchanged]
+
+    def _end(self, numbers: list[int], has_departures: bool) -> None:
+        site, catalog = self.site, self.catalog
+        changed = len(self.listing.unchanged) < len(self.listing.numbers)
         is_full = len(numbers) >= len(catalog.numbers) > 0
         if changed and is_full and not self.board.has_archive:
             unlisted.backfill_before_pruning(site, self.board, numbers, self.now)
         wanted_files.hasten_falling_threads(site, self.board, catalog.numbers, numbers, self.now)
         self._update_pace_and_lag()
-        if changed or departed or catalog.changed_at is None:
+        if changed or has_departures or catalog.changed_at is None:
             catalog.changed_at = self.now
         catalog.numbers = numbers
 
     def _update_pace_and_lag(self) -> None:
         catalog = self.catalog
         if catalog.listed_at is None:
-            catalog.pace = planner.first_pace(self.shown)
+            catalog.pace = planner.first_pace(self.listing.shown)
             return
-        catalog.pace = planner.next_pace(catalog.pace, self.new_posts, self.now - catalog.listed_at)
-        if self.new_posts:
-            share = 1 if catalog.lag is None else self.new_posts / (self.new_posts + 50)
+        catalog.pace = planner.next_pace(catalog.pace, self.listing.new_posts, self.now - catalog.listed_at)
+        if self.listing.new_posts:
+            share = 1 if catalog.lag is None else self.listing.new_posts / (self.listing.new_posts + 50)
             catalog.lag = (catalog.lag or 0) * (1 - share) + (self.now - self.since) * share
 
     def _read_entry(self, entry: Entry) -> None:
@@ -166,7 +197,8 @@ class _CatalogUpdate:
         before = track.reply_count
         if entry.reply_count >= MAX_POSTS_PER_THREAD:  # beyond belief: count one unseen reply, so a visit finds out
             entry = replace(entry, reply_count=(before or 0) + len(snapshot.replies if snapshot else ()) + 1)
-        self.new_posts += min(entry.reply_count + 1 if before is None else max(0, entry.reply_count - before), PACE_CAP)
+        new_posts = entry.reply_count + 1 if before is None else max(0, entry.reply_count - before)
+        self.listing.new_posts += min(new_posts, PACE_CAP)
         recheck = track.presence is Presence.RECONSIDER or site.scope.thorough
         appeared = before is None and entry.number not in self.catalog.numbers
         absent_at = self.catalog.listed_at if appeared else track.absent_at
@@ -178,7 +210,7 @@ class _CatalogUpdate:
             track = self._after_older_entry(track, entry)
         else:
             if snapshot:
-                self.shown += [(post.number, post.time) for post in snapshot.posts]
+                self.listing.shown += [(post.number, post.time) for post in snapshot.posts]
                 stored = capture.store(site, track, snapshot, self.now, self.modified, sure=False)
                 track = site.apply(track, events.PostsStored(stored.thread_id))
             track = self._schedule(track, entry, snapshot, stored)
@@ -223,7 +255,7 @@ class _CatalogUpdate:
         explained = stored.arrived - len(stored.losses) if stored else 0
         unexplained = entry.reply_count - (track.reply_count or 0) - explained
         traits = site.spider.traits
-        if not (traits.previews or (traits.counts_replies and snapshot)):
+        if not (snapshot and (traits.previews or traits.counts_replies)):
             unexplained = max(unexplained, 1)
         missing = 0 if whole else track.missing + max(unexplained, 0)
         track = site.apply(track, events.Counted(entry.reply_count, missing, None if self.is_first else now))

@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from chancore import Supplier
-from crawler.http.messages import Job
+from crawler.http.messages import Job, Response
 from crawler.ingest.files import takes_bytes
 from crawler.jobs import losses
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
+from crawler.schedule.index_walk import Walk
 from crawler.schedule.media_order import MediaOrder
 from crawler.schedule.planner import Planner
 from crawler.schedule.scope import Scope
@@ -22,6 +23,8 @@ from storage.media import Kind
 from storage.queue import CaptureOptions, ListJobs, ListKind, MediaJobs, Track, Tracks
 from storage.rows import Thread, get_board
 from storage.write import Attachment, attach_held_copy, ensure_board
+
+_STRANGE_PAGE = "the site answers with a login page, a challenge, or a theme that chanvault can't read"
 
 
 @dataclass(slots=True)
@@ -65,6 +68,7 @@ class Site:
     spider: EngineSpider
     planner: Planner
     tails_paused_until: float = 0
+    walks: defaultdict[int, Walk] = field(default_factory=lambda: defaultdict(Walk))  # by board
     # Recent requests by board and number, so that `min_thread_interval` holds even if a track is dropped and made anew.
     _fetched: dict[tuple[int, int], float] = field(default_factory=dict)
 
@@ -146,6 +150,10 @@ class Site:
             return self.apply(track, events.SweepLater(now, planner.sweep_interval(quiet_for, traits.reveals_edits)))
         return self.apply(track, events.PollLater(now, planner.poll_interval(quiet_for)))
 
+    def thread_url(self, track: Track, board: str) -> str:
+        listed_at = self.walks[track.board_id].thread_urls.get(track.number) if track.board_id in self.walks else None
+        return listed_at or self.spider.thread_url(board, track.number)
+
     def note_request(self, track: Track, now: float) -> None:
         oldest = now - self.supplier.min_thread_interval
         self._fetched = {place: at for place, at in self._fetched.items() if oldest < at <= now}
@@ -161,3 +169,11 @@ class SiteJob(Job):
 
     def owns(self, url: str) -> bool:
         return self.site.supplier.owns(url)
+
+    def interpret(self, response: Response) -> Response:
+        """Where web pages are wanted, a strange one slows the whole host, as any web page does where JSON is."""
+        spider = self.site.spider
+        self.wants_json = spider.reads_json
+        if response.status == 200 and not (response.is_challenge or spider.is_own_page(response.body)):
+            return Response(response.url, 0, error=_STRANGE_PAGE)
+        return response

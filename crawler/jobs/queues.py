@@ -8,8 +8,9 @@ from operator import attrgetter
 
 from crawler.http.lane import ATTEMPTS
 from crawler.http.messages import Job
-from crawler.jobs.catalog import CatalogJob
 from crawler.jobs.context import Site
+from crawler.jobs.index_pages import listing_job
+from crawler.jobs.kept_threads import KeptThreadJob
 from crawler.jobs.lists import ListJob
 from crawler.jobs.thread import ThreadJob
 from storage.queue import (
@@ -42,7 +43,7 @@ class PageQueue:
         due = [(site, catalog) for site in self.sites for catalog in _catalogs(site) if catalog.retry_at <= now]
         if not due:
             return self.next(now)
-        return _job_for(*min(due, key=lambda each: (each[1].failures, each[1].listed_at or now)))
+        return _job_for(*min(due, key=lambda each: (each[1].failures, each[1].listed_at or now)), now)
 
     def has_work(self, now: float) -> bool:
         return any(self._next_in_pass(site, float("inf")) for site in self.sites)
@@ -57,7 +58,7 @@ class PageQueue:
         boards = queued if queued and queued.kind is ListKind.BOARDS else None
         track = site.tracks.first_pending(site.scope.tracks(site.supplier), now, ATTEMPTS)
         for choice in (boards, *catalogs, track, queued):
-            if (job := _job_for(site, choice)) and (choice is track or not self.is_running(job)):
+            if (job := _job_for(site, choice, now)) and (choice is track or not self.is_running(job)):
                 return job
         return None
 
@@ -72,12 +73,12 @@ def _catalogs(site: Site) -> list[CatalogStatus]:
     return Catalogs(site.archive).candidates(site.supplier.id, watched.board_ids, continuous.board_ids)
 
 
-def _job_for(site: Site, choice: CatalogStatus | Track | QueuedList | None) -> Job | None:
+def _job_for(site: Site, choice: CatalogStatus | Track | QueuedList | None, now: float) -> Job | None:
     match choice:
         case CatalogStatus():
-            return CatalogJob(site, get_board(site.archive, choice.board_id))
+            return listing_job(site, get_board(site.archive, choice.board_id), now)
         case Track():
-            return ThreadJob(site, choice)
+            return (KeptThreadJob if site.spider.traits.keeps_ended_threads else ThreadJob)(site, choice)
         case QueuedList():
             return ListJob(site, choice)
     return None
@@ -90,4 +91,4 @@ def _next_planned(site: Site, now: float) -> Job | None:
     every, continuous = site.scope.tracks(site.supplier), site.scope.continuous_tracks(site.supplier)
     pressing = [tracks.best(every, NextVisit.URGENT, now), tracks.best(continuous, NextVisit.POLL, now)]
     backlog = queued or tracks.best(every, NextVisit.BACKFILL, now) or tracks.best(continuous, NextVisit.SWEEP, now)
-    return _job_for(site, site.planner.choose(_catalogs(site), filter(None, pressing), backlog, now))
+    return _job_for(site, site.planner.choose(_catalogs(site), filter(None, pressing), backlog, now), now)

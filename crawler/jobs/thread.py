@@ -47,7 +47,7 @@ class ThreadJob(SiteJob):
             tail, self.validator = after_url, None  # the URL changes each time
         else:
             self._after = None
-        self.is_tail, self.url = tail is not None, tail or spider.thread_url(self.board, track.number)
+        self.is_tail, self.url = tail is not None, tail or self.site.thread_url(track, self.board)
 
     def _newest_held(self) -> tuple[int, int] | None:
         """The number of the newest post that we hold and the count of replies up to it, if later ones are missing."""
@@ -68,7 +68,7 @@ class ThreadJob(SiteJob):
             response = redirect(response, url)
         if response.location and spider.is_archived_thread(response.location):
             self.validator = None  # a 304 would say that the thread is still on its board
-        return response
+        return super().interpret(response)
 
     def handles_itself(self, response: Response) -> bool:
         return self._moved_to(response) is not None

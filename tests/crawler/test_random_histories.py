@@ -10,6 +10,7 @@ from chanvault.demo import marker_in
 from storage.read import lookup
 
 SEEDS = range(int(os.environ.get("HISTORIES", "10")))
+MOVE_REPLIES = ("vichan", "tinyboard")
 
 
 def act(world, random):
@@ -27,19 +28,19 @@ def act(world, random):
         site.delete_reply(random.choice(loose), now)
     elif roll < 0.76:
         site.delete_thread(thread, now)
-    elif roll < 0.90 and board != thread.board.name:
+    elif roll < 0.90 and board != thread.board.name and world.engine != "tinyib":
         if (board, site.boards[board].last_number + 1) in thread.route:
             return  # back to its own number after a reset: docs/internals/moves.md states this limit
         site.move(thread, board, now, notice=random.random() < 0.5 and world.engine != "makaba")  # it has no notice
-    elif 0.90 <= roll < 0.94 and thread is not other and world.engine == "vichan":
+    elif 0.90 <= roll < 0.94 and thread is not other and world.engine in MOVE_REPLIES:
         site.merge(thread, other, now)
-    elif 0.94 <= roll < 0.98 and loose and world.engine == "vichan":
+    elif 0.94 <= roll < 0.98 and loose and world.engine in MOVE_REPLIES:
         site.move_reply(random.choice(loose), board if thread is other else other, now)
     elif roll >= 0.98:
         site.reset(board, now)
 
 
-@pytest.mark.parametrize("engine", ["yotsuba", "vichan", "makaba"])
+@pytest.mark.parametrize("engine", ["yotsuba", "vichan", "makaba", "tinyboard", "tinyboard with no catalog", "tinyib"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_post_is_lost_or_doubled_and_no_name_stops_resolving(make, engine, seed):
     random, world = Random(seed), make(engine, "abc", more="volatile_ids = true")

@@ -12,11 +12,20 @@ from storage.database import Archive
 from storage.read import Selection, lookup, selected_records
 from storage.read.records import Reader
 from tests.support.makaba import MakabaApi
+from tests.support.tinyboard import TinyboardApi, TinyboardIndexApi
+from tests.support.tinyib import TinyibApi
 from tests.support.vichan import VichanApi
 
 START = 1_700_000_000
 HOME = "http://127.0.0.1:1"
-APIS = {"yotsuba": YotsubaApi, "vichan": VichanApi, "makaba": MakabaApi}
+APIS = {
+    "yotsuba": YotsubaApi,
+    "vichan": VichanApi,
+    "makaba": MakabaApi,
+    "tinyboard": TinyboardApi,
+    "tinyboard with no catalog": TinyboardIndexApi,
+    "tinyib": TinyibApi,
+}
 PAGE = b"<!DOCTYPE html><title>One moment</title>"
 
 
@@ -32,7 +41,7 @@ def failure(error="the connection was refused"):
 
 class World:
     def __init__(self, folder, engine="yotsuba", boards="ab", watched=None, watch='media = "none"', more="", **board):
-        if engine == "vichan":
+        if engine.startswith(("vichan", "tiny")):
             board["archive_size"] = 0
         self.site = Site(*(Board(name, **board) for name in boards))
         self.api = APIS[engine](self.site)
@@ -40,7 +49,7 @@ class World:
         self.before_answer = lambda now: None
         self.headers = {}  # the last that were sent, by URL
         self.settings = folder / "chanvault.toml"
-        self.engine, self.watched = engine, boards if watched is None else watched
+        self.engine, self.watched = engine.split()[0], boards if watched is None else watched
         self.archive = Archive.write(self.configure(watch, more))
         self.archive.run("PRAGMA synchronous = OFF")
         self.crawl = VirtualCrawl(self.archive, self._answer, START)

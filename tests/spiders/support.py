@@ -12,7 +12,7 @@ from chancore.markup import read_comment, safe_html
 from spiders.base import BadResponse
 from spiders.registry import spider_for
 
-ENGINES = ("yotsuba", "vichan", "lynxchan", "jschan", "foolfuuka", "makaba")
+ENGINES = ("yotsuba", "vichan", "lynxchan", "jschan", "foolfuuka", "makaba", "tinyib")  # those that serve JSON
 SITE = "https://site.example"
 _VOCABULARY = {
     "span": {
@@ -43,6 +43,11 @@ def fixture(engine, kind):
     return json.loads((Path(__file__).parent / "fixtures" / f"{engine}.json").read_bytes())[kind]
 
 
+def web_page(name):
+    """A page of board a on a real vichan, cut down to its posts. Thread 1 has one post of each kind."""
+    return (Path(__file__).parent / "fixtures" / "tinyboard" / name).read_text(encoding="utf-8")
+
+
 def slots(data):
     """Every (container, key) in a JSON value."""
     keys = data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ()
@@ -65,10 +70,13 @@ def check_readers(reader, data):
     entries = []
     with suppress(BadResponse):
         entries = reader.read_catalog("a", data)
+    if reader.index_url("a", 1):
+        with suppress(BadResponse):
+            entries = [*entries, *reader.read_index("a", 1, data).entries]
     for entry in entries:
         assert 0 < entry.number < 2**63 and 0 <= entry.reply_count < 2**63
         _check_snapshot(entry.snapshot())
-    pages = [(reader.read_boards, reader.boards_url())]
+    pages = [(reader.read_boards, url)] if (url := reader.boards_url()) else []
     if url := reader.archive_url("a"):
         pages.append((reader.read_archive, "a", url))
     if url := reader.log_url("a"):

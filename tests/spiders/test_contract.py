@@ -25,7 +25,7 @@ def raw_replies(engine, thread):
 
 
 def test_scrapy_finds_every_spider():
-    assert set(SpiderLoader.from_settings(Settings({"SPIDER_MODULES": ["spiders"]})).list()) == set(ENGINES)
+    assert set(SpiderLoader.from_settings(Settings({"SPIDER_MODULES": ["spiders"]})).list()) == {*ENGINES, "tinyboard"}
 
 
 def test_an_engine_that_is_only_linked_to_has_no_spider():
@@ -33,7 +33,7 @@ def test_an_engine_that_is_only_linked_to_has_no_spider():
         spider("fuuka")
 
 
-@each_engine
+@pytest.mark.parametrize("engine", [*ENGINES, "tinyboard"])
 def test_board_names_are_percent_encoded(engine):
     reader = spider(engine)
     assert "%CE%BB%2B" in reader.catalog_url("λ+") and "%CE%BB%2B" in reader.thread_url("λ+", 1)
@@ -70,7 +70,7 @@ def test_unknown_fields_are_kept_and_lists_of_posts_are_not(engine):
     assert not any(isinstance(snapshot.opener.extra.get(key), list) for key in ("posts", "replies", "files"))
 
 
-@each_engine
+@pytest.mark.parametrize("engine", [*ENGINES, "tinyboard"])
 @pytest.mark.parametrize("data", [None, 7, "text", {"posts": 1}, {"posts": []}, [7], [{"threads": 7}]])
 def test_the_wrong_shape_is_refused(engine, data):
     with pytest.raises(BadResponse):
@@ -95,7 +95,7 @@ def test_too_many_posts_are_refused(engine):
 
 @each_engine
 def test_an_empty_catalog(engine):
-    assert spider(engine).read_catalog("a", {"threads": []} if engine == "makaba" else []) == []
+    assert spider(engine).read_catalog("a", {"threads": []} if engine in ("makaba", "tinyib") else []) == []
 
 
 @pytest.mark.parametrize(
@@ -107,6 +107,7 @@ def test_an_empty_catalog(engine):
         ("lynxchan", [{"threadId": 5, "postCount": []}, {"threadId": 6, "boardUri": "b"}]),
         ("jschan", [{"postId": 5, "u": 1000}, {"postId": 6, "board": "b"}, {"postId": 5}]),
         ("foolfuuka", {"5": None}),
+        ("tinyib", {"threads": [{"id": "5", "timestamp": 1}, {"id": 5}]}),
         ("makaba", {"threads": [{"num": "5", "timestamp": 1}, {"num": 6, "board": "b"}, {"num": 5}]}),
     ],
 )
@@ -115,7 +116,7 @@ def test_a_malformed_entry_is_listed_once_and_other_boards_are_not(engine, catal
     assert (entry.number, entry.snapshot()) == (5, None)
 
 
-@pytest.mark.parametrize("engine", ["yotsuba", "vichan", "jschan", "makaba"])
+@pytest.mark.parametrize("engine", ["yotsuba", "vichan", "jschan", "makaba", "tinyib"])
 def test_a_preview_differs_from_its_thread_only_in_absent_keys(engine):
     reader = spider(engine)
     entry = next(entry for entry in reader.read_catalog("a", fixture(engine, "catalog")) if entry.number == 1)
@@ -134,6 +135,7 @@ def test_a_preview_differs_from_its_thread_only_in_absent_keys(engine):
         ("vichan", ["last_modified", "replies", "omitted_images", "locked", "com", "tim"], ["page"]),
         ("lynxchan", ["postCount", "lastBump", "locked", "message"], ["page"]),
         ("jschan", ["_id", "replyposts", "bumped", "nomarkup", "files"], ["backlinks"]),
+        ("tinyib", ["bumped", "replies", "images", "locked", "message", "file"], ["thumb_width"]),
         ("foolfuuka", ["omitted", "posts"], ["name_processed"]),
         ("makaba", ["posts_count", "lasthit", "closed", "comment", "files", "banned"], ["views"]),
     ],

@@ -37,6 +37,8 @@ def test_what_is_no_web_address_has_no_probes(url):
     [
         *((e, "/a/catalog.json", fixture(e, "catalog")) for e in ("yotsuba", "vichan", "lynxchan", "jschan", "makaba")),
         ("vichan", "/a/catalog.json", [{"page": 0}]),
+        ("tinyib", "/a/catalog.json", fixture("tinyib", "catalog")),
+        ("tinyib", "/a/catalog.json", {"threads": []}),
         ("vichan", "/boards.json", [{"uri": "a"}]),
         ("yotsuba", "/boards.json", {"boards": [{"board": "a"}]}),
         ("jschan", "/boards.json", {"boards": [], "page": 1, "maxPage": 1}),
