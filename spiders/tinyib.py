@@ -51,7 +51,8 @@ class TinyibSpider(EngineSpider):
         expect_thread(number, as_number(opener.get("id")) or next(filter(None, values(replies, "parent")), None))
         return self._snapshot(board, number, opener, replies, None)
 
-    def saved_thread(self, data: Any) -> tuple[int, str | None] | None:
+    @classmethod
+    def saved_thread(cls, data: Any) -> tuple[int, str | None] | None:
         first = as_object(next(iter(as_list(as_object(data).get("posts"))), None))
         number = as_number(first.get("parent")) or as_number(first.get("id"))
         return (number, None) if number and "timestamp" in first else None

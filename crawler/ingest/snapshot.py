@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from chancore import Post, Snapshot, Supplier
@@ -168,18 +169,22 @@ class _Update:
             unknown = {i: Likeness.of(shown[i]) for i in posts if i not in matches and not shown[i].sub_number}
             retimed = len({stop.ts for stop in self.thread.hops if stop.ts}) > 1
             moved = pair_posts(elsewhere, unknown, retimed=retimed, is_notice=lambda _, i: self._is_left_behind(i))
+            if not self.stored.current:  # a post that another thread holds under this number can't be given it twice
+                for index, id in self._find_by_key(posts, moved).items():
+                    if id != moved[index].id:
+                        del moved[index]
             matches |= moved
-        keys = [
-            (index, PostKey(hop.board_id, post.number, post.sub_number, post.time, post.stable_id))
-            for index, post in posts.items()
-            if index not in matches
-        ]
-        for index, id in find_posts(archive, keys).items():
+        for index, id in self._find_by_key(posts, [index for index in posts if index not in matches]).items():
             if mine := next((post for post in held if post.id == id), None) or get_post(archive, id):
                 matches[index] = mine
                 if trust is Trust.EDITS:  # a moderator has moved it here
                     moved[index] = mine
         return matches, list(moved)
+
+    def _find_by_key(self, posts: dict[int, IncomingPost], indexes: Iterable[int]) -> dict[int, int]:
+        chosen, board_id = ((index, posts[index]) for index in indexes), self.hop.board_id
+        keys = [(i, PostKey(board_id, post.number, post.sub_number, post.time, post.stable_id)) for i, post in chosen]
+        return find_posts(self.archive, keys)
 
     def _is_left_behind(self, index: int) -> bool:
         """Return whether the post is a move's notice or follows one, and so never reached the new board."""
