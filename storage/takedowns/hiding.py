@@ -10,7 +10,7 @@ from storage.read.lookup import Found
 from storage.takedowns.erase import LISTED
 from storage.takedowns.log import Kind, Takedown, log_takedown
 from storage.takedowns.removals import plan_hash_removal, post_copies, thread_copies
-from storage.write import touch_thread
+from storage.write import touch_threads
 from storage.write.withheld import mark_hidden, places_of_posts, places_of_threads, release
 
 _PLACE = "supplier, board, number, sub_number, time"
@@ -22,7 +22,7 @@ def hide_board(archive: Archive, supplier: str, name: str) -> bool:
         return False
     for id in _threads_with_moves(archive, supplier, name):
         mark_hidden(archive, id)
-    _touch(archive, _threads_of_board(archive, supplier, name))
+    touch_threads(archive, _threads_of_board(archive, supplier, name))
     return True
 
 
@@ -46,7 +46,7 @@ def hide_posts(archive: Archive, found: Found, with_hashes: Iterable[str] = ()) 
         thread_ids = _rows_under(archive, found)[1]
         for id in thread_ids:
             mark_hidden(archive, id)
-        _touch(archive, thread_ids)
+        touch_threads(archive, thread_ids)
     owner = archive.value(f"SELECT min({_PLACE_NAME}) FROM {places}", *parameters)
     return hide_files(archive, with_hashes, owner) or bool(changed)
 
@@ -76,7 +76,7 @@ def hide_files(archive: Archive, hashes: Iterable[str], hidden_with: str = "") -
     sql = "INSERT OR IGNORE INTO hidden_hashes SELECT value, ? FROM json_each(?)"
     if not archive.run(sql, hidden_with, to_json(known)).rowcount:
         return False
-    _touch(archive, _threads_with_files(archive, known))
+    touch_threads(archive, _threads_with_files(archive, known))
     return True
 
 
@@ -161,12 +161,7 @@ def _threads_with_files(archive: Archive, hashes: Sequence[str]) -> list[int]:
     )
 
 
-def _touch(archive: Archive, thread_ids: Iterable[int]) -> None:
-    for id in sorted(thread_ids):
-        touch_thread(archive, id)
-
-
 def _restore(archive: Archive, thread_ids: Iterable[int], now: float) -> None:
     ids = sorted(thread_ids)
     archive.run("INSERT OR REPLACE INTO restorations SELECT value, ? FROM json_each(?)", now, to_json(ids))
-    _touch(archive, ids)
+    touch_threads(archive, ids)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from storage.database import Archive, to_json
 from storage.read import PostSearch, Reader
+from storage.rows import read_quotes
 from storage.search import parse_query
 from storage.takedowns.erase import LISTED
 from storage.takedowns.removals import plan_hash_removal
@@ -37,13 +38,27 @@ def find_leftovers(archive: Archive, post_ids: Collection[int], file_ids: Collec
         to_json(list(twins)),
     )
     same_file = [names.uri for id in with_file if (names := reader.post_names(id))]
-
     gone = {names.message_id for id in post_ids if (names := reader.post_names(id))}
-    places = places_of_posts(f"p.id IN {LISTED}")
-    numbers = archive.column(f"SELECT DISTINCT CAST(number AS TEXT) FROM ({places})", to_json(list(post_ids)))
-    mentioning: set[int] = set()  # SQLite finds a number at once, and a takedown must not wait for a cluster
+    replies = filter(None, map(reader.post, _possible_replies(archive, post_ids)))
+    return Leftovers(same_file, [post["uri"] for post in replies if not gone.isdisjoint(post["quotes"])])
+
+
+def _possible_replies(archive: Archive, post_ids: Collection[int]) -> list[int]:
+    """The other posts that quote a board and number of these. It spares making a record of each that has the number."""
+    sql = f"SELECT board, number FROM ({places_of_posts(f'p.id IN {LISTED}')})"
+    places = set(archive.tuples(sql, to_json(list(post_ids))))
+    numbers = sorted({str(number) for _, number in places})
+    mentioning: set[int] = set()
     for start in range(0, len(numbers), NUMBERS_PER_QUERY):
         query = parse_query(" OR ".join(numbers[start : start + NUMBERS_PER_QUERY]))
+        # SQLite finds a number at once, and a takedown must not wait for a cluster.
         mentioning.update(hit.post_id for hit in PostSearch(archive, query, use_cluster=False).hits())
-    replies = filter(None, map(reader.post, sorted(mentioning.difference(post_ids))))
-    return Leftovers(same_file, [post["uri"] for post in replies if not gone.isdisjoint(post["quotes"])])
+    rows = archive.tuples(
+        f"SELECT p.id, b.name, quotes FROM posts p JOIN boards b ON b.id = first_board_id WHERE p.id IN {LISTED}",
+        to_json(list(mentioning.difference(post_ids))),
+    )
+    return sorted(
+        id
+        for id, board, quotes in rows
+        if any((quote.board or board, quote.number) in places for quote in read_quotes(quotes))
+    )

@@ -67,6 +67,7 @@ from storage.write.threads import (
     threads_at,
     threads_started_with,
     touch_thread,
+    touch_threads,
     unheld_hop_id,
 )
 
@@ -140,6 +141,7 @@ __all__ = [
     "threads_of_posts",
     "threads_started_with",
     "touch_thread",
+    "touch_threads",
     "tuned_for_import",
     "unheld_hop_id",
     "unknown_suppliers",

@@ -216,6 +216,12 @@ def touch_thread(archive: Archive, id: int) -> None:
     archive.update("threads", id, change=_next_change(archive))
 
 
+def touch_threads(archive: Archive, ids: Iterable[int]) -> None:
+    """Like `touch_thread`, in one statement for all the threads of a board."""
+    sql = "UPDATE threads SET change = ? + listed.key FROM json_each(?) listed WHERE threads.id = listed.value"
+    archive.run(sql, _next_change(archive), to_json(sorted(set(ids))))
+
+
 def refresh_thread(archive: Archive, id: int, added: int | None = None) -> None:
     """Derive again all that follows from the thread's route and posts.
 
