@@ -72,6 +72,19 @@ class Sample:
         return sorted({*_keys(self.lines("status", "--json"), "status"), *re.findall(r"# TYPE (\S+)", metrics)})
 
 
+def as_far_as(old, new):
+    """`new`, less the fields that have been added since `old`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: as_far_as(old[key], value) for key, value in new.items() if key in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(as_far_as, old, new))
+    return new
+
+
+def posts_of(records):
+    return [post for record in records.values() for post in record["posts"]]
+
+
 def _keys(value, path):
     yield path
     if isinstance(value, list):

@@ -9,7 +9,7 @@ from config import load
 from crawler.http.messages import Response
 from storage import lock
 from storage.database import Archive
-from tests.release.sample import HOME, SAMPLES, Sample
+from tests.release.sample import HOME, SAMPLES, Sample, as_far_as, posts_of
 
 NAMES = sorted(folder.name for folder in SAMPLES.glob("format_*"))
 
@@ -36,19 +36,6 @@ def shared(request, tmp_path_factory):
 @pytest.fixture
 def expected(shared):
     return shared.load("expected.json")
-
-
-def as_far_as(old, new):
-    """`new`, less the fields that have been added since `old`."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {key: as_far_as(old[key], value) for key, value in new.items() if key in old}
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(as_far_as, old, new))
-    return new
-
-
-def posts_of(records):
-    return [post for record in records.values() for post in record["posts"]]
 
 
 def test_it_holds_one_of_everything(expected):
