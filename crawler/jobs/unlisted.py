@@ -8,6 +8,7 @@ from crawler.ingest import moves
 from crawler.jobs import capture
 from crawler.jobs.context import Site
 from crawler.schedule import planner
+from crawler.schedule.media_order import SMALLEST_BOARD
 from crawler.schedule.scope import UNDECIDED
 from crawler.schedule.track_state import Expired, FellOff, Left, NeedsBackfill, NeedsVisit, Unlisted
 from storage.queue import Catalog, DroppedThreads, ListKind, NextVisit, Track
@@ -18,7 +19,6 @@ RECENT = 900  # seconds between two catalogs, past which a thread may have done 
 ARCHIVE_KEEPS = 86400  # seconds for which a board archive keeps a thread, at least
 STILL_ACTIVE = 120  # seconds; a thread that changed this lately may have gained a post on its way out
 SAFE_FROM_EARLY_PRUNING = 5  # replies
-SMALLEST_BOARD = 10  # threads; with fewer, none is pushed off for want of room
 FINAL_CHECKS_AT_ONCE = 15  # this many are worth one request for the board archive's list
 NO_BACKFILL = 2**63 - 1  # above every thread number
 

@@ -14,7 +14,7 @@ from chancore import PostRecord, ThreadRecord
 from publish.exports.asagi_columns import content_columns, file_columns, shown_file
 from publish.exports.file_copies import BlobCopier, safe_name
 from publish.exports.output import new_folder
-from publish.exports.post_rows import last_place
+from publish.exports.post_rows import engine_of_post, last_place
 from storage.asagi import SIDE_TABLES, AsagiWriter, media_path
 from storage.database import Archive
 from storage.media import media_store
@@ -93,8 +93,7 @@ def _key_columns(thread: int, post: PostRecord) -> dict[str, Any]:
 
 
 def _content_columns(record: ThreadRecord, post: PostRecord, opens: bool) -> dict[str, Any]:
-    registry = record["registry"]
-    engine = next((registry[id]["engine"] for id in reversed(post["suppliers"]) if id in registry), "yotsuba")
+    engine = engine_of_post(record, post)
     columns = content_columns(post, engine, record["state"] if opens else None) | {"timestamp_expired": 0}
     if opens and record["state"] == "archived":  # which Ritual writes as locked, with the time of archiving
         columns |= {"locked": True, "timestamp_expired": record["ended_at"] or record["last_seen"] or post["time"]}

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from dataclasses import dataclass, field
-from itertools import count
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from pathvalidate import sanitize_filename
@@ -28,20 +27,6 @@ def safe_name(name: str) -> str:
 
 def extension_of(type: str) -> str:
     return PurePath(blob_path("0", type)).suffix
-
-
-@dataclass
-class UniqueNames:
-    """Hands out unused names in one folder, ignoring case as Windows and macOS do."""
-
-    taken: set[str] = field(default_factory=set)
-
-    def new(self, wanted: str) -> str:
-        path = PurePath(safe_name(wanted))
-        choices = (path.name if copy == 1 else f"{path.stem} ({copy}){path.suffix}" for copy in count(1))
-        name = next(choice for choice in choices if choice.upper().casefold() not in self.taken)
-        self.taken.add(name.upper().casefold())
-        return name
 
 
 @dataclass

@@ -28,6 +28,12 @@ def last_place(record: ThreadRecord, post: PostRecord) -> tuple[str, int]:
     return record["boards"][position], record["ids"][position]
 
 
+def engine_of_post(record: ThreadRecord, post: PostRecord) -> str:
+    """Return the engine whose markup the post's HTML is in: that of the last supplier which the record describes."""
+    registry = record["registry"]
+    return str(next((registry[id]["engine"] for id in reversed(post["suppliers"]) if id in registry), "yotsuba"))
+
+
 def canonical_url(post: PostRecord) -> str | None:
     return TagURI.parse(post["tag"]).canonical_url if "tag" in post else None
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from chancore import FileRecord, MessageId, PostRecord, Revision, ThreadRecord
 from chancore.markup import safe_html
+from publish.exports.post_rows import engine_of_post
 from storage.database import Archive
 from storage.read import Reader, find_message
 
@@ -51,10 +52,8 @@ class Pseudonyms:
 
     def apply(self, record: ThreadRecord) -> ThreadRecord:
         """Change the record in place, and return it."""
-        registry = record["registry"]
         for post in (*record["posts"], *self._absent_opener(record)):
-            engine = next((registry[id]["engine"] for id in reversed(post["suppliers"]) if id in registry), "yotsuba")
-            self._post(post, engine)
+            self._post(post, engine_of_post(record, post))
             if post["message_id"] == record["message_id"] and record["subject"]:
                 record["subject"] = post["subject"]
         return record

@@ -50,7 +50,8 @@ class Resources:
             case "board":
                 supplier, _, name = tag.name.partition("/")
                 board = find_board(self._archive, supplier, name, resource.authority)
-                return replace(resource, board=board) if board else None
+                is_shown = board and board.id not in self.reader.visibility.hidden_board_ids
+                return replace(resource, board=board) if is_shown else None
             case "file" if self._posts_with_file(resource):
                 return resource
             case "file" if self.reader.was_taken_down(tag.name):
@@ -106,7 +107,8 @@ class Resources:
         listed = [str(member.tag) for member in self.members(resource)]
         if tag.kind == "file":
             blob = self._archive.one("SELECT md5, size, type FROM blobs WHERE sha256 = ?", tag.name)
-            return {**names, "sha256": tag.name, "stored": bool(blob), **dict(blob or ()), "posts": listed}
+            posts = {"posts": listed[:MAX_POSTS_PER_FILE], "more_posts": len(listed) > MAX_POSTS_PER_FILE}
+            return {**names, "sha256": tag.name, "stored": bool(blob), **dict(blob or ()), **posts}
         matches = [] if resource.authority else self._labels.matches(tag.name)
         declared = [{"relation": relation, "tag": theirs} for relation, theirs in matches]
         return {**names, "label": tag.name, "matches": declared, "threads": listed}
@@ -117,6 +119,6 @@ class Resources:
                 CROSS JOIN posts p ON p.id = post_id CROSS JOIN boards b ON b.id = first_board_id
             WHERE (f.sha256 = ?1 OR f.thumb_sha256 = ?1) AND {self.reader.visibility.file("f")} AND authority = ?2
             LIMIT ?3""",
-            *(file.tag.name, file.authority, MAX_POSTS_PER_FILE),
+            *(file.tag.name, file.authority, MAX_POSTS_PER_FILE + 1),  # the one more shows that the list is cut
         )
         return [Found(*row) for row in rows]

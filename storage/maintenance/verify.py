@@ -23,6 +23,7 @@ from storage.media import (
     is_blocked,
     is_in_use,
     is_intact,
+    is_pruned,
     is_stored,
     map_blobs,
     measure,
@@ -157,7 +158,7 @@ class Verifier:
                 if self.repair:
                     self.store.delete(path)
                 yield self._fault(f"media/{path} was removed by the operator, but is still stored")
-            elif blob := self._usable_blob(path, sha256):
+            elif not self._is_pruned(sha256) and (blob := self._usable_blob(path, sha256)):
                 if self.repair:
                     self._record_and_attach(blob)
                 yield self._fault(f"media/{path} is sound and belongs to a post, but is not listed")
@@ -165,6 +166,11 @@ class Verifier:
                 unused += 1
         if unused:
             yield Finding(f"stored files that are not in use: {unused:,}", "harmless")
+
+    def _is_pruned(self, sha256: str) -> bool:
+        """A backup keeps its copy of a pruned file. That is no fault, though a repair lists the file again."""
+        uses = self._uses(sha256)
+        return not self.repair and all(use["kind"] == "full" and is_pruned(self.archive, use["id"]) for use in uses)
 
     def _usable_blob(self, path: str, sha256: str) -> Blob | None:
         if not is_in_use(self.archive, sha256) or (data := read_intact(self.store, path, sha256)) is None:

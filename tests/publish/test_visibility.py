@@ -313,6 +313,16 @@ def test_what_is_hidden_is_in_no_count(archive, name, posts, threads):
     client = TestClient(create_app(archive.config))
     assert client.get("/search.json?q=common").json()["total"] == posts
     assert client.get(f"/mirrored/{ISSUER}/boards/lain/a/").is_success == bool(posts)
+    assert client.get(f"/r/tag:{ISSUER}:board/lain/a?format=json").is_success == bool(posts)
+
+
+@pytest.mark.parametrize(("limit", "is_cut"), [(1, True), (2, False)])
+def test_a_files_record_says_when_its_list_of_posts_is_cut(archive, monkeypatch, limit, is_cut):
+    monkeypatch.setattr("storage.federation.resources.MAX_POSTS_PER_FILE", limit)
+    archive.run("UPDATE files SET sha256 = ? WHERE id = ?", sha256("replyfullbytes"), OPENER_FILE_ID)
+    url = f"/r/tag:{ISSUER}:file/{sha256('replyfullbytes')}?format=json"
+    record = TestClient(create_app(archive.config)).get(url).json()
+    assert (len(record["posts"]), record["more_posts"]) == (limit, is_cut)
 
 
 def test_the_upgrade_withholds_what_release_1_had_withdrawn(tmp_path):

@@ -12,6 +12,7 @@ from storage.maintenance import measure_health
 from storage.media import media_bytes
 from tests.crawler.files import THREAD, held, picture, post, serve, sha256, video
 from tests.crawler.world import START, World, reply
+from tests.support import holdings
 
 LATER = "2023-11-14T22:15:00"  # 100 s after START
 
@@ -146,3 +147,13 @@ def test_status_gives_the_share_of_files_and_the_rate_that_would_be_enough(make)
     assert 0 < board.files_hour.held == kept < board.files_day.wanted == len(held(world))
     assert board.media_bytes == health.media_bytes == size_on_disk(world)
     assert queue.demand == pytest.approx(0.1, rel=0.3) and "media_requests_per_second = 0.2" in queue.shortfall
+
+
+def test_a_backup_that_keeps_a_pruned_file_is_sound_and_a_repair_lists_the_file_again(tmp_path):
+    vault, backup = holdings.Vault(tmp_path), tmp_path / "backup"
+    vault.keep(vault.see("a", holdings.OPENER).post_ids[0])
+    for command in (["backup", backup], ["prune", "--before", "2030", "--yes"], ["backup", backup]):
+        vault.run(*command)
+    assert "not in use: 1" in vault.run("--archive", backup, "verify").output
+    vault.run("--archive", backup, "verify", "--repair")
+    assert '"stored":true' in vault.run("--archive", backup, "export").stdout
