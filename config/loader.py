@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import fields, replace
+from functools import cache
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -50,11 +51,16 @@ def watch_lines(config: Config) -> Iterator[tuple[int, Target]]:
                 yield document.line_of_item(("watch", index, key), text), parse_target(text, config.registry)
 
 
+@cache
+def _adapter() -> TypeAdapter[ConfigFile]:
+    return TypeAdapter(ConfigFile)
+
+
 def _read(file: Path) -> Config:
     document = Document(file)
     registry = read_registry(document, document.data.get("suppliers", {}))
     try:
-        checked = TypeAdapter(ConfigFile).validate_python(document.data, context=registry)
+        checked = _adapter().validate_python(document.data, context=registry)
     except ValidationError as error:
         for found in error.errors():
             header = _HEADERS.get(str(found["loc"][-1])) if found["type"] == "unknown_key" else None
