@@ -44,6 +44,11 @@ _WAYBACK_MACHINE = re.compile(
     r"(?:https?://)?(?:(?:web|wayback)\.)?archive\.org/web/(?:[0-9*]+(?:[a-z]{2}_)?/)?(?:(https?):/+)?(.+)",
     re.IGNORECASE,
 )
+# What a sentence, or a browser's link to highlighted text, adds to the anchor of a post.
+_AFTER_ANCHOR = re.compile(r"(#[^#\s]*?[0-9])(?:[.,;:!?)\]]+|:~:\S*)$")
+_DAMAGED_ANCHOR = re.compile(
+    r"(?!chan:|tag:)[^#]*/[^#]*#(?:(?:pc?|q|postform-)?[0-9]++(?:[_,][0-9]++)?+.|p-.*[^\w.%-])", re.I | re.DOTALL
+)
 _OUR_BOARD_PAGE = re.compile(r".*?(?:/mirrored/([^/]+))?/boards/([^/]+)/([^/]+)(?:/(?:index(?:-[0-9]+)?\.html)?)?")
 
 
@@ -65,7 +70,7 @@ def parse_name(text: str, registry: Registry, fallback: Registry | None = None) 
             if supplier_of(name := parse_name(text, registry)) in registry:
                 return name
         return parse_name(text, fallback)
-    text = unwrapped(text)
+    text = _with_sound_anchor(unwrapped(text))
     read = next(read for pattern, read in _SPELLINGS if re.match(pattern, text, re.DOTALL))
     return read(text, registry)
 
@@ -74,7 +79,7 @@ def parse_pasted(
     text: str, registry: Registry, fallback: Registry | None = None, our_hosts: Collection[str] = ()
 ) -> Name | PartialName:
     """As `parse_name`, and also read the names that only an archive can complete. It is served at `our_hosts`."""
-    text, sites = unwrapped(text), (registry, fallback or registry)
+    text, sites = _with_sound_anchor(unwrapped(text)), (registry, fallback or registry)
     if re.match(r"(?i)chan:|tag:|https?://.*/tag(:|%3A)", text):
         return parse_name(text, registry, fallback)
     if len(text) > LONGEST_PARTIAL_NAME:
@@ -133,8 +138,17 @@ def unwrapped(text: str) -> str:
     if cited := _CITATION.fullmatch(text):
         return cited[1]
     text = re.sub(r"^<|>[.,]?$", "", text).strip()
+    if len(text) <= LONGEST_PARTIAL_NAME:
+        text = _AFTER_ANCHOR.sub(r"\1", text)
     saved = _WAYBACK_MACHINE.fullmatch(text)
     return f"{saved[1] or 'https'}://{saved[2]}" if saved else text
+
+
+def _with_sound_anchor(text: str) -> str:
+    """An anchor that can't be read is otherwise ignored, and a takedown of one post would then take its thread."""
+    if len(text) <= LONGEST_PARTIAL_NAME and _DAMAGED_ANCHOR.match(text):
+        raise ValueError(f"{text!r} has something after the post's number: give the address alone")
+    return text
 
 
 def supplier_of(name: Name) -> str | None:

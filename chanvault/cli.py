@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from chanvault import commands
+from chanvault.advice import advice_on_command, advice_on_option
 from chanvault.context import Context
 from chanvault.errors import BadUsage, Failure
 from chanvault.options import HASH_LIKE_OPTION
@@ -67,15 +68,16 @@ class Commands(click.Group):
             with _reporting_errors():
                 return super().invoke(ctx)
         except click.NoSuchCommand as error:
+            if advice := advice_on_command(error.command_name, ctx.invoked_subcommand):
+                raise click.UsageError(f"No such command {error.command_name!r}. {advice}", error.ctx) from None
             if error.ctx is not ctx:
                 raise
             # click takes its suggestions from the commands that are loaded
             raise click.NoSuchCommand(error.command_name, possibilities=self._modules(), ctx=ctx) from None
         except click.NoSuchOption as error:
-            if (option := error.option_name) not in ("--config", "--archive"):
-                raise
-            example = f"chanvault {option} PATH {ctx.invoked_subcommand}"
-            raise click.UsageError(f"{option} goes before the command, as in: {example}", ctx) from None
+            if advice := advice_on_option(error.option_name, ctx.invoked_subcommand):
+                raise click.UsageError(advice, ctx) from None
+            raise
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -84,5 +86,9 @@ class Commands(click.Group):
 @click.version_option(package_name="chanvault")
 @click.pass_context
 def main(ctx: click.Context, config: Path | None, archive: Path | None) -> None:
-    """Archive imageboards, and give every thread a name that lasts."""
+    """Archive imageboards, and give every thread a name that lasts.
+
+    To begin, save a thread with `chanvault scrape URL` or follow a board with `chanvault run 4chan/po`, and then read
+    it with `chanvault serve`.
+    """
     ctx.obj = Context(config, archive)

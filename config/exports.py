@@ -60,9 +60,12 @@ class ExportOptions(SelectionOptions):
         return self.format or ("files" if self.name or self.link else _implied_format(self.output))
 
     def misplaced_option(self) -> str | None:
-        """Say which option the format has no use for, if any."""
-        if not self.format and self.chosen_format == "jsonl" and re.search(r"(?i)\.html?(\.\w+)?$", str(self.output)):
-            return "a site is not one .html file: choose the format html, and a folder or a .zip as the output"
+        """Say which option the format has no use for, if any. The text begins with that option's name."""
+        if not self.format and self.chosen_format == "jsonl":
+            if re.search(r"(?i)\.html?(\.\w+)?$", str(self.output)):
+                return "output can't be one .html file: for a site, choose the format html, and a folder or a .zip"
+            if re.search(r"(?i)\.(xlsx?|ods)$", str(self.output)):
+                return "output can't be a workbook: end its name in .csv, which any spreadsheet opens"
         for option, format in (("name", "files"), ("link", "files"), ("full", "html")):
             if getattr(self, option) and self.chosen_format != format:
                 return f"{option} is an option of the format {format}, not of {self.chosen_format}"

@@ -14,7 +14,10 @@ class UnregisteredSite(ConfigError):
 
     def __init__(self, url: str) -> None:
         self.url = split_url(url).geturl()
-        super().__init__(f"{site_of(url)} is not a known site: add it under [suppliers] with its engine and url")
+        super().__init__(
+            f"{site_of(url)} is not a known site: add it under [suppliers] with its engine and url, "
+            "which `chanvault check BOARD-URL` finds"
+        )
 
 
 class UnknownSupplier(ConfigError):

@@ -205,7 +205,8 @@ class _Pass:
         if len(errors) > MAX_PROBLEMS:
             log.error("and %d more: see `chanvault status`", len(errors) - MAX_PROBLEMS)
         if (tally := crawl.tally)["posts"] or tally["files"] or (tally["requests"] and not errors):
-            log.info("%d new posts and %d files, in %d requests", tally["posts"], tally["files"], tally["requests"])
+            counts = {"new post": tally["posts"], "file": tally["files"], "request": tally["requests"]}
+            log.info("%s and %s, in %s", *(f"{n} {noun}{'' if n == 1 else 's'}" for noun, n in counts.items()))
         return int(bool(errors or driver.shortage))
 
     async def _until_closed(self, driver: Driver) -> None:

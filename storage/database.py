@@ -150,7 +150,10 @@ class Archive:
             )
         file = (config.path / DATABASE).absolute()
         if mode != "rwc" and not file.is_file():
-            raise ArchiveError(f"there is no archive in {config.path}: start one with `chanvault scrape TARGET`")
+            raise ArchiveError(
+                f"there is no archive in {config.path}: start one with `chanvault scrape TARGET`, "
+                "or name yours with `chanvault --archive PATH`"
+            )
         # SQLite keeps its locks beside the log. If there is none and we can't create one, we must read without locks.
         is_unlocked = file.is_file() and not os.access(config.path, os.W_OK) and not _has_log(config.path)
         mtime = file.stat().st_mtime_ns if is_unlocked else None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from chanvault.context import Context
+from chanvault.options.name_lists import refuse_list
 from chanvault.options.takedowns import takedown_options
 from chanvault.output import say
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.argument("names", metavar="[NAME]...", nargs=-1, callback=refuse_list)
 @takedown_options
 @click.pass_obj
 def command(

@@ -8,6 +8,7 @@ import click
 
 from chanvault.context import Context
 from chanvault.errors import Failure
+from chanvault.options.name_lists import refuse_list
 from chanvault.options.takedowns import takedown_options
 from chanvault.output import counted, say
 from chanvault.output.confirm import confirmed
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("name", metavar="[NAME]", required=False)
+@click.argument("name", metavar="[NAME]", required=False, callback=refuse_list)
 @takedown_options
 @click.option(
     "--whole-threads", is_flag=True, help="In a list, erase a named thread whole, and not only its opening post."
@@ -41,7 +42,7 @@ def command(
     from chanvault.operations import remove
     from chanvault.operations.block_lists import hashes_in
     from chanvault.operations.takedown_subjects import Subject, is_hash, preview
-    from chanvault.output.removal import report_problems, say_leftovers, say_reach
+    from chanvault.output.removal import only_blocks, report_problems, say_leftovers, say_reach
 
     subjects = [Subject("file", hash) for hash in hashes_in(hashes.read())] if hashes else []
     can_start_archive = bool(hashes or is_hash(name or "")) and not dry_run  # hashes can be blocked before any capture
@@ -60,7 +61,7 @@ def command(
                 if not yes and not confirmed():
                     raise Failure("nothing was removed; give --yes to go on without being asked")
                 remove.remove(archive, subjects, reason, with_files)
-                say("Removed.")
+                say("Blocked." if only_blocks(reach) else "Removed.")
             say_leftovers(reach)
         elif subjects:
             say("Already removed.")

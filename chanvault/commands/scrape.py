@@ -35,9 +35,11 @@ def command(
     set_up_logging(verbose)
     found, bad_lines = parse_targets(targets, listed, context.config)
 
+    from chanvault.operations.names import has_archive
     from chanvault.operations.tasks import alert_tasks
     from crawler.scrape import scrape
 
+    is_first = not has_archive(context.config)
     with progress_bar("Starting") as report:
 
         def show(tally: Counter[str], left: int) -> None:
@@ -53,6 +55,9 @@ def command(
             tasks=alert_tasks(context.config),
             **given(options),
         )
+    if is_first and not status:
+        say(f"Started an archive in {context.config.path}. Read it with `chanvault serve`.")
+        say("To get its pictures as ordinary files, run: chanvault export --format files --output pictures")
     failures = []
     if not found and context.config.exports:  # outside the crawler's lock, so that the next scrape need not wait
         from chanvault.operations.scheduled_exports import run_here

@@ -8,6 +8,7 @@ import click
 
 from chanvault.context import Context
 from chanvault.errors import Removed
+from chanvault.options.name_lists import refuse_list
 from chanvault.options.takedowns import list_options
 from chanvault.output import say
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.argument("names", metavar="[NAME]...", nargs=-1, callback=refuse_list)
 @list_options
 @click.pass_obj
 def command(context: Context, names: tuple[str, ...], listed: list[Line] | None, reason: str | None) -> None:

@@ -97,7 +97,10 @@ def drop(context: Context, targets: tuple[str, ...], listed: list[Line] | None, 
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 @click.pass_obj
 def list_(context: Context, as_json: bool) -> None:
-    """Show each followed target: its state, posts, files, last look and last error."""
+    """Show what is followed, and how it goes.
+
+    Each target has its state, its posts and files, its last look and its last error.
+    """
     import orjson
 
     from chanvault.operations.names import has_archive

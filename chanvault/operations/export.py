@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
@@ -25,6 +26,7 @@ class Exported(NamedTuple):
     posts: int | None  # None for a folder that is brought up to date
     made_key: bool
     missing: list[Name]  # the targets that the archive holds nothing of
+    added_files: Counter[str] | None = None  # for the format `files`: "full" files, and "thumb" stand-ins
 
 
 def export(archive: Archive, options: ExportOptions, progress: Callable[[int, int], None]) -> Exported:
@@ -52,6 +54,7 @@ def export(archive: Archive, options: ExportOptions, progress: Callable[[int, in
             yield pseudonyms.apply(record) if pseudonyms else record
             progress(next(done), total)
 
+    added = None
     if format == "html" and output:
         from publish.exports.html import export_site
 
@@ -59,14 +62,16 @@ def export(archive: Archive, options: ExportOptions, progress: Callable[[int, in
     elif format == "files" and output:
         from publish.exports.files import export_files
 
-        export_files(archive, selection, output, lambda _: progress(next(done), total), options.name, options.link)
+        added = export_files(
+            archive, selection, output, lambda _: progress(next(done), total), options.name, options.link
+        )
     elif format in ("csv", "parquet", "dataset"):
         provenance = Provenance(selected, options.pseudonymise)
         write = importlib.import_module(f"publish.exports.{format}").export
         write(archive, provenance.noting_suppliers(records()), output, provenance)
     else:
         importlib.import_module(f"publish.exports.{format}").export(archive, records(), output)
-    return Exported(total, None if format in ("html", "files") else posts, made_key, missing)
+    return Exported(total, None if format in ("html", "files") else posts, made_key, missing, added)
 
 
 def nothing_held(names: list[Name]) -> Failure:

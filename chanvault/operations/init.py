@@ -16,7 +16,7 @@ def write_config(file: Path, targets: Sequence[str], archive_folder: Path | None
     try:
         watched = list(dict.fromkeys(parse_target(text, Registry.builtin()) for text in targets))
     except (UnknownSupplier, UnregisteredSite) as error:
-        advice = "run `chanvault init` with no target; `chanvault scrape BOARD-URL` then prints the entry to add"
+        advice = "run `chanvault init` with no target, and add the entry that `chanvault check BOARD-URL` prints"
         raise BadUsage(f"{error}\nFor a site that is not built in, {advice}.") from None
     text = example(watched, archive_folder)
     file.parent.mkdir(parents=True, exist_ok=True)

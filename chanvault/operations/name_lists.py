@@ -7,13 +7,16 @@ import re
 from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, NamedTuple, TypeVar
 
+from chancore.names import unwrapped
 from chanvault.errors import Failure
 from config import ConfigError
 
 T = TypeVar("T", bound=Hashable)
 
 _COMMENT = re.compile(r"(^|\s)#.*")  # after a space only, since the # of `#p123` is part of a URL
-_PADDING = " \t\xa0\ufeff\u200b\"'"  # joined files have a BOM in the middle, and spreadsheets add quotes
+# Joined files have a BOM in the middle, and spreadsheets add quotes and empty cells.
+_PADDING = " \t\xa0\ufeff\u200b\"',;"
+_SEVERAL_THINGS = re.compile(r"[\t;]|,(?![0-9])|://\S*\s|\shttps?://")  # tags and ghost posts have a comma too
 
 
 class Line(NamedTuple):
@@ -37,6 +40,9 @@ def parse_lines(lines: Iterable[Line], parse: Callable[[str], T]) -> ParsedList[
     """Parse each line on its own, so that a bad one costs only itself."""
     values, problems = [], []
     for place, text in lines:
+        if _SEVERAL_THINGS.search(unwrapped(text)):  # to pick a column would be a guess, since any number is a name
+            problems.append(f"{place}: {text!r} is more than one name: give one a line, and put a # before a note")
+            continue
         try:
             values.append(parse(text))
         except (ConfigError, Failure, ValueError) as error:

@@ -10,7 +10,7 @@ import click
 
 from chanvault.errors import BadUsage
 from chanvault.options import LABEL, combined
-from chanvault.options.name_lists import list_option
+from chanvault.options.name_lists import list_option, refuse_list
 from chanvault.output import say
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _file_size(_: click.Context, __: click.Parameter, text: str | None) -> int |
         raise click.BadParameter(str(error)) from None
 
 
-target_options = combined(click.argument("targets", nargs=-1, metavar="[TARGET]..."), list_option)
+target_options = combined(click.argument("targets", nargs=-1, metavar="[TARGET]...", callback=refuse_list), list_option)
 
 watch_options = combined(
     click.option(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
@@ -24,6 +26,14 @@ def _read(_: click.Context, __: click.Parameter, files: tuple[BinaryIO, ...]) ->
 def _name_of(file: BinaryIO) -> str:
     name = getattr(file, "name", "<stdin>")
     return "standard input" if name == "<stdin>" else click.format_filename(name)
+
+
+def refuse_list(_: click.Context, __: click.Parameter, value: str | tuple[str, ...] | None) -> object:
+    """The callback of an argument that takes names, for the user who gives a list's path in their place."""
+    for text in [value] if isinstance(value, str) else value or ():
+        if text.lower().endswith((".txt", ".csv", ".tsv", ".list")) and Path(text).is_file():
+            raise click.UsageError(f"{text} is a file: to read the names in it, give -i {shlex.quote(text)}")
+    return value
 
 
 list_option = click.option(

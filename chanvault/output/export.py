@@ -18,9 +18,18 @@ def summary(exported: Exported, options: ExportOptions) -> Iterator[str]:
     written = counted(exported.threads, "thread")
     if exported.posts is not None and (options.query or options.sample):
         written = f"{counted(exported.posts, 'post')} in {written}"
+    if (added := exported.added_files) is not None:
+        written += f" and {counted(added.total(), 'new file')}"
     rules = "; ".join(_rules(options))
     if options.output or rules:
         yield f"Wrote {written}{f' to {options.output}' if options.output else ''}{f' ({rules})' if rules else ''}"
+    if added and added["thumb"]:
+        yield (
+            f"The archive has only a thumbnail for {added['thumb']:,} of those files. "
+            "To fetch full files, scrape or watch with --media full."
+        )
+    if options.output and not options.format and options.chosen_format == "jsonl" and "json" not in options.output.name:
+        yield "The format is jsonl, since --format named no other. For a folder of pictures, give --format files."
 
 
 def _rules(options: ExportOptions) -> Iterator[str]:

@@ -11,6 +11,10 @@ from chanvault.output import counted, say
 
 def say_reach(heading: str, preview: Preview, erases: bool) -> None:
     plan = preview.plan
+    hashes = f"{len(plan.hashes):,} {'hash' if len(plan.hashes) == 1 else 'hashes'}"
+    if erases and only_blocks(preview):
+        say(f"The archive holds no such file, so all there is to do is to block {hashes}.")
+        return
     say(heading)
     for board in preview.boards:
         say(f"  the board {board}")
@@ -22,15 +26,22 @@ def say_reach(heading: str, preview: Preview, erases: bool) -> None:
         counts = {"post": plan.posts, "attachment": plan.files} | ({"stored file": plan.blobs} if erases else {})
         say("  " + ", ".join(counted(len(ids), noun) for noun, ids in counts.items()))
     if plan.hashes and erases:
-        say(f"and block {len(plan.hashes)} {'hash' if len(plan.hashes) == 1 else 'hashes'}.")
+        say(f"and block {hashes}.")
+
+
+def only_blocks(preview: Preview) -> bool:
+    plan = preview.plan
+    return bool(plan.hashes) and not (preview.boards or preview.threads or plan.posts or plan.files or plan.blobs)
 
 
 def say_leftovers(preview: Preview) -> None:
+    if only_blocks(preview):
+        return
     same_file, quoting = preview.leftovers
     _say_list(f"Still public: the same file on {counted(len(same_file), 'other post')} (see --with-files)", same_file)
     _say_list(f"Still public: quotes of it in {counted(len(quoting), 'post')}", quoting)
     _say_list("These exports may hold it until you run them again", preview.exports)
-    say("Other earlier exports and backups are yours to replace.")
+    say(f"{'Other earlier' if preview.exports else 'Earlier'} exports and backups are yours to replace.")
 
 
 def _say_list(heading: str, items: Sequence[object]) -> None:

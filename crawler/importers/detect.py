@@ -67,7 +67,10 @@ def _folder(folder: Path, dumps: Sequence[Input], options: Options) -> Iterator[
     boards = [dump for dump in dumps if not stem(dump.path).endswith(SIDE_TABLES)]
     threads = saved_threads.folder_source(folder, options)
     if not dumps and not threads.total:
-        raise Unreadable(f"{folder} holds nothing to import: expected {FORMATS}")
+        raise Unreadable(
+            f"{folder} holds nothing to import: expected {FORMATS}. "
+            "Pictures come in only with their posts: import those, and name the pictures' folder with --media"
+        )
     for dump in boards or dumps[:1]:
         try:
             yield from _input(dump, dumps, options)

@@ -38,6 +38,15 @@ def test_help_loads_no_library_but_click():
         (["status", "--jsno"], "Did you mean '--json'?"),
         (["scrape", "--include", "c++("], r"write 'c\+\+\('"),
         (["search", "tea", "--before", "2026-01"], "--until 2026-01"),
+        (["https://tea.example/a/res/1.html#2"], "run: chanvault scrape 'https://tea.example/a/res/1.html#2'"),
+        (["download", "4chan/po"], "`chanvault scrape`?"),
+        (["help"], "`chanvault --help`?"),
+        (["watch", "remove", "4chan/po"], "`chanvault watch drop`?"),
+        (["watch", "4chan/po"], "run: chanvault watch add 4chan/po"),
+        (["scrape", "4chan/po", "--output", "pictures"], "chanvault export --format files --output FOLDER"),
+        (["export", "--output", "posts.XLSX"], "Error: --output can't be a workbook: end its name in .csv"),
+        (["export", "--output", "thread.html"], "Error: --output can't be one .html file"),
+        (["watch", "drop", "https://tea.example/a/"], "`chanvault check BOARD-URL`"),
         (["init", "tea/a"], "`chanvault init` with no target"),
         (["init", "https://tea.example/a/"], "`chanvault init` with no target"),
     ],
@@ -63,3 +72,30 @@ def test_a_watch_takes_no_label_that_the_label_command_would_refuse(run, tmp_pat
 
 def test_every_state_can_be_chosen():
     assert get_args(State) == STATES
+
+
+@pytest.mark.parametrize("command", ["scrape", "run", "watch add", "watch drop", "hide", "unhide", "remove"])
+def test_a_list_given_as_a_name_is_not_taken_for_a_site(run, tmp_path, command):
+    (tmp_path / "my threads.txt").write_text("4chan/po/1")
+    result = run(*command.split(), "my threads.txt")
+    assert result.exit_code == 2 and "give -i 'my threads.txt'" in result.stderr
+
+
+def test_an_archive_that_is_elsewhere_can_be_named(run):
+    assert "name yours with `chanvault --archive PATH`" in run("--archive", "nowhere", "status").stderr
+
+
+@pytest.mark.parametrize(("output", "says"), [("pictures", True), ("posts.jsonl.gz", False), ("posts.csv", False)])
+def test_a_format_that_nothing_asked_for_is_named(run, output, says):
+    assert ("The format is jsonl" in run("export", "--output", output).stderr) == says
+
+
+def test_a_folder_of_pictures_alone_is_pointed_to_the_media_option(run, tmp_path):
+    (tmp_path / "saved").mkdir()
+    (tmp_path / "saved/cat.png").write_bytes(b"")
+    assert "name the pictures' folder with --media" in run("import", "saved").stderr
+
+
+def test_blocking_a_hash_in_advance_claims_no_erasure(run):
+    said = run("remove", "0" * 32, "--yes").stderr
+    assert said == "The archive holds no such file, so all there is to do is to block 1 hash.\nBlocked.\n"

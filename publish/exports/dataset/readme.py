@@ -93,7 +93,7 @@ def _completeness(facts: dict[str, Any], days: Sequence[PeriodCount]) -> Iterato
     yield f"The archive's operator had removed {left_out['removed']:,} and hidden {left_out['hidden']:,} other posts."
     known = [day.coverage for day in days if day.coverage is not None]
     yield (
-        f"Completeness was estimated from the gaps in each board's post numbers. Of {len(days):,} board-days, "
-        f"{known.count(1):,} are complete, {len(known) - known.count(1) - known.count(0):,} lack some posts, "
-        f"{known.count(0):,} lack all, and for {len(days) - len(known):,} it cannot be known."
+        f"Completeness was estimated from the gaps in each board's post numbers. Counting each board's days, "
+        f"{known.count(1):,} of {len(days):,} had every post, {len(known) - known.count(1) - known.count(0):,} lacked "
+        f"some, {known.count(0):,} lacked all, and for {len(days) - len(known):,} it cannot be known."
     )

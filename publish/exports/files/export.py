@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -35,20 +36,24 @@ def export_files(
     progress: Callable[[int], object],
     template: str | None = None,
     link: bool = False,
-) -> None:
-    """Write a folder, or bring one up to date; or a zip file, if the name says so. `progress` counts threads."""
+) -> Counter[str]:
+    """Write a folder, or bring one up to date; or a zip file, if the name says so. `progress` counts threads.
+
+    Return how many "full" files and "thumb" stand-ins were added.
+    """
     if output.suffix.lower() == ".zip":
         with new_file(output) as file, closing(ExportZip(file, output.name)) as zipped:
-            lost = _Export(archive, zipped, template).run(selection, progress)
+            lost = (export := _Export(archive, zipped, template)).run(selection, progress)
     else:
         _refuse_if_foreign(output)
         with closing(ExportFolder(output, MANIFEST, link)) as folder:
             note_folder(archive.folder, output)
-            lost = _Export(archive, folder, template).run(selection, progress)
+            lost = (export := _Export(archive, folder, template)).run(selection, progress)
         if copied := folder.copied_in_place_of_links:
             log.warning("Copied %d files, since %s cannot hold hard links to the archive's media.", copied, output)
     if lost:
         raise lost_files_error(lost)
+    return export.writer.added
 
 
 def _refuse_if_foreign(folder: Path) -> None:
@@ -67,10 +72,10 @@ class _Export:
         self._archive, self._versions, self._reader = archive, ThreadVersions(archive), Reader(archive)
         self._saved = SavedThreads(output.manifest)
         self._paths = PathChooser(template, self._saved, output)
-        self._writer = ThreadFiles(archive, output, self._saved, self._paths)
+        self.writer = ThreadFiles(archive, output, self._saved, self._paths)
         self._takedowns = None
         if isinstance(output, ExportFolder):
-            self._takedowns = Takedowns(self._reader, output, self._saved, self._paths, self._writer)
+            self._takedowns = Takedowns(self._reader, output, self._saved, self._paths, self.writer)
 
     def run(self, selection: Selection, progress: Callable[[int], object]) -> int:
         """Return how many files the media store has lost."""
@@ -80,7 +85,7 @@ class _Export:
         for id, version in self._versions.of(thread_ids(self._archive, selection)).items():
             if version not in written and (record := self._reader.thread(id)) and shown_posts(record):
                 thread = self._saved_thread(id, record)
-                missing = self._writer.write(thread, record)
+                missing = self.writer.write(thread, record)
                 self._saved.save(thread._replace(thread_id=id, written=None if missing else version, checked=version))
                 lost += missing
             progress(1)

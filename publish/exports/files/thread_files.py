@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections import Counter
 from functools import cached_property
 
 from chancore import PostRecord, ThreadRecord
@@ -25,6 +26,7 @@ def names_of(post: PostRecord) -> list[str]:
 class ThreadFiles:
     def __init__(self, archive: Archive, output: Output, saved: SavedThreads, paths: PathChooser) -> None:
         self._archive, self._output, self._saved, self._paths = archive, output, saved, paths
+        self.added: Counter[str] = Counter()  # the files of posts that were written: "full" and "thumb"
 
     @cached_property
     def _store(self) -> MediaStore:
@@ -41,6 +43,8 @@ class ThreadFiles:
                 if copy := self._next_copy(thread, post, position, files):
                     copies.append(copy)
         lost = self._output.put_blobs(self._store, copies)
+        new_paths = {copy.path for copy in copies}
+        self.added.update(file.kind for file in files.values() if file.path in new_paths and self._was_written(file))
         self._remove_replaced_thumbnails(files)
         self.write_transcript(thread, record)
         return len(lost)

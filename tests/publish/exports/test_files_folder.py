@@ -59,6 +59,18 @@ def test_a_full_file_replaces_its_thumbnail(album):
     assert not (album.out / FOLDER / "thumbnails").exists()
 
 
+def test_the_summary_counts_new_files_and_explains_thumbnails(album):
+    def summary():
+        return album.run("export", "-f", "files", "-o", album.out).stderr
+
+    album.keep(album.first, JPEG, "thumb")
+    album.keep(album.second, B)
+    assert "and 2 new files to" in (said := summary()) and "only a thumbnail for 1 of those files" in said
+    album.keep(album.first, A)
+    assert "and 1 new file to" in (said := summary()) and "--media full" not in said
+    assert "and 0 new files to" in summary()
+
+
 def test_what_the_user_deleted_edited_or_added_is_left_so(album):
     album.keep(album.first, A)
     album.keep(album.second, B)
