@@ -57,7 +57,8 @@ def command(
         )
     if is_first and not status:
         say(f"Started an archive in {context.config.path}. Read it with `chanvault serve`.")
-        say("To get its pictures as ordinary files, run: chanvault export --format files --output pictures")
+        if options["media"] != "none":
+            say("To get its pictures as ordinary files, run: chanvault export --format files --output pictures")
     failures = []
     if not found and context.config.exports:  # outside the crawler's lock, so that the next scrape need not wait
         from chanvault.operations.scheduled_exports import run_here
