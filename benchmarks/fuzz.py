@@ -45,7 +45,15 @@ OTHER_KEYS = (
     *("tail_id", "tail_size", "sticky_cap", "capcode", "files", "extra_files", "file_path", "thumb_path", "ext", "u"),
     *("fpath", "board", "error", "status", "data", "boards", "archives", "threads", "pages", "pageCount", "maxPage"),
     *("type", "description", "actions", "postLinks", "date", "flagCode", "country", "num"),
+    *("result", "posts", "post", "code", "page", "thread", "parent", "number", "icon", "name", "path", "is_board"),
 )
+MORE_SEEDS = {
+    "makaba": (
+        {"result": 1, "posts": fixture("makaba", "thread")["threads"][0]["posts"][1:]},
+        {"result": 0, "error": {"code": -3, "message": "no thread"}},
+        {"page": 1, "pages": [0, 1], "threads": [{"thread": 1}]},
+    )
+}
 
 
 def spelled(data: bytes, words: tuple[str, ...]) -> str:
@@ -103,6 +111,7 @@ def main() -> None:
     targets: dict[str, Callable[[bytes], None]] = {"markup": fuzz_markup, "json": fuzz_json, "uris": fuzz_uris}
     for engine in ENGINES:
         seeds = [json.dumps(fixture(engine, kind)) for kind in ("catalog", "thread")]
+        seeds += map(json.dumps, MORE_SEEDS.get(engine, ()))
         targets[engine] = partial(fuzz_engine, spider(engine), seeds)
     if len(sys.argv) < 2 or sys.argv[1] not in targets:
         sys.exit(f"{__doc__}\nTargets: {', '.join(targets)}")
