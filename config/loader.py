@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from config.document import Document
 from config.errors import ConfigError
 from config.model import ArchiveSettings, Config, ConfigFile, Sections, Watch
 from config.suppliers import read_registry
-from config.targets import parse_target
+from config.targets import UrlNeedsPlugin, parse_target
 
 DEFAULT_FILE = Path("chanvault.toml")
 
@@ -48,7 +49,8 @@ def watch_lines(config: Config) -> Iterator[tuple[int, Target]]:
     for index, table in enumerate(tables if isinstance(tables, list) else [tables]):
         for key in ("boards", "threads"):
             for text in values.texts(table.get(key, [])):
-                yield document.line_of_item(("watch", index, key), text), parse_target(text, config.registry)
+                with suppress(UrlNeedsPlugin):
+                    yield document.line_of_item(("watch", index, key), text), parse_target(text, config.registry)
 
 
 @cache

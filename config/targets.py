@@ -5,6 +5,7 @@ from __future__ import annotations
 from chancore import ENGINES, ChanURI, Registry, UnknownSite
 from chancore.hosts import site_of, split_url
 from chancore.names import Target, UnknownId, looks_like_host, parse_name, unwrapped
+from chancore.plugins import why_missing
 from config.errors import ConfigError
 from config.hints import did_you_mean
 
@@ -24,6 +25,10 @@ class UnknownSupplier(ConfigError):
     """An id that the registry has no entry for."""
 
 
+class UrlNeedsPlugin(ConfigError):
+    """A URL whose shape only a missing plug-in knows."""
+
+
 def parse_target(text: str, registry: Registry, *, to_fetch: bool = True) -> Target:
     """Read a target. Without `to_fetch` it names what an archive holds, so its site may be offline or unknown."""
     try:
@@ -33,6 +38,8 @@ def parse_target(text: str, registry: Registry, *, to_fetch: bool = True) -> Tar
     except UnknownId as error:
         raise unknown_supplier(error.supplier_id, registry) from None
     except ValueError as error:
+        if problem := _missing_engine(text, registry):
+            raise UrlNeedsPlugin(f"{text!r} cannot be read: {problem}") from None
         raise ConfigError(str(error)) from None
     if not isinstance(target, Target):
         raise ConfigError(f"{target} does not say where to fetch from: `chanvault resolve` gives its chan URI")
@@ -44,6 +51,13 @@ def parse_target(text: str, registry: Registry, *, to_fetch: bool = True) -> Tar
 def unknown_supplier(supplier_id: str, registry: Registry) -> UnknownSupplier:
     hint = did_you_mean(supplier_id, (entry.id for entry in registry), "add it under [suppliers] in the config")
     return UnknownSupplier(f"{supplier_id!r} is not a known supplier: {hint}")
+
+
+def _missing_engine(url: str, registry: Registry) -> str | None:
+    try:
+        return why_missing(registry.supplier_for(url).engine)
+    except ValueError:
+        return None
 
 
 def _check_fetchable(target: Target, typed: str, registry: Registry) -> None:

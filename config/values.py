@@ -6,6 +6,7 @@ Each function returns the value as the program uses it, or raises a ValueError t
 from __future__ import annotations
 
 import ipaddress
+import logging
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -22,8 +23,10 @@ from chancore.suppliers import check_flag, check_text
 from chancore.values import composed, parse_date, parse_label
 from config.file_rules import parse_file_types
 from config.hints import did_you_mean
-from config.targets import parse_target
+from config.targets import UrlNeedsPlugin, parse_target
 from config.units import parse_duration, parse_size
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Media = Literal["none", "thumbs", "full"]
@@ -162,6 +165,21 @@ def _target(typed: str, info: ValidationInfo) -> Target:
     return parse_target(typed, _registry(info))
 
 
+def _readable_targets(value: object, info: ValidationInfo) -> list[str]:
+    """A missing plug-in must cost only its own sites, so a URL that cannot be read without it is left out."""
+    kept = []
+    for typed in texts(value):
+        try:
+            _target(typed, info)
+        except UrlNeedsPlugin as error:
+            log.warning("a watch is left out: %s", error)
+            continue
+        except ValueError:
+            pass  # reported with its place, when it is read again
+        kept.append(typed)
+    return kept
+
+
 def _offered_board(typed: str, info: ValidationInfo) -> BoardTarget:
     if not isinstance(target := parse_target(typed, _registry(info), to_fetch=False), BoardTarget):
         raise ValueError(f'{target} is a thread: only boards can be offered, as in "4chan/g"')
@@ -201,5 +219,5 @@ Tables = Annotated[tuple[T, ...], BeforeValidator(_tables)]
 _DistinctTexts = Annotated[
     tuple[T, ...], BeforeValidator(texts), AfterValidator(lambda items: tuple(dict.fromkeys(items)))
 ]
-Targets = _DistinctTexts[Annotated[Target, PlainValidator(_target)]]
+Targets = Annotated[_DistinctTexts[Annotated[Target, PlainValidator(_target)]], BeforeValidator(_readable_targets)]
 OfferedBoards = _DistinctTexts[Annotated[BoardTarget, PlainValidator(_offered_board)]]

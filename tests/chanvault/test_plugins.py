@@ -133,6 +133,20 @@ def test_a_broken_plugin_is_named_and_costs_only_its_own_sites(machine, source, 
         assert reason in machine.run(*command, "tea/a", status=2).stderr
 
 
+def test_a_watched_url_that_needs_a_missing_plugin_costs_only_itself(machine, caplog):
+    machine.config.write_text(f'{TEA_ENTRY}{LAIN_ENTRY}[[watch]]\nthreads = ["{TEA}/a/cup/1", "lain/a/1"]')
+    assert [str(target) for target in load(machine.config).watches[0].targets] == ["chan:lain/a/1"]
+    assert "a watch is left out" in caplog.text
+    machine.install()
+    assert len(load(machine.config).watches[0].targets) == 2
+
+
+def test_a_plugin_imports_its_saved_threads(machine):
+    machine.install()
+    (saved := machine.folder / "saved.json").write_text(json.dumps(PAGES[f"{TEA}/a/1.json"]))
+    assert "added 2 posts" in machine.run("import", saved, "--supplier", "tea", "--board", "a").stderr
+
+
 def test_a_plugins_site_is_detected_by_its_signs_and_its_page_shape(machine):
     machine.install()
     url, body = f"{TEA}/boards/a/cup/1", json.dumps(PAGES[f"{TEA}/a/threads.json"]).encode()
