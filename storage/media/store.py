@@ -221,4 +221,7 @@ def is_full(archive: Archive) -> bool:
 def record_blob(archive: Archive, blob: Blob, now: float) -> None:
     """Record that the store has the blob. Call this after `put`, so that a row never stands for half a file."""
     archive.run("INSERT OR IGNORE INTO blobs (sha256, md5, size, type, stored_at) VALUES (?, ?, ?, ?, ?)", *blob, now)
+    # A post that states no MD5 is matched by the SHA-256, which was unknown when the file was hidden.
+    sql = "INSERT OR IGNORE INTO hidden_hashes SELECT ?, hidden_with FROM hidden_hashes WHERE hash = ?"
+    archive.run(sql, blob.sha256, blob.md5)
     note_bucket(archive)
