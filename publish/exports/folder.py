@@ -7,7 +7,6 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -19,11 +18,10 @@ from storage.media import MediaStore
 ANY_CONTENT = b""  # in place of a digest: the file is ours, whatever it holds
 _FICLONE = 0x40049409  # Linux's request for a reflink, which Python names only from 3.12
 _SHA256_SIZE = 32
-_text_hash = partial(hashlib.blake2b, digest_size=12)
 
 
 def text_digest(data: bytes) -> bytes:
-    return _text_hash(data).digest()
+    return hashlib.blake2b(data, digest_size=12).digest()
 
 
 class BlobCopy(NamedTuple):
@@ -79,14 +77,18 @@ class ExportFolder:
 
     def is_unchanged(self, path: str) -> bool:
         """Whether the file is there, just as an export wrote it."""
-        file, digest = self.root / path, self.manifest.digest(path)
-        if digest is None or not file.is_relative_to(self.root) or ".." in Path(path).parts or not file.is_file():
+        return (digest := self.manifest.digest(path)) is not None and self.holds(path, digest)
+
+    def holds(self, path: str, digest: bytes) -> bool:
+        file = self.root / path
+        if path.startswith("/") or ".." in path.split("/") or not file.is_file():
             return False
         if digest == ANY_CONTENT:
             return True
-        with file.open("rb") as opened:
-            found = hashlib.file_digest(opened, hashlib.sha256 if len(digest) == _SHA256_SIZE else _text_hash)
-        return found.digest() == digest
+        with file.open("rb", buffering=0) as opened:
+            if len(digest) == _SHA256_SIZE:
+                return hashlib.file_digest(opened, hashlib.sha256).digest() == digest
+            return text_digest(opened.readall()) == digest
 
     def put_texts(self, texts: Mapping[str, bytes]) -> None:
         self.manifest.begin_writing({path: text_digest(data) for path, data in texts.items()})

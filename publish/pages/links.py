@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -58,6 +59,7 @@ class Links:
     lists: ThreadLists
     served: bool = True
     root: str = "/"
+    has_blob: Callable[[str], bool] | None = None  # whether a static site has a stored file; by default it has all
 
     @classmethod
     def on_server(cls, lists: ThreadLists) -> Links:
@@ -136,4 +138,4 @@ class Links:
 
     def blob(self, sha256: str, type: str) -> str | None:
         path = blob_path(sha256, type)
-        return f"{self.root}media/{path}" if self.lists.includes_blob(path) else None
+        return f"{self.root}media/{path}" if not self.has_blob or self.has_blob(path) else None

@@ -66,10 +66,8 @@ class Manifest:
     def digests(self) -> list[tuple[str, bytes]]:
         return self.run("SELECT path, digest FROM files")
 
-    def paths_after(self, last: str, limit: int) -> list[str]:
-        return [
-            path for (path,) in self.run("SELECT path FROM files WHERE path > ? ORDER BY path LIMIT ?", last, limit)
-        ]
+    def digests_after(self, last: str, limit: int) -> list[tuple[str, bytes]]:
+        return self.run("SELECT path, digest FROM files WHERE path > ? ORDER BY path LIMIT ?", last, limit)
 
     def record(self, path: str, digest: bytes) -> None:
         self.run("INSERT OR REPLACE INTO files VALUES (?, ?)", path, digest)

@@ -10,7 +10,7 @@ from storage.exports.manifest import Manifest
 
 _SCHEMA = """
     BEGIN;
-    CREATE TABLE parts (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, version TEXT, heading TEXT);
+    CREATE TABLE parts (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, version TEXT, summary TEXT);
     CREATE TABLE claims (part INTEGER NOT NULL, path TEXT NOT NULL, PRIMARY KEY (part, path)) WITHOUT ROWID;
     CREATE INDEX claims_by_path ON claims (path);
     CREATE TABLE links (part INTEGER NOT NULL, target TEXT NOT NULL, PRIMARY KEY (part, target)) WITHOUT ROWID;
@@ -24,7 +24,7 @@ _LISTED = "(SELECT value FROM json_each(?))"
 
 class Part(NamedTuple):
     version: str | None  # of what it was made from; None if it must be written again
-    heading: str | None  # for a thread: a digest of how lists of posts show it
+    summary: str | None  # a digest: of how lists of posts show a thread, or of the sources of a list
 
 
 class SiteParts:
@@ -36,7 +36,7 @@ class SiteParts:
             manifest.create(_SCHEMA)
 
     def all(self) -> dict[str, Part]:
-        return {name: Part(*rest) for name, *rest in self._run("SELECT name, version, heading FROM parts")}
+        return {name: Part(*rest) for name, *rest in self._run("SELECT name, version, summary FROM parts")}
 
     def discard(self, name: str) -> None:
         """Forget a part, and release its files."""
@@ -57,7 +57,7 @@ class SiteParts:
 
     def finish(self, name: str, part: Part, links: Iterable[str] = ()) -> None:
         """`links` name what the part links to, or would if the site had it."""
-        self._run("UPDATE parts SET (version, heading) = (?, ?) WHERE id = ?", *part, id := self._id(name))
+        self._run("UPDATE parts SET (version, summary) = (?, ?) WHERE id = ?", *part, id := self._id(name))
         self._run(f"INSERT OR IGNORE INTO links SELECT ?, * FROM {_LISTED}", id, to_json(list(links)))
 
     def linking_to(self, targets: Iterable[str]) -> set[str]:

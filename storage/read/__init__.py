@@ -1,7 +1,6 @@
 """The one reader, from which pages, search results, exports and feeds are made."""
 
 from storage.read.digests import with_digests
-from storage.read.export_versions import ThreadVersions
 from storage.read.lists import DAY, HOUR, ListedPost, ThreadLists, ThreadSummary
 from storage.read.lookup import (
     Found,
@@ -22,10 +21,10 @@ from storage.read.post_search import PostSearch, search
 from storage.read.records import Reader
 from storage.read.search_filters import query_for
 from storage.read.selected import LeftOut, Selected, count_selected, selected_records, thread_ids
-from storage.read.selected_lists import SelectedThreadLists
+from storage.read.selected_lists import SelectedThreadLists, SiteContents
 from storage.read.selection import OfferedThread, Selection, not_held
 from storage.read.site_files import SiteFile, SiteFileName, find_site_files, site_file_name
-from storage.read.versions import archive_version, thread_version
+from storage.read.versions import ThreadVersions, archive_version, thread_version
 from storage.read.visibility import shown_blobs
 from storage.rows import last_stored_post
 
@@ -47,6 +46,7 @@ __all__ = [
     "Selected",
     "SelectedThreadLists",
     "Selection",
+    "SiteContents",
     "SiteFile",
     "SiteFileName",
     "ThreadLists",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -63,14 +64,14 @@ class PostPlace(NamedTuple):
 class ThreadLists:
     """Lists and counts of the whole archive's threads and posts. Make a new one for each request."""
 
-    _threads, _posts = "threads", "posts"
+    _threads = "threads"
 
     def __init__(self, archive: Archive) -> None:
         self.archive, self.reader = archive, Reader(archive)
         self._shown = self.reader.visibility
         self._board = cache(partial(get_board, archive))
 
-    @property
+    @cached_property
     def _activity(self) -> str:
         return self._shown.activity()
 
@@ -97,10 +98,6 @@ class ThreadLists:
     def around(self, thread: ThreadSummary, post_id: int) -> set[int]:
         """Return the ids of the posts that one post's page needs."""
         return surrounding_posts(self.reader, thread.id, post_id, thread.board.authority)
-
-    def includes_blob(self, path: str) -> bool:
-        """Whether a stored file can be linked to."""
-        return True
 
     def all_boards(self) -> list[Board]:
         """Every board that is not hidden."""
@@ -247,20 +244,26 @@ class ThreadLists:
 
     def posts(self, start: int, end: int, offset: int, limit: int) -> list[ListedPost]:
         """The posts of a period, oldest first."""
-        rows = self.archive.all(
-            f"""SELECT p.thread_id, p.number, first_board_id, first_number, sub_number, p.time, archives FROM (
-                SELECT id FROM {self._posts} WHERE time >= ? AND time < ? ORDER BY time, id LIMIT ? OFFSET ?
-            ) JOIN posts p USING (id) WHERE {self._shown.post("p")} ORDER BY p.time, p.id""",
-            *(start, end, limit, offset),
+        chosen = "SELECT id FROM posts WHERE time >= ? AND time < ? ORDER BY time, id LIMIT ? OFFSET ?"
+        return self._listed_posts(chosen, start, end, limit, offset)
+
+    def _listed_posts(self, select_ids: str, *parameters: object) -> list[ListedPost]:
+        rows = self.archive.tuples(
+            f"""SELECT thread_id, number, first_board_id, first_number, sub_number, time, archives
+            FROM ({select_ids}) CROSS JOIN posts p USING (id) WHERE {self._shown.post("p")} ORDER BY time, p.id""",
+            *parameters,
         )
-        return [ListedPost(row["thread_id"], self._message_id(row), row["number"], row["sub_number"]) for row in rows]
+        return [
+            ListedPost(thread_id, message_id_of(self._board(board_id), first, sub, time, archives), number, sub)
+            for thread_id, number, board_id, first, sub, time, archives in rows
+        ]
 
     def count_listed(self, start: int, end: int) -> int:
         """Count what `posts` pages through."""
-        return int(self.archive.value(f"SELECT count(*) FROM {self._posts} WHERE time >= ? AND time < ?", start, end))
+        return int(self.archive.value("SELECT count(*) FROM posts WHERE time >= ? AND time < ?", start, end))
 
     def has_posts(self, start: int, end: int, offset: int) -> bool:
-        sql = f"SELECT 1 FROM {self._posts} WHERE time >= ? AND time < ? LIMIT 1 OFFSET ?"
+        sql = "SELECT 1 FROM posts WHERE time >= ? AND time < ? LIMIT 1 OFFSET ?"
         return bool(self.archive.value(sql, start, end, offset))
 
     def next_active_hour(self, time: int) -> int | None:
@@ -279,17 +282,39 @@ class ThreadLists:
         return int(self.archive.value(sql, start // HOUR, end // HOUR))
 
     def totals(self, board: Board) -> tuple[int, int, int]:
-        """The board's number of posts, and the starts of its first and last hours with any."""
+        """The number of posts that stand on the board, and the starts of the first and last hours with any."""
         posts, first, last = self.archive.all(
-            f"SELECT total(posts), min(hour), max(hour) FROM {self._activity} WHERE board_id = ? AND posts", board.id
+            f"SELECT total(posts), min(hour), max(hour) FROM {self._hours_of(board)} WHERE posts"
         )[0]
         return int(posts), (first or 0) * HOUR, (last or 0) * HOUR
 
     def activity(self, board: Board, start: int, step: int, steps: int) -> list[int]:
         """Count the posts in `steps` periods of `step` seconds each. `start` and `step` must be whole hours."""
         rows = self.archive.all(
-            f"SELECT (hour - ?2) / ?3, sum(posts) FROM {self._activity} WHERE board_id = ?1 AND hour >= ?2 GROUP BY 1",
-            *(board.id, start // HOUR, step // HOUR),
+            f"SELECT (hour - ?1) / ?2, sum(posts) FROM {self._hours_of(board)} WHERE hour >= ?1 GROUP BY 1",
+            *(start // HOUR, step // HOUR),
         )
         counts = dict(map(tuple, rows))
         return [counts.get(index, 0) for index in range(steps)]
+
+    def _hours_of(self, board: Board) -> str:
+        """A table with the columns `hour` and `posts`, in which a moved post counts on its present board."""
+        written = f"SELECT hour, posts FROM {self._activity} WHERE board_id = {board.id}"
+        if not (moved := self._moved_posts.get(board.id)):
+            return f"({written})"
+        values = ", ".join(f"({hour}, {posts})" for hour, posts in moved.items())
+        return f"(SELECT hour, sum(posts) AS posts FROM ({written} UNION ALL VALUES {values}) GROUP BY 1)"
+
+    @cached_property
+    def _moved_posts(self) -> dict[int, Counter[int]]:
+        """What moves have added to each board's posts of each hour. `_activity` counts a post on its first board."""
+        changes: dict[int, Counter[int]] = defaultdict(Counter)
+        for first_board, board, hour, count in self.archive.tuples(
+            f"""SELECT first_board_id, t.board_id, time / {HOUR}, count(*)
+            FROM (SELECT DISTINCT post_id FROM stops) CROSS JOIN posts p ON p.id = post_id
+                CROSS JOIN threads t ON t.id = p.thread_id
+            WHERE first_board_id != t.board_id AND {self._shown.post("p")} GROUP BY 1, 2, 3"""
+        ):
+            changes[first_board][hour] -= count
+            changes[board][hour] += count
+        return changes

@@ -2,104 +2,130 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from chancore import MessageId
 from storage.database import Archive, to_json
-from storage.read.lists import HOUR, ThreadLists
-from storage.read.lookup import find_boards, find_message
-from storage.read.selected import BATCH, thread_ids
-from storage.read.selection import Selection
+from storage.read.lists import HOUR, ListedPost, ThreadLists
+from storage.read.lookup import find_message
+from storage.read.selected import BATCH
 
-_TABLES = {
-    "selected_threads": "(id INTEGER PRIMARY KEY, board_id, state, last_post_time, ts)",
-    "selected_posts": "(time INTEGER, id INTEGER, thread_id, number, PRIMARY KEY (time, id)) WITHOUT ROWID",
-    "selected_activity": "(board_id INTEGER, hour INTEGER, posts, PRIMARY KEY (board_id, hour)) WITHOUT ROWID",
-}
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+class SiteContents(NamedTuple):
+    """A selection as it stood at the start, so that no list links to what the daemon adds during an export."""
+
+    thread_ids: Sequence[int]
+    last_post_id: int
+
+    @classmethod
+    def now(cls, archive: Archive, thread_ids: Sequence[int]) -> SiteContents:
+        return cls(thread_ids, archive.value("SELECT coalesce(max(id), 0) FROM posts"))
 
 
 class SelectedThreadLists(ThreadLists):
-    """A selection as it stood at the start, so that no list links to what the daemon adds during an export.
+    """It works in temporary tables, which lie on disk and need no right to write to the archive."""
 
-    It is held in temporary tables, which lie on disk and need no right to write to the archive.
-    """
+    _threads = "selected_threads"
 
-    _threads, _posts = "selected_threads", "selected_posts"
-
-    @property
-    def _activity(self) -> str:
-        return "selected_activity"
-
-    def __init__(
-        self, archive: Archive, selection: Selection, has_blob: Callable[[str], bool] = lambda _: False
-    ) -> None:
-        """`has_blob` says whether a stored file has been copied to the site, so that pages may link to it."""
+    def __init__(self, archive: Archive, contents: SiteContents) -> None:
         super().__init__(archive)
-        self._has_blob = has_blob
-        named = [board for name in selection.board_names for board in find_boards(archive, name)]
-        self._whole_boards = [board.id for board in (named if selection.targets else self.all_boards())]
+        self.contents = contents
         self._linked_threads: set[int] = set()
-        for name, columns in _TABLES.items():
-            archive.run(f"DROP TABLE IF EXISTS temp.{name}")
-            archive.run(f"CREATE TEMP TABLE {name} {columns}")
-        ids = thread_ids(archive, selection)
-        while batch := list(islice(ids, BATCH)):
-            with archive.snapshot():
-                self._add_threads(to_json(batch))
+        self._last_keys: dict[tuple[int, int], list[tuple[int, ...]]] = {}
+        self._has_page = f"+p.id <= {contents.last_post_id} AND {self._shown.post_by_id('p')}"
+        self._create("selected_threads", "(id INTEGER PRIMARY KEY, board_id, state, last_post_time, ts)")
+        self._for_threads(
+            f"""INSERT INTO selected_threads SELECT id, board_id, state, last_post_time, ts FROM threads
+            WHERE id IN {_LISTED}"""
+        )
         archive.run("CREATE INDEX temp.selected_by_board ON selected_threads (board_id, last_post_time, id, state)")
         archive.run("CREATE INDEX temp.selected_by_start ON selected_threads (board_id, ts, id, state)")
 
-    def _add_threads(self, batch: str) -> None:
-        run = self.archive.run
-        posts = f"FROM posts p WHERE thread_id IN (SELECT value FROM json_each(?)) AND {self._shown.post('p')}"
-        run(
-            """INSERT INTO selected_threads SELECT id, board_id, state, last_post_time, ts FROM threads
-            WHERE id IN (SELECT value FROM json_each(?))""",
-            batch,
-        )
-        run(f"INSERT OR IGNORE INTO selected_posts SELECT time, id, thread_id, number {posts}", batch)
-        # A moved post counts on its first board, unless that board is outside the selection.
-        board = f"""iif(first_board_id IN ({", ".join(map(str, self._whole_boards))}), first_board_id,
-            (SELECT board_id FROM threads WHERE id = p.thread_id))"""
-        run(
-            f"""INSERT INTO selected_activity SELECT {board}, time / {HOUR}, count(*) {posts}
-            GROUP BY 1, 2 ON CONFLICT DO UPDATE SET posts = posts + excluded.posts""",
-            batch,
-        )
+    def _create(self, table: str, definition: str) -> None:
+        self.archive.run(f"DROP TABLE IF EXISTS temp.{table}")
+        self.archive.run(f"CREATE TEMP TABLE {table} {definition}")
 
-    def thread_ids(self) -> Iterator[int]:
-        sql, last = f"SELECT id FROM selected_threads WHERE id > ? ORDER BY id LIMIT {BATCH}", 0
-        while ids := self.archive.column(sql, last):
-            yield from ids
-            last = ids[-1]
+    def _for_threads(self, sql: str) -> None:
+        """Run it in batches, so that a long export never holds the daemon's write-ahead log back."""
+        ids = self.contents.thread_ids
+        for start in range(0, len(ids), BATCH):
+            self.archive.run(sql, to_json(ids[start : start + BATCH]))
+
+    @cached_property
+    def _hours(self) -> str:
+        """A table of each thread's posts by the hour. An index holds all that it is made from."""
+        self._create(
+            "selected_hours", "(hour INTEGER, thread_id INTEGER, posts, PRIMARY KEY (hour, thread_id)) WITHOUT ROWID"
+        )
+        self._for_threads(
+            f"""INSERT INTO selected_hours SELECT time / {HOUR}, thread_id, count(*) FROM posts p
+            WHERE thread_id IN {_LISTED} AND {self._has_page} GROUP BY 1, 2"""
+        )
+        return "selected_hours"
+
+    @cached_property
+    def _activity(self) -> str:
+        self._create(
+            "selected_activity", "(board_id INTEGER, hour INTEGER, posts, PRIMARY KEY (board_id, hour)) WITHOUT ROWID"
+        )
+        self.archive.run(
+            f"""INSERT INTO selected_activity SELECT board_id, hour, sum(posts)
+            FROM {self._hours} CROSS JOIN selected_threads t ON t.id = thread_id GROUP BY 1, 2"""
+        )
+        return "selected_activity"
+
+    @cached_property
+    def _moved_posts(self) -> dict[int, Counter[int]]:
+        return {}  # `_activity` counts each post where it stands
 
     def includes_post(self, message_id: str, authority: str) -> bool:
-        id = MessageId.parse(message_id)
-        found = find_message(self.archive, id, authority)
-        if found:
-            self._linked_threads.add(found.thread_id)
-        sql = "SELECT 1 FROM selected_posts WHERE (time, id) = (?, ?)"
-        return bool(found and self.archive.value(sql, id.time, found.post_id))
+        found = find_message(self.archive, MessageId.parse(message_id), authority)
+        sql = f"SELECT 1 FROM posts p WHERE id = ? AND {self._has_page}"
+        return bool(found and self.includes_thread(found.thread_id) and self.archive.value(sql, found.post_id))
 
     def includes_thread(self, thread_id: int) -> bool:
         self._linked_threads.add(thread_id)
         return super().includes_thread(thread_id)
-
-    def includes_blob(self, path: str) -> bool:
-        return self._has_blob(path)
 
     def take_linked_threads(self) -> set[int]:
         """The threads that pages have asked about since the last call."""
         linked, self._linked_threads = self._linked_threads, set()
         return linked
 
+    def post_counts(self, thread_ids: Sequence[int]) -> dict[int, int]:
+        sql = f"SELECT id, post_count FROM threads WHERE id IN {_LISTED}"
+        return dict(self.archive.tuples(sql, to_json(thread_ids)))
+
+    def active_threads(self, start: int, end: int) -> list[int]:
+        """The threads with a post in a period of whole hours."""
+        sql = f"SELECT DISTINCT thread_id FROM {self._hours} WHERE hour >= ? AND hour < ? ORDER BY 1"
+        return self.archive.column(sql, start // HOUR, end // HOUR)
+
     def post_keys(self, start: int, end: int) -> list[tuple[int, ...]]:
-        """The thread, id, number and time of each post of a period, in the order of `posts`."""
-        sql = "SELECT thread_id, id, number, time FROM selected_posts WHERE time >= ? AND time < ? ORDER BY time, id"
-        cursor = self.archive.run(sql, start, end)
-        cursor.row_factory = None
-        return cursor.fetchall()
+        """The time, id, thread and number of each post of a period, in the order of `posts`."""
+        if (start, end) not in self._last_keys:
+            keys = self.archive.tuples(
+                f"""SELECT time, id, thread_id, number FROM posts p
+                WHERE thread_id IN {_LISTED} AND time >= ? AND time < ? AND {self._has_page}""",
+                *(to_json(self.active_threads(start, end)), start, end),
+            )
+            self._last_keys = {(start, end): sorted(keys)}
+        return self._last_keys[start, end]
+
+    def posts(self, start: int, end: int, offset: int, limit: int) -> list[ListedPost]:
+        ids = [key[1] for key in self.post_keys(start, end)[offset : offset + limit]]
+        return self._listed_posts("SELECT value AS id FROM json_each(?)", to_json(ids))
+
+    def count_listed(self, start: int, end: int) -> int:
+        return self.count_posts(start, end)
+
+    def has_posts(self, start: int, end: int, offset: int) -> bool:
+        return self.count_posts(start, end) > offset
 
     def post_numbers(self, thread_id: int) -> list[str]:
         """Each board and number, such as `g/123`, by which a post of the thread can be quoted."""

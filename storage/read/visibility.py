@@ -44,6 +44,11 @@ class Visibility:
     def post(self, p: str) -> str:
         return _all(f"{p}.fate IS NOT 'removed'", self._post_not_withheld(p))
 
+    def post_by_id(self, p: str) -> str:
+        """`post` for a query that an index can answer without reading the posts."""
+        erased = "SELECT id FROM posts INDEXED BY posts_removed WHERE fate = 'removed'"
+        return _all(f"{p}.id NOT IN ({erased})", self._post_not_withheld(p))
+
     def withheld_post_ids(self) -> str | None:
         """With `hidden_board_ids`, this is `post` for a count that reads no posts: a SELECT of ids, or None."""
         reason = " WHERE reason != 'hidden'" if self._include_hidden else ""

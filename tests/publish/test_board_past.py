@@ -108,3 +108,9 @@ def test_a_zip_of_one_board_has_one_folder_real_dates_and_the_right_counts(archi
         home = Selector(zipped.read("Tea/index.html").decode())
     assert text(home.css(".facts")) == "3 posts from 1 board"
     assert home.css(".board .facts span::text").getall() == ["2 threads", "3 posts"]
+
+
+def test_the_home_page_counts_a_moved_post_on_its_present_board(read):
+    cards = {text(card.css("h2 bdi")[0]): card for card in read("index.html").css(".board")}
+    assert cards["/b/"].css(".facts span::text").getall() == ["2 threads", "3 posts"]
+    assert sum(int(bar.split(": ")[1].split()[0]) for bar in cards["/b/"].css(".chart title::text").getall()) == 3

@@ -1,15 +1,19 @@
 """An updated site equals a new one, though only what changed is rendered."""
 
+import multiprocessing
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from chancore import Post, Quote
 from publish.exports import folder as export_folder
-from publish.exports.html import MANIFEST, export_site, site_writer
-from publish.pages import Pages, site
-from storage.read import Selection
+from publish.exports.html import MANIFEST, export_site, site_writer, threads
+from publish.pages import Pages, periods, site
+from storage.exports import known_folders, note_folder
+from storage.exports.folder_list import LIST_FILE
+from storage.read import SelectedThreadLists, Selection
 from storage.rows import load_thread
 from storage.takedowns import erase_post, erase_thread
 from storage.write import label_thread, set_thread_state
@@ -103,3 +107,62 @@ def test_a_folder_with_the_manifest_of_version_1_is_taken_over(archive, tmp_path
     narrowed = export(archive, tmp_path / "site", Selection(states=("archived",)))
     assert page("thread", 1) not in narrowed
     assert narrowed == export(archive, tmp_path / "new", Selection(states=("archived",)))
+
+
+def test_a_folder_that_cannot_be_recorded_gets_a_warning(archive, tmp_path, caplog):
+    (archive.folder / LIST_FILE).mkdir()
+    assert "index.html" in export(archive, tmp_path / "site")
+    assert f"Can't record {tmp_path / 'site'}" in caplog.text
+
+
+def test_a_folder_is_recorded_after_a_line_that_was_cut_short(tmp_path):
+    (tmp_path / LIST_FILE).write_text('"/a"\n"/b')
+    note_folder(tmp_path, tmp_path / "site")
+    assert known_folders(tmp_path) == [Path("/a"), tmp_path / "site"]
+
+
+def test_an_update_reads_no_posts_of_a_month_that_has_not_changed(archive, tmp_path, monkeypatch):
+    export(archive, tmp_path / "site")
+    starts, post_keys = set(), SelectedThreadLists.post_keys
+    monkeypatch.setattr(SelectedThreadLists, "post_keys", lambda *given: starts.add(given[1]) or post_keys(*given))
+    add_thread(archive, "lain/a", wrote(900, "A year on", later := START + 365 * 86_400))
+    export(archive, tmp_path / "site")
+    assert starts == {periods.month_of(later).start}
+
+
+@pytest.fixture
+def two_workers(monkeypatch):
+    monkeypatch.setattr(threads, "_cores", lambda: 2)
+    monkeypatch.setattr(threads, "POSTS_A_BATCH", 5)
+    monkeypatch.setattr(threads, "BATCHES_A_WORKER", 1)
+
+
+def test_workers_write_the_same_site(archive, tmp_path, rendered, request):
+    alone, rendered[:] = export(archive, tmp_path / "alone"), []
+    request.getfixturevalue("two_workers")
+    assert export(archive, tmp_path / "shared") == alone
+    assert rendered == [] and not multiprocessing.active_children()
+
+
+def test_the_threads_of_a_killed_worker_are_written_without_it(archive, tmp_path, request, monkeypatch):
+    alone, receive = export(archive, tmp_path / "alone"), threads._receive
+
+    def kill_first(pipe):
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        return receive(pipe)
+
+    request.getfixturevalue("two_workers")
+    monkeypatch.setattr(threads, "_receive", kill_first)
+    assert export(archive, tmp_path / "shared") == alone
+
+
+def test_an_interrupt_stops_the_workers(archive, tmp_path, two_workers, monkeypatch):
+    def interrupt(pipe):
+        assert len(multiprocessing.active_children()) == 2
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threads, "_receive", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        export(archive, tmp_path / "site")
+    assert not multiprocessing.active_children()

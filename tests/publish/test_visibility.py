@@ -26,7 +26,7 @@ from publish.server.app import create_app, routes
 from storage.database import Archive
 from storage.federation import related_threads, withdraw
 from storage.migrations import migrate
-from storage.read import Reader, SelectedThreadLists, Selection, ThreadLists, search
+from storage.read import Reader, SelectedThreadLists, Selection, SiteContents, ThreadLists, search
 from storage.rows import get_board
 from storage.stats import count_by_period
 from storage.takedowns import erase_files, erase_posts, erase_thread
@@ -353,7 +353,7 @@ def test_a_withdrawn_file_is_withheld_from_posts_that_bring_it_later(archive):
 
 def test_a_static_site_does_not_link_to_or_count_a_tombstone(archive):
     withdraw(archive, tag("post", 2))
-    lists = SelectedThreadLists(archive, Selection())
+    lists = SelectedThreadLists(archive, SiteContents.now(archive, archive.column("SELECT id FROM threads")))
     assert [lists.includes_post(message_id(number), ISSUER) for number in (1, 2, 3)] == [True, False, True]
     assert lists.totals(get_board(archive, 1))[0] == 2
 

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple, TypeVar
 
+from publish.exports.html.changes import digest
 from publish.pages import Page, Pages, periods, site
 from publish.pages.catalog import quoting_comments
 from publish.pages.periods import Period
@@ -19,8 +20,9 @@ T = TypeVar("T")
 
 class ListPart(NamedTuple):
     name: str
-    inputs: object  # its repr changes whenever the pages may
+    sources: object  # its repr changes whenever the pages may
     pages: Callable[[], Iterator[Page]]
+    shown: Callable[[], object] | None = None  # a closer and dearer test, for when the sources have changed
 
 
 class ListParts:
@@ -67,21 +69,26 @@ class ListParts:
             yield ListPart(f"{name} page {number}", inputs, partial(_one_page, page, number))
 
     def _month(self, month: Period) -> Iterator[ListPart]:
-        pages = self._pages
-        days = pages.days_of(month)
-        inputs = (days, self._lists.boards()) if days else self._shown(self._lists.post_keys(month.start, month.end))
-        yield ListPart(f"month {month.name}", inputs, partial(_one_page, pages.month, month))
-        for day, _ in days:
-            posts = self._lists.post_keys(day.start, day.end)
-            for number, shown in _numbered(posts, site.POSTS_PER_DAY_PAGE):
-                inputs = self._shown(shown), (len(posts) - 1) // site.POSTS_PER_DAY_PAGE
-                yield ListPart(
-                    f"day {day.name} page {number}", inputs, partial(_one_page, partial(pages.day, day), number)
-                )
+        name, page = f"month {month.name}", partial(_one_page, self._pages.month, month)
+        if not (days := self._pages.days_of(month)):
+            yield ListPart(name, self._active(month), page, partial(self._shown, month, 1, site.POSTS_PER_MONTH_PAGE))
+            return
+        yield ListPart(name, (days, self._lists.boards()), page)
+        for day, posts in days:
+            sources, size = digest(self._active(day)), site.POSTS_PER_DAY_PAGE
+            for number, _ in _numbered(range(posts), size):
+                page = partial(_one_page, partial(self._pages.day, day), number)
+                yield ListPart(f"day {day.name} page {number}", sources, page, partial(self._shown, day, number, size))
 
-    def _shown(self, posts: Sequence[tuple[int, ...]]) -> object:
+    def _active(self, period: Period) -> object:
+        return [self._versions.get(id) for id in self._lists.active_threads(period.start, period.end)]
+
+    def _shown(self, period: Period, number: int, size: int) -> object:
+        keys = self._lists.post_keys(period.start, period.end)
+        posts = tuple(keys[(number - 1) * size : number * size])
+        headings = [self._headings.get(id) for id in sorted({post[2] for post in posts})]
         # A tuple of numbers has the same hash in every process, and takes a tenth of the time that its repr would.
-        return hash(tuple(posts)), [self._headings.get(id) for id in sorted({post[0] for post in posts})]
+        return hash(posts), headings, (len(keys) - 1) // size
 
 
 def _numbered(items: Sequence[T], size: int) -> Iterator[tuple[int, Sequence[T]]]:

@@ -72,8 +72,8 @@ class SiteWriter:
     def check_some_files(self, folder: ExportFolder) -> None:
         """Have lost or damaged files written again. Each export checks the next few, so that none costs much."""
         manifest = folder.manifest
-        due = manifest.paths_after(manifest.setting("checked") or "", CHECKED_AT_ONCE)
-        for path in due:
-            if not folder.is_unchanged(path):
+        due = manifest.digests_after(manifest.setting("checked") or "", CHECKED_AT_ONCE)
+        for path, digest in due:
+            if not folder.holds(path, digest):
                 self.parts.invalidate_owners(path)
-        manifest.keep_setting("checked", due[-1] if len(due) == CHECKED_AT_ONCE else "")
+        manifest.keep_setting("checked", due[-1][0] if len(due) == CHECKED_AT_ONCE else "")
