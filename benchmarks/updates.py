@@ -1,6 +1,7 @@
-"""Times an update of the files and html exports after one new post: python -m benchmarks.updates FOLDER [POSTS]
+"""Times the files and html exports, and their update after one new post: python -m benchmarks.updates FOLDER [POSTS]
 
-It prints the CPU time of each whole command, start-up included.
+It prints the time of each whole command, start-up included. Run again on the same FOLDER, it keeps the archive and the
+exports, and adds another post.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 import resource
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import orjson
@@ -16,28 +18,42 @@ from benchmarks import corpus
 from chanvault.demo.daemon import CHANVAULT
 
 
-def cpu_seconds(folder: Path, *arguments: str) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+def run(folder: Path, *arguments: str) -> str:
+    """Return the time that the command took, by the clock and on all CPUs."""
+    start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run([*CHANVAULT, *arguments], cwd=folder, check=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return f"{time.perf_counter() - start:6.2f} s, {cpu:6.2f} s of CPU"
 
 
-def main(folder: Path, posts: int) -> None:
+def build(folder: Path, posts: int) -> None:
     folder.mkdir(parents=True)
     with (folder / "all.jsonl").open("wb") as file:
         corpus.write(posts, file)
-    *others, last = sorted((folder / "all.jsonl").read_bytes().splitlines(), key=len)  # the longest thread grows
-    thread = orjson.loads(last)
-    (folder / "before.jsonl").write_bytes(b"\n".join([*others, orjson.dumps(thread | {"posts": thread["posts"][:-1]})]))
-    (folder / "new.jsonl").write_bytes(last)
-    cpu_seconds(folder, "import", "before.jsonl")
-    for step in ("first export", "nothing new", "one new post"):
+    run(folder, "import", "all.jsonl")
+    with (folder / "all.jsonl").open("rb") as file:
+        (folder / "longest.jsonl").write_bytes(max(file, key=len))
+
+
+def add_post(folder: Path) -> None:
+    """The longest thread grows, which is the dearest case."""
+    thread = orjson.loads((folder / "longest.jsonl").read_bytes())
+    posts = thread["posts"]
+    numbered = corpus.Corpus(first_number=max(posts[-1]["number"], 900_000_000))
+    posts.append(numbered.post(thread["boards"][0], posts[-1]["time"] + 1, posts))
+    (folder / "longest.jsonl").write_bytes(orjson.dumps(thread | {"last_seen": posts[-1]["captured_at"]}))
+    run(folder, "import", "longest.jsonl")
+
+
+def main(folder: Path, posts: int) -> None:
+    if is_new := not folder.exists():
+        build(folder, posts)
+    for step in ("first export" if is_new else "catching up", "nothing new", "one new post"):
         if step == "one new post":
-            cpu_seconds(folder, "import", "new.jsonl")
+            add_post(folder)
         for format in ("files", "html"):
-            seconds = cpu_seconds(folder, "export", "--format", format, "--output", format)
-            print(f"{format:5} {step:12} {seconds:6.2f} s", flush=True)
+            print(f"{format:5} {step:12}", run(folder, "export", "--format", format, "--output", format), flush=True)
 
 
 if __name__ == "__main__":
