@@ -5,6 +5,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -26,6 +27,15 @@ class Sample:
     @classmethod
     def copy(cls, name, folder):
         return cls(shutil.copytree(SAMPLES / name, folder))
+
+    def with_alert(self, url):
+        """Return the config with an alert, which its file lacks because the destination differs on every run."""
+        file = self.file.with_name("with_alert.toml")
+        alert = f'[[alert]]\nname = "lamps"\nquery = "lamp"\nfollow = true\nnotify = ["{url}"]\n'
+        file.write_text(self.file.read_text(encoding="utf-8") + alert, encoding="utf-8")
+        config = load(file)
+        file.unlink()
+        return replace(config, file=self.config.file)
 
     def connect(self):
         return closing(sqlite3.connect(self.config.path / "archive.db", isolation_level=None))
@@ -58,8 +68,8 @@ class Sample:
         return [result.exit_code, record.get("post", record).get("uri")]
 
     def statuses(self, paths):
-        web = TestClient(create_app(self.config), follow_redirects=False)
-        return {path: web.get(path).status_code for path in paths}
+        with TestClient(create_app(self.config), follow_redirects=False) as web:
+            return {path: web.get(path).status_code for path in paths}
 
     def site_files(self, folder):
         assert self.run("export", "--format", "html", "--output", folder).exit_code == 0
@@ -68,7 +78,8 @@ class Sample:
 
     def monitoring_names(self):
         """The keys of `status --json`, and the metrics."""
-        metrics = TestClient(create_app(self.config)).get("/metrics").text
+        with TestClient(create_app(self.config)) as web:
+            metrics = web.get("/metrics").text
         return sorted({*_keys(self.lines("status", "--json"), "status"), *re.findall(r"# TYPE (\S+)", metrics)})
 
 

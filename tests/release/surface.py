@@ -8,6 +8,7 @@ import inspect
 import re
 import sqlite3
 from contextlib import closing
+from enum import Enum
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, get_args, get_origin, get_type_hints, is_typeddict
@@ -23,7 +24,7 @@ from storage.database import DATABASE
 from tests.support.blank import lay_blank_archive
 
 PINNED = Path(__file__).with_name("surface.txt")
-VIEWS = ("thread_view", "post_view", "file_view")
+VIEWS = ("thread_view", "post_view", "file_view", "quote_view")
 PROTOCOLS = ("__contains__", "__getitem__", "__iter__", "__len__", "__str__")
 
 
@@ -109,7 +110,8 @@ def _members(name, kind):
     own = [base for base in kind.__mro__ if base.__module__.startswith("chancore")]
     if issubclass(kind, Exception):
         yield f"python {name} is a {kind.__base__.__name__}"
-    yield from _signature(name, kind)
+    if not issubclass(kind, Enum):  # its signature belongs to Python, and differs between versions
+        yield from _signature(name, kind)
     members = {member for base in own for member in vars(base)}
     members |= {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else set()
     for member in (member for member in members if member[0] != "_" or member in PROTOCOLS):

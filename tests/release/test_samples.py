@@ -7,11 +7,14 @@ import pytest
 from chanvault.demo.virtual import VirtualCrawl
 from config import load
 from crawler.http.messages import Response
+from publish.alerts import Alerter
 from storage import lock
 from storage.database import Archive
 from tests.release.sample import HOME, SAMPLES, Sample, as_far_as, posts_of
+from tests.support.hook import Hook
 
 NAMES = sorted(folder.name for folder in SAMPLES.glob("format_*"))
+LOST_PICTURE = "tea/d/1#2"  # in the sample of format 2; the site never had it
 
 
 @pytest.fixture(params=NAMES)
@@ -97,7 +100,8 @@ def test_the_crawl_goes_on(sample):
         return Response(url, 200, page.encode()) if page else Response(url, 404)
 
     with Archive.write(sample.config) as archive:
-        assert VirtualCrawl(archive, answer, later["now"]).scrape(full=True) == []
+        problems = VirtualCrawl(archive, answer, later["now"]).scrape(full=True)
+    assert [problem for problem in problems if LOST_PICTURE not in problem] == []
 
     def summary(records):
         return {
@@ -123,3 +127,37 @@ def test_the_crawl_goes_on(sample):
     assert all(records[uri]["state"] == record["state"] for uri, record in expected["records"].items())
     assert (len(sample.search("upgrade")), sample.search("doxxed")) == (2, [])
     assert sample.run("verify").exit_code == 0
+
+
+@pytest.fixture(params=NAMES[1:])
+def since_format_2(request, tmp_path):
+    return Sample.copy(request.param, tmp_path / "sample")
+
+
+def test_it_has_rows_in_the_tables_that_format_2_added(since_format_2):
+    tables = """watches dropped_threads watch_periods hidden_places hidden_hashes withheld_posts withheld_threads
+        restorations takedown_log pruned_files losses alert_baselines new_posts alert_events alert_destinations
+        thread_starts picked_posts media_bytes"""
+    with since_format_2.connect() as database:
+        assert [name for name in tables.split() if not database.execute(f"SELECT 1 FROM {name}").fetchall()] == []
+
+
+def test_its_watches_takedowns_and_counts_are_as_they_were(since_format_2):
+    expected = since_format_2.load("expected.json")["commands"]
+    assert as_far_as(expected, {command: since_format_2.lines(*command.split()) for command in expected}) == expected
+
+
+def test_what_it_hides_can_be_shown_again(since_format_2):
+    sample = since_format_2
+    names = [row["name"] for row in sample.lines("removals", "--json") if row["action"] == "hidden"]
+    assert sample.search("private") == []
+    sample.run("unhide", *names)
+    assert len(sample.search("private")) == 2
+    assert sample.lines("export") == sample.lines("export", "--include-hidden")
+
+
+def test_its_waiting_alerts_are_sent_once(since_format_2):
+    with Hook() as hook:
+        config = since_format_2.with_alert(hook.url)
+        assert Alerter(config).run() == Alerter(config).run() == []
+        assert (hook.count("a paper lamp"), hook.count("Another lamp")) == (1, 1)

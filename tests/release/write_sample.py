@@ -1,6 +1,7 @@
 """Write the sample of today's database format: `python -m tests.release.write_sample`.
 
 A released sample stands for users' archives, so it is never written again. A new format adds another.
+Until its format is released, delete a sample's folder to write it again.
 """
 
 import json
@@ -14,12 +15,14 @@ from chanvault.demo import Site, YotsubaApi
 from chanvault.demo.virtual import VirtualCrawl
 from config import Mirror
 from crawler.mirrors.pull import pull
+from publish.alerts import Alerter
 from storage.database import Archive
 from storage.federation import Labels
 from storage.migrations import FORMAT
 from tests.chanvault.demo.answers import answers_of
 from tests.crawler.mirrors import support as peers
 from tests.release.sample import HOME, SAMPLES, Sample
+from tests.support.hook import Hook
 
 START = 1_700_000_000
 CONFIG = f"""\
@@ -39,13 +42,15 @@ boards = ["tea/a", "tea/b", "tea/c"]
 media = "full"
 """
 QUERIES = ["cranes", "crane*", '"jam first"', "東京", "sheets -rain", "is:deleted", "is:op board:tea/c", "doxxed"]
+QUERIES += ["private", "subject:scones", "lamp"]
+COMMANDS = ["removals --json", "watch list --json", "stats --by hour --json", "export --include-hidden"]
 
 
 class Story:
     """One of each thing that can befall a thread."""
 
     def __init__(self, sample, archive):
-        self.sample, self.site = sample, Site("a", "b", "c", keep_truth=False)
+        self.sample, self.site = sample, Site("a", "b", "c", "d", keep_truth=False)
         self.api = YotsubaApi(self.site)
         self.crawl = VirtualCrawl(archive, answers_of(self.api), START)
 
@@ -92,6 +97,37 @@ class Story:
         [found] = self.sample.lines("resolve", "--json", f"tea/a/{cranes.number}#{self.last.number}")
         self.do("remove", "--yes", found["post"]["files"][0]["sha256"])
 
+    def use_what_format_2_added(self):
+        """Stored and dropped watches, things hidden and shown again, pruned and lost files, and an unsent alert."""
+        site, tick = self.site, self.tick
+        picked = site.start("d", tick(), "Kites for beginners", subject="Kites", pictures=[5])
+        site.reply(picked, tick(), "Its picture is lost", pictures=[6])
+        site.boards["d"].uploads.pop(picked.posts[-1].files[0].tim)
+        private = site.reply(self.cranes, tick(), "A private address", pictures=[7])
+        quarrel = site.start("b", tick(), "A private quarrel")
+        restored = site.start("b", tick(), "Hidden by mistake", pictures=[8])
+        dropped = site.start("b", tick(), "No longer followed")
+        self.do("watch", "add", f"tea/d/{picked.number}", "--media", "full")
+        self.crawl.scrape(full=True)
+
+        self.do("watch", "drop", f"tea/b/{dropped.number}")
+        self.do("hide", f"tea/a/{private.number}", "--reason", "under review")
+        self.do("hide", f"tea/b/{quarrel.number}", f"tea/b/{restored.number}")
+        self.do("unhide", f"tea/b/{restored.number}")
+        [found] = self.sample.lines("resolve", "--json", f"tea/b/{restored.number}")
+        self.do("hide", found["posts"][0]["files"][0]["sha256"])
+        self.do("prune", f"tea/d/{picked.number}", "--before", "2023-11-16", "--yes")
+
+        with Hook() as hook:
+            hook.status = 500
+            self.crawl.archive.reconfigure(config := self.sample.with_alert(hook.url))
+            site.reply(self.cranes, tick(), "Selling a paper lamp")
+            self.crawl.scrape(full=True)
+            assert Alerter(config).run()
+        site.reply(self.cranes, tick(), "Another lamp, not yet matched")
+        self.crawl.scrape(full=True)
+        site.reply(dropped, tick(), "Never fetched")
+
     def go_on(self):
         """What the site shows after the archive's last look. Kept as responses, since the simulation may change."""
         self.site.delete_reply(self.last, self.tick())
@@ -130,6 +166,7 @@ def expectations(sample, scratch):
         "labels": sample.lines("label", "list", "--json"),
         "searches": {query: sample.search(query) for query in QUERIES},
         "names": {name: sample.resolve(name) for name in names},
+        "commands": {command: sample.lines(*command.split()) for command in COMMANDS},
         "site_files": files,
         "statuses": {path: status for path, status in sample.statuses(paths).items() if status != 404},
         "monitoring_names": sample.monitoring_names(),
@@ -143,12 +180,15 @@ def write(folder, scratch):
     with Archive.write(sample.config) as archive:
         story = Story(sample, archive)
         story.tell()
+        story.use_what_format_2_added()
         mirror_a_thread(sample, scratch)
         # After the pull, which would ask the peer's domain about the match.
         Labels(archive).add_match("折り紙 club", peers.tag("label", "birds", "peer.example"))
     for name, data in {"expected.json": expectations(sample, scratch), "later.json": story.go_on()}.items():
         (folder / name).write_text(json.dumps(data, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
     Archive.write(sample.config).close()  # only a writer clears the write-ahead log away
+    (sample.config.path / "exports.jsonl").unlink()  # it names the scratch folder
+    assert sorted(path.name for path in sample.config.path.iterdir()) == ["archive.db", "media"]
 
 
 if __name__ == "__main__":
