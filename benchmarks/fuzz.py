@@ -6,6 +6,7 @@ Any further arguments are libFuzzer's. An input that fails is saved as `crash-�
 from __future__ import annotations
 
 import json
+import re
 import sys
 import tomllib
 from collections.abc import Callable
@@ -22,7 +23,7 @@ with atheris.instrument_imports(include=["chancore", "spiders"]):
     from spiders import detect
     from spiders.base import BadResponse, EngineSpider
     from spiders.decode import decode_json
-    from tests.spiders.support import ENGINES, check_markup, check_readers, fixture, slots, spider
+    from tests.spiders.support import ENGINES, check_markup, check_readers, fixture, slots, spider, web_page
 
 # Random bytes seldom spell a tag or a URI, so half of all byte values stand for a word instead.
 MARKUP_WORDS = (
@@ -38,6 +39,19 @@ URI_WORDS = (
     *("chan:", "chan:4chan/g/1", "chan:a-b/c-d/3-7", "?ts=", "&", "#", "%CEBB;", "%2D;", "%", ";", "9" * 18, "٣", "λ"),
     *("tag:a.example,2026-12-25:", "https://a.example/r/", "https://boards.4chan.org/g/thread/1", "http://", "[::1]"),
     *("https://desuarchive.org/", "/res/", "/thread/", ".html", "{2f}", "{", "}", "@", "xn--", "\ud800", "2026-12"),
+)
+PAGE_WORDS = (
+    *(f'<div class="{name}">' for name in ("post op", "body", "omitted", "fileinfo", "public_ban", "mix", "replies")),
+    *(
+        '<div id="reply_3">',
+        '<div id="thread_1">',
+        '<img class="flag">',
+        '<time datetime="',
+        "</html>",
+        "/src/",
+        ".png",
+    ),
+    *('<a data-cfemail="0000">/cdn-cgi/</a>', "&#11;", "&#xffff;"),
 )
 JSON_WORDS = ('"\\ud800"', '"\\u0000"', '{"a":', "[[[[[[[[", "]]]]]]]]", "NaN", "1e999", "9" * 19, "\ufeff", "null")
 ODD_VALUES = (None, True, 0, 1, -1, 2**32, 2**63, 1.5, 1e300, "", "0", "1", "deleted", "//[", [], {}, [None], [{}])
@@ -107,12 +121,30 @@ def fuzz_engine(reader: EngineSpider, seeds: list[str], data: bytes) -> None:
         probe.sign.is_json and probe.sign.matches(decoded)
 
 
+def fuzz_pages(reader: EngineSpider, seeds: list[list[str]], data: bytes) -> None:
+    """Likewise for a web page, which is given as its tags, attributes and runs of text."""
+    choices = atheris.FuzzedDataProvider(data)
+    pieces = choices.PickValueInList(seeds).copy()
+    for _ in range(choices.ConsumeIntInRange(1, 6)):
+        start, other = (choices.ConsumeIntInRange(0, len(pieces) - 1) for _ in range(2))
+        if choices.ConsumeBool():
+            new = pieces[other : other + choices.ConsumeIntInRange(0, 12)]
+        else:
+            new = [
+                spelled(choices.ConsumeBytes(choices.ConsumeIntInRange(0, 24)), MARKUP_WORDS + URI_WORDS + PAGE_WORDS)
+            ]
+        pieces[start : start + choices.ConsumeIntInRange(0, 3)] = new
+    check_readers(reader, reader.decode("".join(pieces).encode(errors="surrogatepass")))
+
+
 def main() -> None:
     targets: dict[str, Callable[[bytes], None]] = {"markup": fuzz_markup, "json": fuzz_json, "uris": fuzz_uris}
     for engine in ENGINES:
         seeds = [json.dumps(fixture(engine, kind)) for kind in ("catalog", "thread")]
         seeds += map(json.dumps, MORE_SEEDS.get(engine, ()))
         targets[engine] = partial(fuzz_engine, spider(engine), seeds)
+    pages = [re.split(r'(?=<)|(?<=[>"])', web_page(f"{name}.html")) for name in ("thread", "index", "catalog")]
+    targets["tinyboard"] = partial(fuzz_pages, spider("tinyboard"), pages)
     if len(sys.argv) < 2 or sys.argv[1] not in targets:
         sys.exit(f"{__doc__}\nTargets: {', '.join(targets)}")
     target = targets[sys.argv[1]]

@@ -11,7 +11,7 @@ from chancore.markup_styles import Style
 from chancore.pages import Pages
 
 _CATALOG = "{board}/catalog.json"
-_TINYBOARD_FORM = re.compile(r"""<form [^<>]{0,200}name=["']?postcontrols\b""")
+_TINYBOARD = re.compile(r"""<form [^<>]{0,200}name=["']?postcontrols\b|<div class="mix"\s|\bclass="catalog-link">""")
 
 
 def _at(data: Any, *path: str | int) -> dict[str, Any]:
@@ -84,7 +84,10 @@ _ENGINES = (
     Engine(
         "tinyboard",
         Pages("{board}/{thread_dir}/{number}.html"),
-        signs=(Sign("{board}/index.html", lambda page: bool(_TINYBOARD_FORM.search(page)), is_json=False),),
+        signs=tuple(
+            Sign(path, lambda page: bool(_TINYBOARD.search(page)), is_json=False)
+            for path in ("{board}/index.html", "{board}/catalog.html")
+        ),
         escapes_code_twice=True,
     ),
     Engine("tinyib", signs=(Sign(_CATALOG, _is_tinyib_catalog), Sign("catalog.json", _is_tinyib_catalog))),

@@ -31,7 +31,7 @@ _REMOVED = "removed"
 
 def parse_page(text: Any) -> Element:
     """The page's root. A page that is cut off is refused, since it would parse as one with fewer posts."""
-    if type(text) is not str or not text.lstrip().startswith("<"):
+    if type(text) is not str or "<" not in text:
         raise BadResponse("the body is not a web page" if text else "the body is empty")
     end = _END_OF_PAGE.match(text)
     if not end or _POST_OR_THREAD.search(text, end.end()):

@@ -74,6 +74,9 @@ async def check_catalog(site: CheckedSite, board: str) -> tuple[Answer, list[Ent
     if answer.is_missing and (settings := await _other_engine(site, board)):
         site.adopt(Step.ENGINE, answer.describe(), settings)
         answer, entries = await _read_catalog(site, board)
+    elif entries is not None and (other := await _if_json_is_left_over(site, board, answer, entries)):
+        site.adopt(Step.ENGINE, f"{answer.response.url} lacks posts that the board's page shows", other)
+        answer, entries = await _read_catalog(site, board)
     if entries is None:
         closed = "; if they are right, the board is closed to us" if site.spider.traits.closes_boards else ""
         site.fail(Step.CATALOG, answer, f"check the board's name, and url or api_url{closed}")
@@ -97,6 +100,22 @@ async def _read_catalog(site: CheckedSite, board: str) -> tuple[Answer, list[Ent
         answer, page = await site.read(url, partial(spider.read_index, board, 1))
         return answer, page.entries if page else None
     return answer, entries
+
+
+async def _if_json_is_left_over(site: CheckedSite, board: str, answer: Answer, entries: list[Entry]) -> Settings | None:
+    """When a vichan site switches its JSON off, the files stay in place and are never written again."""
+    settings, written = {"engine": "tinyboard"}, answer.response.modified(answer.at)
+    other = site.with_settings(settings) if site.supplier.engine == "vichan" and written else None
+    if not (other and written and (url := other.spider.index_url(board, 1))):
+        return None
+    front, page = await other.read(url, partial(other.spider.read_index, board, 1))
+    counts = {entry.number: entry.reply_count for entry in entries}
+    if not page or (front.response.modified(front.at) or 0) <= written:
+        return None
+    if all(entry.reply_count <= counts.get(entry.number, -1) for entry in page.entries):
+        return None
+    again = await site.client.page_again(site.supplier, answer.response.url, {}, wants_json=True)
+    return settings if again.response.body == answer.response.body else None  # or else a post came meanwhile
 
 
 async def _other_engine(site: CheckedSite, board: str) -> Settings | None:

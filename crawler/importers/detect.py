@@ -24,7 +24,7 @@ _PACK = re.compile(rf"(?!\.).*{_PACK_SUFFIX}", re.IGNORECASE)
 _DUMP = re.compile(rf"(?!\.).*\.(db|sqlite3?|jsonl|ndjson|csv|tsv|sql)({COMPRESSED_SUFFIX}|{_PACK_SUFFIX})?", re.I)
 # Inside a JSON string a quotation mark is escaped, so nothing that a poster typed can match these.
 _RECORD = re.compile(r'"uri"\s*:\s*"chan:')
-_THREAD = re.compile(r'"(no|threadId|postId|num|ThreadId)"\s*:')
+_THREAD = re.compile(r'"(no|threadId|postId|num|ThreadId|file_hex)"\s*:')
 _FOOLFUUKA_POST = re.compile(r'"(thread_num|exception)"\s*:')
 _NO_FOOLFUUKA_POST = re.compile(r'\A\s*\{\s*"[0-9]+"\s*:|"(subcategory|ThreadId)"\s*:')
 _OTHER_SQL = {
@@ -36,12 +36,12 @@ _OTHER_SQL = {
     ),
 }
 _OTHER_TEXT = {
-    "is a web page, not data: save the thread's JSON instead": re.compile(r"\s*<"),
+    "is a web page, but not a thread of vichan or Tinyboard: save the thread's JSON instead": re.compile(r"\s*<"),
     "is a CSV export, which leaves much out: export as jsonl, and import that": re.compile(r"message_id\W"),
 }
 FORMATS = (
     "chanvault's JSONL, an Asagi database, its SQL dump, a CSV with num, thread_num and timestamp columns, "
-    "or the JSON of threads or posts"
+    "the JSON of threads or posts, or a thread's page from vichan or Tinyboard"
 )
 
 
@@ -114,6 +114,11 @@ def _text_source(text: Text, others: Sequence[Input], options: Options, stack: E
     head = text.head
     if head.lstrip().startswith(("{", "[")) or not head.strip():
         return _json_source(text, options, stack)
+    if head.lstrip().startswith("<"):
+        from crawler.importers import saved_pages, saved_threads
+
+        if saved_pages.shows_threads(head):
+            return saved_threads.file_source(text, options)
     _refuse(text, _OTHER_SQL)
     dump = Dump(text, _staging(options, stack), options)
     if dump.read(text):

@@ -1,10 +1,11 @@
-"""Thread JSON as a site served it or as Hayden or gallery-dl rewrote it, in files and folders."""
+"""Threads as a site served them or as Hayden or gallery-dl rewrote them, in files and folders."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from chancore import File, Post, Snapshot, Supplier
 from chancore.suppliers import check_board
-from crawler.importers import gallery_dl, hayden
+from crawler.importers import gallery_dl, hayden, saved_pages
 from crawler.importers.base import Item, Options, Source, Unreadable, bad_item
 from crawler.importers.json_values import Value, values
 from crawler.importers.names import DEFAULT_ORIGIN, board_named, board_of_file, is_plain_name, site_named
@@ -34,18 +35,23 @@ _NO_THREAD = "the JSON is not a thread of any engine that chanvault reads"
 class _Identity(NamedTuple):
     number: int
     board: str | None  # where the JSON itself says
-    likely_site: str | None = None  # where one site alone writes such JSON
+    likely_site: str | None = None  # where one site alone writes such JSON, or a page names its own
 
 
-def _json_files(folder: Path) -> Iterator[list[Path]]:
+def _thread_files(folder: Path) -> Iterator[list[Path]]:
     """Folder by folder."""
     for parent, folders, names in os.walk(folder):
         folders.sort()
-        yield [Path(parent, name) for name in sorted(names) if _JSON_FILE.fullmatch(name)]
+        paths = (
+            Path(parent, name)
+            for name in sorted(names)
+            if name.lower().endswith((".html", ".htm")) or _JSON_FILE.fullmatch(name)
+        )
+        yield [path for path in paths if _JSON_FILE.fullmatch(path.name) or saved_pages.is_page_to_read(path)]
 
 
 def folder_source(folder: Path, options: Options) -> Source:
-    return Source(folder, sum(map(len, _json_files(folder))), _Reader(folder, options).folder_items())
+    return Source(folder, sum(map(len, _thread_files(folder))), _Reader(folder, options).folder_items())
 
 
 def file_source(text: Text, options: Options) -> Source:
@@ -61,7 +67,7 @@ class _Reader:
 
     def folder_items(self) -> Iterator[Item]:
         done = 0
-        for files in _json_files(self._root):
+        for files in _thread_files(self._root):
             for file in files:
                 done += 1
                 try:
@@ -85,6 +91,9 @@ class _Reader:
     def _items(self, text: Text) -> Iterator[Item]:
         """In a folder, catalogs and the like lie among the threads. JSON that is no thread is passed over there."""
         is_named = text.path == self._root
+        if saved_pages.shows_threads(text.head):
+            yield from self._page_items(text, is_named)
+            return
         may_be_thread = is_named or bool(_THREAD_FILE.fullmatch(text.path.name) or _THREAD_START.match(text.head))
         is_json, is_thread = text.head.lstrip().startswith(("{", "[")), False
         if may_be_thread and not is_json:
@@ -106,6 +115,21 @@ class _Reader:
                 break
         self._tally.passed_over += not is_thread
 
+    def _page_items(self, text: Text, is_named: bool) -> Iterator[Item]:
+        place = str(text.path)
+        try:
+            page = saved_pages.read_page(text, self._options.registry)
+        except ValueError as error:
+            yield bad_item(place, text.position, str(error))
+            return
+        if page:
+            identity = _Identity(page.number, page.board, page.site)
+            yield Item(place, text.position, partial(self._load, text, page.text, identity, place), len(page.text))
+        elif is_named:
+            yield bad_item(place, text.position, "the file is an index page: save each thread's own page")
+        else:
+            self._tally.passed_over += 1
+
     def _item(self, text: Text, value: Value, place: str, may_be_thread: bool) -> Item | None:
         """None if the value is no thread. Raises ValueError if it is one, or may be, and can't be read."""
         try:
@@ -123,13 +147,13 @@ class _Reader:
             return None
         return Item(place, text.position, partial(self._load, text, data, identity, place), value.characters)
 
-    def _load(self, text: Text, data: Json, identity: _Identity, place: str) -> SnapshotJob | None:
+    def _load(self, text: Text, data: Json | str, identity: _Identity, place: str) -> SnapshotJob | None:
         options, file, number = self._options, text.path.absolute(), identity.number
         site = self._site(file, identity)
         board = check_board(options.board or identity.board or self._board(text, number, site))
         snapshot: Snapshot | None
         locate: Locate | None
-        if hayden.thread_in(data):
+        if not isinstance(data, str) and hayden.thread_in(data):
             snapshot = hayden.snapshot_of(data, board, number, site.engine)
             folders = [file.parent] if "Thread" in data else []
             if options.media:
@@ -137,7 +161,7 @@ class _Reader:
             folders = options.media_folders(folders, file.parent / str(number))
             locate = partial(hayden.places_of, folders) if folders else None
         else:
-            snapshot = spider_for(site).read_thread(board, number, data)
+            snapshot = spider_for(_as_served(site, isinstance(data, str))).read_thread(board, number, data)
             locate = partial(_locate, file, number, options.media)
         if not snapshot or not snapshot.posts:
             raise ValueError(f"none of its posts is as the {site.engine} engine of {site.id} writes them")
@@ -172,6 +196,15 @@ class _Reader:
         if not _THREAD_FILE.fullmatch(file.name) and DEFAULT_ORIGIN in (site.id, *site.archives):
             return board_of_file(text.path, text.pack, site, self._options)  # a whole board's threads in one file
         raise ValueError("neither it nor its path names a board: say which it is from with --board NAME")
+
+
+def _as_served(site: Supplier, is_page: bool) -> Supplier:
+    """vichan serves a thread both as JSON and as a page, so either is read, whichever engine the config names."""
+    if site.engine in ("vichan", "tinyboard"):
+        return replace(site, engine="tinyboard" if is_page else "vichan")
+    if is_page:
+        raise ValueError(f"it is a page of vichan or Tinyboard, and {site.id} runs {site.engine}")
+    return site
 
 
 def _identify(data: Json, in_list: bool) -> _Identity | None:
@@ -213,6 +246,7 @@ def _board_folder(file: Path, number: int) -> Path:
 def _locate(thread: Path, number: int, media: Path | None, post: Post, file: File, kind: Kind) -> Iterator[Path]:
     board = _board_folder(thread, number)
     near = [*([media] if media else []), thread.parent, thread.parent / str(number), board]
+    near.append(thread.with_name(f"{thread.stem}_files"))  # where a browser puts the pictures of a page
     for url in file.urls if kind == "full" else file.thumb_urls:
         address = urlsplit(url)
         *folders, name = parts = [unquote(part) for part in address.path.split("/")[1:]] or [""]

@@ -84,6 +84,8 @@ class FrontPageJob(_PagesJob):
         walk = self._walk
         if response.status in NOT_FOUND:
             walk.front_status = 404
+            usual = self.site.spider.catalog_url(self.board.name)  # with no link to go by, try its other spelling
+            walk.catalog_link = usual.removesuffix(".html") if self._pages.catalog_url in (None, usual) else usual
         elif response.status == 200:
             try:
                 page = self._read_index(1, response)
@@ -127,7 +129,7 @@ class OptionalCatalogJob(_PagesJob):
 
     def finish(self, response: Response, now: float) -> None:
         walk, before = self._walk, self._catalogs.get(self.board.id)
-        if response.status in NOT_FOUND and walk.front_status != 404:
+        if response.status in NOT_FOUND and (walk.front_status != 404 or walk.catalog_link):
             self._try_elsewhere("has no catalog", now)
             return
         entries = self.read_entries(response)

@@ -25,11 +25,8 @@ class KeptThreadJob(ThreadJob):
         self._has_left = track.presence is Presence.LEFT
         self._catalog_modified = Catalogs(self.site.archive).get(track.board_id).modified
         self._then: tuple[str, str | None] | None = None  # the thread's URL and validator, until the catalog has come
-        in_this_pass = scope.one_pass and track.listed and track.board_id in scope.boards
         is_active = track.changed_at and (track.fetched_at or 0) - track.changed_at < STILL_ACTIVE
-        if not (
-            self._has_left or in_this_pass or scope.lists_often_enough(track) or (is_active and not scope.one_pass)
-        ):
+        if not (self._has_left or self._is_still_listed(track) or (is_active and not scope.one_pass)):
             self._then = self.url, self.validator
             self.url, self.validator = self.site.spider.catalog_url(self.board), None
 

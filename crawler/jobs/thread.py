@@ -117,7 +117,16 @@ class ThreadJob(SiteJob):
         is_older = modified and track.modified and modified < track.modified - DATE_SLACK
         if is_older and track.failures < TIMES_IGNORED:
             raise Unusable("the copy is older than the last one")
+        # A theme that loads replies by script gives a page that looks sound. The catalog would show real deletions.
+        is_bare = snapshot and snapshot.whole and not snapshot.replies and not self.site.spider.reads_json
+        if is_bare and (track.reply_count or 0) > 1 and self._is_still_listed(track):
+            raise Unusable(f"the page shows none of the {track.reply_count} replies that the board's catalog counts")
         return snapshot
+
+    def _is_still_listed(self, track: Track) -> bool:
+        """Whether a catalog that this crawl reads has the thread."""
+        scope = self.site.scope
+        return (track.listed and scope.one_pass and track.board_id in scope.boards) or scope.lists_often_enough(track)
 
     def _read(self, response: Response) -> Snapshot | None:
         spider, number = self.site.spider, self.track.number
@@ -235,8 +244,7 @@ class ThreadJob(SiteJob):
         elif moved_to and not thread and not source and track.reason is Reason.NAMED:
             leads.follow_named(site, track, moved_to, now)
 
-        listed_in_this_pass = track.listed and site.scope.one_pass and track.board_id in site.scope.boards
-        still_listed = listed_in_this_pass or site.scope.lists_often_enough(track)
+        still_listed = self._is_still_listed(track)
         if not thread and not still_listed:  # nothing is stored that a wrong 404 could mark
             if source:
                 self._lead_not_found(track, source, moved_to, now)

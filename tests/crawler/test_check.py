@@ -4,6 +4,7 @@ import asyncio
 import base64
 import hashlib
 import json
+import re
 import tomllib
 from email.utils import formatdate
 from itertools import pairwise
@@ -18,7 +19,7 @@ from crawler.check import Client, Recorder, Step, Verdict, check_target
 from crawler.http.messages import Response, too_large
 from spiders.registry import spider_for
 from tests.crawler.world import PAGE, START, failure, reply
-from tests.spiders.support import ENGINES, fixture
+from tests.spiders.support import ENGINES, fixture, web_page
 
 SITE, ATTIC, CDN = "https://tea.example", "https://attic.example", "https://cdn.example"
 FULL, THUMB = picture(1, (300, 200)), picture(1, (30, 20))
@@ -351,3 +352,45 @@ def test_the_responses_are_saved_without_cookies(trial):
     assert (folder / "04.headers").read_text().splitlines()[:2] == [f"{SITE}/a/res/1.json", "HTTP 200"]
     assert "secret" not in (folder / "04.headers").read_text()
     assert json.loads((folder / "04.body").read_bytes()) == THREAD
+
+
+def without_json(*missing):
+    """The pages of a vichan whose JSON is off."""
+    pages = {f"/a/{name}.html": reply(200, web_page(f"{name}.html").encode()) for name in ("index", "catalog")}
+    pages["/a/res/1.html"] = reply(200, web_page("thread.html").encode())
+    pages |= {path: reply(200, FULL) for path in re.findall(r'"(/a/(?:src|thumb)/[^"]+)', web_page("thread.html"))}
+    return {path: page for path, page in pages.items() if path not in missing}
+
+
+@pytest.mark.parametrize("missing", ["nothing", "/a/catalog.html"])
+def test_vichan_with_its_json_off_is_recognised(trial, missing):
+    trial.pages = without_json(missing)
+    report = trial.check(target=f"{SITE}/a/res/1.html", settings="")
+    assert said(report, Verdict.FAIL) == [] and 'engine = "tinyboard"' in report.entry
+    [failure] = said(trial.check(target="tea/a/1"), Verdict.FAIL)
+    assert 'set engine = "tinyboard" under [suppliers.tea]' in failure
+
+
+@pytest.mark.parametrize("page", ["/", "/index.html", "/res/1.html"])
+def test_a_tinyib_at_the_root_of_its_site_is_recognised(trial, page):
+    thread = fixture("tinyib", "thread")
+    trial.pages = {"/catalog.json": reply(200, fixture("tinyib", "catalog")), "/res/1.json": reply(200, thread)}
+    for post in thread["posts"]:
+        trial.pages |= {f"/src/{post['file']}": reply(200, FULL), f"/thumb/{post['thumb']}": reply(200, THUMB)}
+    report = trial.check(target=SITE + page, settings="")
+    assert said(report, Verdict.FAIL) == [] and f'url = "{SITE}"\nroot_board = "b"' in report.entry
+    [failure] = said(trial.check(settings=f'[suppliers.tea]\nengine = "tinyib"\nurl = "{SITE}"'), Verdict.FAIL)
+    assert 'set root_board = "a"' in failure
+
+
+@pytest.mark.parametrize("page_is_newer_by", [0, 50])
+def test_json_that_was_left_in_place_when_it_was_switched_off_is_noticed(trial, page_is_newer_by):
+    index = reply(200, web_page("index.html").encode(), last_modified=formatdate(START - 99 + page_is_newer_by))
+    catalog = reply(200, CATALOG, last_modified=formatdate(START - 99))
+    report = trial.check(
+        without_json() | {"/a/index.html": index, "/a/catalog.json": catalog, "If-Modified-Since": reply(304)},
+        "tea/a/1",
+    )
+    assert ['set engine = "tinyboard"' in line for line in said(report, Verdict.FAIL)] == [True] * bool(
+        page_is_newer_by
+    )
