@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chancore.names import BoardTarget, Name, parse_pasted
+from chancore.names import BoardTarget, Name, parse_name, parse_pasted
 from chancore.partial_names import FileHash, PartialName
 from chancore.values import parse_label
 from chanvault.errors import BadUsage, Failure, parsing_input
@@ -25,9 +25,9 @@ def any_name(config: Config, archive: Archive | None, text: str) -> Name:
 
 
 def _full_name(config: Config, text: str) -> Name:
-    if isinstance(name := parse_pasted(text, config.registry, our_hosts=config.own_hosts), PartialName):
-        raise NotHeld(name)
-    return name
+    """Nothing can complete a partial name here, so `parse_name` is left to say what it lacks."""
+    name = parse_pasted(text, config.registry, our_hosts=config.own_hosts)
+    return parse_name(text, config.registry) if isinstance(name, PartialName) else name
 
 
 def name_or_file(archive: Archive, text: str) -> Name | FileHash:

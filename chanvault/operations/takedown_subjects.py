@@ -115,5 +115,12 @@ def preview(archive: Archive, subjects: Sequence[Subject], with_files: bool) -> 
         [thread for id in plan.threads[:PREVIEWED] if (thread := reader.thread(id, only=()))],
         [post for id in named[:PREVIEWED] if id and (post := reader.post(id)) and not post.get("removed")],
         find_leftovers(archive, plan.posts, plan.files),
-        [folder for folder in known_folders(archive.folder) if folder.exists()],
+        _exports(archive),
     )
+
+
+def _exports(archive: Archive) -> list[Path]:
+    """The folders that exports keep up to date, and the outputs of the config's exports, which may be dated."""
+    folders = (folder for folder in known_folders(archive.folder) if folder.exists())
+    scheduled = (each.output.resolve() for each in archive.config.exports if archive.state.last_run(each.key).get())
+    return list(dict.fromkeys([*folders, *scheduled]))

@@ -14,6 +14,7 @@ from storage.read import NotHeld, find_name, read_name
 from storage.rows import load_thread
 
 _THREAD_PAGE = re.compile(r"/(thread|res)/")
+_ON_THIS_MACHINE = re.compile(r"\W*(https?://)?(localhost|127\.0\.0\.1|\[::1\])")  # may be `serve`, or a board
 
 
 def read_target(config: Config, text: str, to_fetch: bool = True) -> Target:
@@ -25,11 +26,15 @@ def read_target(config: Config, text: str, to_fetch: bool = True) -> Target:
     # A thread's page always means that thread: after a reset, its number may once have been a reply's.
     may_be_post = number_of_post(name, text) and not _THREAD_PAGE.search(text)
     found: Target | None = board_named(name) if not isinstance(name, PartialName) else None
-    if not found and (may_be_post or not isinstance(name, ChanURI)):
+    may_be_new_site = isinstance(name, Number) and not name.supplier and _ON_THIS_MACHINE.match(text)
+    if not found and not may_be_new_site and (may_be_post or not isinstance(name, ChanURI)):
         found = _held_thread(config, text) or _thread_named(name)
-    if not found and isinstance(name, PartialName):
-        raise ConfigError(f"{name} is not in the archive, so its thread is unknown: name that, as in 4chan/g/123")
-    return parse_target(str(found) if found else text, config.registry, to_fetch=to_fetch)
+    try:
+        return parse_target(str(found) if found else text, config.registry, to_fetch=to_fetch)
+    except ConfigError as error:
+        if found or may_be_new_site or not isinstance(name, PartialName):
+            raise
+        raise ConfigError(f"{name} is not in the archive, and {error}") from None
 
 
 def _held_thread(config: Config, text: str) -> ChanURI | None:

@@ -62,6 +62,12 @@ def test_a_file_that_is_added_while_the_export_runs_is_kept(tmp_path, monkeypatc
     assert "did not write" in run()[0] and (tmp_path / "out/mine").exists() and not (tmp_path / ".out.new").exists()
 
 
+def test_a_takedown_names_the_scheduled_exports_that_have_run(tmp_path):
+    vault, run = configured(tmp_path, 'output = "all.csv"')
+    assert "all.csv" not in vault.run("hide", "lain/a/1", "--dry-run").stderr
+    assert run() == [] and str(tmp_path / "all.csv") in vault.run("hide", "lain/a/1").stderr
+
+
 def test_a_key_is_not_made_in_the_folder_that_each_run_replaces(tmp_path):
     _, run = configured(tmp_path, 'format = "dataset"\noutput = "out"\npseudonymise = true\nkey_file = "out/key"')
     (tmp_path / "out").mkdir()

@@ -10,7 +10,7 @@ import pytest
 from chancore import encode_message_id
 from chancore.values import parse_hash, parse_label, parse_time, read_hash
 from chanvault.operations.targets import read_target
-from config import ConfigError, load, parse_target
+from config import ConfigError, UnregisteredSite, load, parse_target
 from storage.queue import target_text
 from tests.crawler.mirrors.support import T0, Site, md5, message_id, picture, post, sha256, tag
 
@@ -129,6 +129,14 @@ def test_a_file_or_a_number_stands_for_its_thread_when_fetching_and_importing(he
 )
 def test_a_thread_that_is_not_held_can_be_fetched_by_its_tag_or_its_page(empty, name):
     assert str(read_target(empty.config, name)) == THREAD
+
+
+def test_a_target_that_only_looks_like_a_number_keeps_its_own_reading(held):
+    with pytest.raises(UnregisteredSite):  # although the archive holds lain/a/1
+        read_target(held.config, "http://127.0.0.1:9/a/res/1.html")
+    with pytest.raises(ConfigError, match='did you mean "4chan/g/123"'):
+        read_target(held.config, "/g/123")
+    assert str(read_target(held.config, "gone/3", to_fetch=False)) == "gone/3"
 
 
 def test_a_number_that_fits_two_threads_or_none_is_refused(empty, tmp_path):
