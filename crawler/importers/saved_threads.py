@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -38,9 +38,9 @@ class _Identity(NamedTuple):
     likely_site: str | None = None  # where one site alone writes such JSON, or a page names its own
 
 
-def _thread_files(folder: Path) -> Iterator[list[Path]]:
+def _thread_files(folder: Path, on_error: Callable[[OSError], None] | None = None) -> Iterator[list[Path]]:
     """Folder by folder."""
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, onerror=on_error):
         folders.sort()
         paths = (
             Path(parent, name)
@@ -67,7 +67,7 @@ class _Reader:
 
     def folder_items(self) -> Iterator[Item]:
         done = 0
-        for files in _thread_files(self._root):
+        for files in _thread_files(self._root, lambda error: self._tally.skip(error.filename, str(error.strerror))):
             for file in files:
                 done += 1
                 try:

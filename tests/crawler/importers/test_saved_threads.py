@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import json
+import os
 
 import pytest
 
@@ -121,3 +122,18 @@ def test_a_board_that_may_be_an_archives_own_is_not_taken_for_the_origins(vault,
     saved = lay(tmp_path / "saved", {"5.json": OTHER_ENGINES["foolfuuka"]})
     result = vault.run("import", saved, "--supplier", "desu", "--board", "meta", status=1)
     assert "`own_boards`" in result.stderr and vault.records() == []
+
+
+def test_a_folder_that_cannot_be_listed_is_reported(vault, tmp_path, monkeypatch):
+    (closed := tmp_path / "saved/lain/closed").mkdir(parents=True)
+    (closed.parent / "1.json").write_text('{"posts": [{"no": 1, "time": 1700000000, "board": "a"}]}')
+    list_folder = os.scandir
+
+    def refuse(path):
+        if path == str(closed):
+            raise PermissionError(13, "Permission denied", path)
+        return list_folder(path)
+
+    monkeypatch.setattr(os, "scandir", refuse)  # since the tests may run as root
+    assert f"Skipped {closed}: Permission denied" in vault.run("import", tmp_path / "saved", status=1).stderr
+    assert len(vault.posts()) == 1
