@@ -4,9 +4,13 @@ import gc
 import ipaddress
 import os
 import socket
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from storage.database import DATABASE, Archive
+from tests.support.blank import blank_database, lay_blank_archive
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.register_profile("thorough", max_examples=5000, deadline=None)  # pytest --hypothesis-profile thorough
@@ -38,6 +42,27 @@ def sealed_off():
         for name in list(os.environ):
             if name.startswith(SURROUNDINGS) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def quick_archives():
+    """In this process, a new archive is a copy of one blank archive, and no write waits for the disk."""
+    write = Archive.write.__func__
+    blank_database()  # made by the real code
+
+    def write_quickly(cls, config, create=True):
+        if is_new := create and not (config.path / DATABASE).exists():
+            lay_blank_archive(config.path)
+        archive = write(cls, config, create)
+        archive.run("PRAGMA synchronous = OFF")
+        if is_new:  # a backup knows its archive by the time of its creation
+            archive.run("UPDATE _sqlite_migrations SET applied_at = ?", str(datetime.now(UTC)))
+        return archive
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Archive, "write", classmethod(write_quickly))
+        patch.setattr(os, "fsync", lambda descriptor: None)
         yield
 
 

@@ -10,7 +10,7 @@ from storage.database import DATABASE, Archive
 
 
 @cache
-def _database():
+def blank_database():
     with TemporaryDirectory() as folder:
         Archive.write(Config(Path(folder), Registry())).close()
         return Path(folder, DATABASE).read_bytes()
@@ -19,4 +19,4 @@ def _database():
 def lay_blank_archive(folder):
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / DATABASE).open("xb") as file:
-        file.write(_database())
+        file.write(blank_database())
