@@ -21,7 +21,13 @@ _INSTRUCTIONS_PER_CHECK = 100_000
 _MEGABYTE = 1024**2
 _BASE_SPACE = 16 * _MEGABYTE
 # Upper bounds on what the step writes for each row, to the write-ahead log and then to the database.
-_SPACE_PER_ROW = {"threads": 300, "files": 600, "media_jobs": 1500, "blobs": 200, "activity": 100}
+_SPACE_PER_ROW = {
+    "threads": 300,
+    "activity": 100,
+    "media_jobs": 800,
+    "(SELECT 1 FROM blobs LIMIT 200000)": 200,  # format_2/files.sql leaves a larger table alone
+    "files WHERE EXISTS (SELECT 1 FROM suppliers WHERE json_extract(entry, '$.engine') != 'yotsuba')": 400,
+}
 
 
 class CannotUpgrade(ArchiveError):
@@ -79,8 +85,8 @@ def _begin(connection: sqlite3.Connection, folder: Path) -> None:
 
 def space_needed(connection: sqlite3.Connection) -> int:
     """Return the free bytes that the upgrade may need."""
-    counts = {table: connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in _SPACE_PER_ROW}
-    return _BASE_SPACE + sum(int(count) * _SPACE_PER_ROW[table] for table, count in counts.items())
+    counts = {rows: connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0] for rows in _SPACE_PER_ROW}
+    return _BASE_SPACE + sum(int(count) * _SPACE_PER_ROW[rows] for rows, count in counts.items())
 
 
 def _check_space(connection: sqlite3.Connection, folder: Path) -> None:
