@@ -14,3 +14,8 @@ def did_you_mean(typed: str, names: Iterable[str], otherwise: str) -> str:
         name for name in choices if len(word) > 2 and (word in name or word.startswith(name))
     ]
     return f'did you mean "{choices[close[0]]}"?' if close else otherwise
+
+
+def install_extra(extra: str) -> str:
+    """The command names the clone, because chanvault is not installed from a package index."""
+    return f"install the extra chanvault[{extra}], for example with pipx install --force '.[{extra}]' in the clone"

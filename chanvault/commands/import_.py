@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -84,7 +85,12 @@ def command(
     if missing and missing.exists() and path.exists() and missing.samefile(path):
         raise BadUsage(f"--missing would overwrite {path}")
     config = context.config
-    selection = select_offered(config, **chosen)
+    try:
+        selection = select_offered(config, **chosen)
+    except BadUsage:  # a target such as 4chan/g may be a folder too, so a folder is no mistake by itself
+        if folder := next(filter(os.path.isdir, chosen["targets"]), None):
+            raise BadUsage(f"import takes one path: if {folder} holds the files, name it with --media") from None
+        raise
     with progress_bar("Importing") as progress:
         tally = Tally(say, progress)
         examples = import_path(
@@ -94,6 +100,8 @@ def command(
         )  # fmt: skip
     for line in summary_lines(tally, examples):
         say(line)
+    if not tally.rows and not tally.skipped and not (board or chosen["targets"]):
+        say(f"No post was read from {path}. If it should have some, check the program that wrote it.")
     if dry_run:
         say("This was a dry run: nothing was changed.")
     if media and tally.missing and not tally.seen_on_disk:

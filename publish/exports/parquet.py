@@ -12,6 +12,7 @@ from typing import Any
 import orjson
 
 from chancore import ThreadRecord
+from config.hints import install_extra
 from publish.exports.output import ExportError, new_folder
 from publish.exports.post_rows import post_rows
 from publish.exports.provenance import Provenance
@@ -22,7 +23,7 @@ try:
     import pyarrow as pa
     from pyarrow import parquet
 except ImportError:
-    raise ExportError("Parquet needs pyarrow: install chanvault with its extra, as chanvault[parquet]") from None
+    raise ExportError(f"Parquet needs pyarrow: {install_extra('parquet')}") from None
 
 BUFFERED_CHARACTERS = 24 * 1024**2
 ROW_OVERHEAD = 2000  # what a row costs in memory besides its text, in characters

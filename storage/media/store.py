@@ -16,6 +16,7 @@ from typing import IO, Literal, NamedTuple, Protocol
 import filetype
 
 from config import ConfigError, ObjectStore
+from config.hints import install_extra
 from storage.database import Archive, to_json
 
 Kind = Literal["thumb", "full"]
@@ -181,7 +182,7 @@ def open_bucket(settings: ObjectStore) -> MediaStore:
     try:
         from storage.media.s3 import Bucket
     except ModuleNotFoundError as error:
-        raise ConfigError("[archive.s3] needs the package obstore: install chanvault with its [s3] extra") from error
+        raise ConfigError(f"[archive.s3] needs the package obstore: {install_extra('s3')}") from error
     return Bucket(settings)
 
 

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 import zipfile
 from typing import get_args
 
@@ -99,3 +100,21 @@ def test_a_folder_of_pictures_alone_is_pointed_to_the_media_option(run, tmp_path
 def test_blocking_a_hash_in_advance_claims_no_erasure(run):
     said = run("remove", "0" * 32, "--yes").stderr
     assert said == "The archive holds no such file, so all there is to do is to block 1 hash.\nBlocked.\n"
+
+
+def test_a_folder_after_the_path_of_an_import_is_pointed_to_the_media_option(run, tmp_path):
+    (tmp_path / "boards").mkdir()
+    result = run("import", "-", "boards")
+    assert result.exit_code == 2 and "if boards holds the files, name it with --media" in result.stderr
+
+
+def test_an_empty_dump_is_remarked_on(run, tmp_path):
+    (tmp_path / "g.csv").write_text("")
+    result = run("import", "g.csv")
+    assert result.exit_code == 0 and "No post was read from g.csv" in result.stderr
+
+
+def test_a_missing_extra_comes_with_the_command_that_installs_it(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.delitem(sys.modules, "publish.exports.parquet", raising=False)
+    assert "pipx install --force '.[parquet]'" in run("export", "--format", "parquet", "--output", "posts").stderr

@@ -1,7 +1,8 @@
 """Follows a guide as its reader would: each command and each file in order, starting in an empty folder.
 
 A `console` block is a transcript. A block with `file=NAME` after its language is added to the end of that file.
-`chanvault run` and `chanvault serve` go on in the background, as they would in a second terminal.
+`chanvault run` and `chanvault serve` go on in the background, as they would in a second terminal, until the
+comment `<!-- Ctrl-C -->`. A link to the server in angle brackets must lead to a page.
 """
 
 import os
@@ -14,19 +15,23 @@ import time
 from contextlib import ExitStack, chdir
 from pathlib import Path
 
+import httpx
 from click.testing import CliRunner
 
 from chanvault.cli import main
 from chanvault.demo.daemon import PATIENCE
 
-FENCE = re.compile(r"^```(?P<language>\w+)(?: file=(?P<file>\S+))?\n(?P<text>.*?)^```$", re.MULTILINE | re.DOTALL)
+PART = re.compile(
+    r"^```(?P<language>\w+)(?: file=(?P<file>\S+))?\n(?P<text>.*?)^```$|<(?P<link>http://127[^>]+)>|<!-- Ctrl-C -->",
+    re.MULTILINE | re.DOTALL,
+)
 STAND_IN = Path(__file__).with_name("stand_in.py")
 HOME = "/home/you"
 SERVE_ADDRESS = "127.0.0.1:8000"
 # What differs from one run to the next. The posts' own times, which are in January 2026, do not.
 CHANGING = re.compile(
     r"(?!2026-01-1)\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d)?"
-    r"|[\d.]+ (ms|s|min)\b|[\d.]+ [kM]B|\d+ bytes|\d+ requests?|process \d+"
+    r"|[\d.]+ (ms|s|min)\b|[\d.]+ [kM]B|\d+ bytes|\d+ requests?|(process|Errno) \d+"
 )
 
 
@@ -52,7 +57,17 @@ class Walk(ExitStack):
 
     def follow(self, guide):
         """The guide's text, with what was really printed wherever that differs from what it shows."""
-        return FENCE.sub(self._block, guide)
+        return PART.sub(self._part, guide)
+
+    def _part(self, part):
+        if part["language"]:
+            return self._block(part)
+        if part["link"]:
+            page = httpx.get(self._real(part["link"]), follow_redirects=True, timeout=PATIENCE).raise_for_status()
+            assert '"error"' not in page.text  # FoolFuuka's API gives its errors status 200
+        else:
+            self.close()
+        return part[0]
 
     def _block(self, fence):
         if fence["file"]:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from config import SearchSettings
+from config.hints import install_extra
 from storage.database import to_json
 from storage.search.index import ID_MASK
 from storage.search.opensearch.documents import MAPPINGS, Json, document
@@ -33,7 +34,7 @@ class Cluster:
         try:
             from opensearchpy import ConnectionTimeout, OpenSearch, OpenSearchException, SerializationError
         except ImportError:
-            raise ClusterUnavailable("its client is not installed: install chanvault[opensearch]") from None
+            raise ClusterUnavailable(f"its client is not installed: {install_extra('opensearch')}") from None
         logging.getLogger("opensearch").setLevel(logging.CRITICAL)  # it would log a traceback for each failure
         self._settings, self._timeout = settings, ConnectionTimeout
         self._errors, self._odd_answers = (OpenSearchException, OSError), (SerializationError, LookupError, TypeError)
