@@ -23,6 +23,7 @@ from storage.search.words import RULE
 T = TypeVar("T")
 
 FIRST_KEYS, MOST_KEYS = 100, 10_000  # in one answer
+READ_AT_ONCE = 500  # posts, so that a page which is full reads few more
 # A search waits for an answer for these seconds, or for this share of its time, which leaves time to ask SQLite.
 PATIENCE, PATIENT_SHARE = 1, 1 / 6
 PAUSE_AFTER_FAILURE = 5  # seconds
@@ -73,11 +74,13 @@ class ClusterMatcher(Matcher):
         while keys:
             query = among_sent(wanted, self._cursor, self._changed, keys)
             found = self._ask(partial(self._cluster.keys, self._name, query, oldest_first, size))
-            yield from self._among([key & ID_MASK for key in found], left, keys, oldest_first)
+            for at in range(0, len(found), READ_AT_ONCE):
+                ids = [key & ID_MASK for key in found[at : at + READ_AT_ONCE]]
+                yield from self._among(ids, left, keys, oldest_first)
             if len(found) < size:
                 return
             keys = range(found[-1] + 1, keys.stop) if oldest_first else range(keys.start, found[-1])
-            size = min(size * 10, MOST_KEYS)
+            size = min(size * 4, MOST_KEYS)
 
     def _counted_by_index(self, words: Condition, whole: Condition, keys: range) -> Iterator[int]:
         withheld = self._shown.withheld_posts
