@@ -13,7 +13,7 @@ from crawler.jobs import capture, unlisted, wanted_files
 from crawler.jobs.context import Site, SiteJob
 from crawler.schedule import planner
 from crawler.schedule import track_state as events
-from crawler.schedule.index_walk import Listing
+from crawler.schedule.index_walk import Listing, WholeListing
 from crawler.schedule.scope import UNDECIDED
 from spiders.base import Entries, Entry
 from spiders.parsing import MAX_POSTS_PER_THREAD
@@ -146,14 +146,15 @@ class CatalogUpdate:
         for entry in self._take_changed(entries, self.site.tracks.signatures(self.board.id)):
             self._read_entry(entry)
 
-    def read_last_page(self, entries: list[Entry], complete_at: float | None = None) -> None:
-        """`complete_at` is when the whole board was last listed, if only some of its pages have been read since."""
+    def read_last_page(self, entries: list[Entry], last_whole: WholeListing | None = None) -> None:
+        """`last_whole` is given if only some of the board's pages may have been read since."""
         site, listing = self.site, self.listing
         known = site.tracks.signatures(self.board.id)
         changed = self._take_changed(entries, known)
         if departed := known.keys() - listing.numbers:
-            last = replace(self.catalog, listed_at=complete_at or self.catalog.listed_at)
-            count = len(listing.numbers)
+            last, count = self.catalog, len(listing.numbers)
+            if last_whole:  # new threads were added to the last list since, and those that they pushed off were kept
+                last, count = replace(last, listed_at=last_whole.at), count + len(last.numbers) - last_whole.threads
             unlisted.handle_departures(site, self.board, last, departed, listing.unchanged, count, self.now)
         for entry in changed:
             self._read_entry(entry)

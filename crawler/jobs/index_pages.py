@@ -172,7 +172,7 @@ class OptionalCatalogJob(_PagesJob):
 
     def _use_index_pages(self, why: str, now: float) -> None:
         log.info("%s %s, so its index pages are read", self.description, why)
-        self._walk.front = self._walk.front_validator = None
+        self._walk.front = self._walk.front_validator = self._walk.last_whole = None
         self._switch(self._pages._replace(catalog_url=None, index_until=now + index_walk.CATALOG_RETRY))
         self._go_on(now)
 
@@ -215,7 +215,7 @@ class IndexPageJob(_PagesJob):
         entries = [entry for entry in page.entries if entry.number not in walk.listing.numbers]
         update = CatalogUpdate(self.site, self.board, catalog, modified, now, walk.listing)
         if not page.has_next:
-            update.read_last_page(entries, walk.walked_at)
+            update.read_last_page(entries, walk.last_whole)
         else:
             update.read_page(entries)
             if walk.reads_every_page or index_walk.hides_changes(catalog.numbers, walk.listing):

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 COMPARE_EVERY = 30  # seconds
 COMPARE_WHEN_CURRENT = 3600  # once the catalog has been seen to change without a new thread
@@ -24,6 +25,14 @@ class Listing:
     unchanged: set[int] = field(default_factory=set)
     new_posts: int = 0
     shown: list[tuple[int, int]] = field(default_factory=list)  # the number and time of each post
+
+
+class WholeListing(NamedTuple):
+    """A reading of every index page."""
+
+    at: float
+    pages: int
+    threads: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +79,7 @@ class Walk:
     page: int = 1  # the next one to read
     listing: Listing = field(default_factory=Listing)
     reads_every_page: bool = False
-    walked_at: float | None = None  # when every page was last read
-    page_count: int = 1
+    last_whole: WholeListing | None = None
     short_walks: int = 0  # since then
     thread_urls: dict[int, str] = field(default_factory=dict)  # of threads that have a slug
 
@@ -80,12 +88,14 @@ class Walk:
 
     def should_read_every_page(self, now: float) -> bool:
         """Only that shows a reply without a bump further down. It takes at most half of a busy board's requests."""
-        gap = math.inf if self.walked_at is None else abs(now - self.walked_at)
-        return gap >= LONGEST_WALK_GAP or (gap >= SHORTEST_WALK_GAP and self.short_walks >= self.page_count)
+        if not self.last_whole:
+            return True
+        gap = abs(now - self.last_whole.at)
+        return gap >= LONGEST_WALK_GAP or (gap >= SHORTEST_WALK_GAP and self.short_walks >= self.last_whole.pages)
 
     def end(self, now: float, read_every_page: bool) -> None:
         if read_every_page:
-            self.walked_at, self.page_count, self.short_walks = now, self.page, 0
+            self.last_whole, self.short_walks = WholeListing(now, self.page, len(self.listing.numbers)), 0
         else:
             self.short_walks += 1
         self.page = 1

@@ -95,6 +95,20 @@ def test_the_daemon_reads_later_index_pages_less_often_and_misses_nothing(make):
     assert {record["state"] for record in world.records()} == {"live"}
 
 
+def test_a_thread_that_is_pushed_off_between_two_readings_of_every_page_was_pruned(make):
+    world = make(INDEX_ONLY, "a", capacity=12)
+    threads = [world.start() for _ in range(12)]
+    due = world.crawl.now + 22
+
+    def start_one(now):
+        if now > due and len(threads) == 12:
+            threads.append(world.site.start("a", now, "a new thread"))
+
+    world.before_answer = start_one
+    world.run(200)
+    assert [world.thread(thread)["state"] for thread in threads] == ["pruned", *["live"] * 12]
+
+
 def test_a_catalog_that_is_rebuilt_only_for_a_new_thread_is_given_up(make):
     world = make("tinyboard", "a")
     thread = world.start()
