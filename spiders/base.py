@@ -43,6 +43,7 @@ class Traits:
     throttles_videos: bool = False  # much harder than pictures
     has_recompressing_cdn: bool = False  # a cached picture may differ from the upload, with no header to say so
     alters_uploads: bool = False  # it strips or redraws a picture after it has taken its MD5
+    may_need_slugs: bool = False  # on some sites a thread is only at the `url` of its entry
     keeps_ended_threads: bool = False  # a pruned or deleted thread is still served, so only the catalog tells
     closes_boards: bool = False  # some boards are shown only to visitors with a cookie
     late_archive: LateArchive | None = None

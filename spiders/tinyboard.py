@@ -27,7 +27,7 @@ _EMPTY_BOARD = """//form[@name = 'postcontrols'][input[@name = 'board']]
 
 class TinyboardSpider(EngineSpider):
     name = "tinyboard"
-    traits = Traits(previews=True, moves_replies=True, alters_uploads=True)
+    traits = Traits(previews=True, moves_replies=True, alters_uploads=True, may_need_slugs=True)
     reads_json = False
 
     def decode(self, body: bytes) -> str:

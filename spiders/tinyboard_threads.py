@@ -21,6 +21,7 @@ _ID = re.compile(r"(thread|reply)_([1-9][0-9]{0,17})")
 _REPLY_TAG = re.compile(r"""<\w+ [^<>]{0,200}?\bid=["']?reply_([0-9]{1,18})\b""")
 _POST_ID = re.compile(r"(?:reply|post|delete|pc?|r)?[-_]?([0-9]{1,18})")
 _POST_ANCHOR = re.compile(r"#[pq]?([0-9]{1,18})$")
+_ADVERTISEMENTS = ("ins", "iframe", "script")  # whose ids are often numbers too
 _POST_HEADING = re.compile(r"No\.\s*[0-9]|[0-9]{2}:[0-9]{2}")
 
 
@@ -111,7 +112,7 @@ def _count_strays(thread: ThreadElements, known: set[int], source: str | None) -
     """How many posts the page seems to show in some other form, once the known ones are taken out of it."""
     container = thread.container
     beyond = container.xpath("following::*[not(ancestor-or-self::footer)]") if source else []
-    rest = [*container.iterdescendants("*"), *beyond]
+    rest = [each for each in (*container.iterdescendants("*"), *beyond) if each.tag not in _ADVERTISEMENTS]
     marks = [_POST_ID.fullmatch(each.get("id", "")) or _POST_ANCHOR.search(each.get("href", "")) for each in rest]
     # The parser gives up on a tree that is too deep, so the text is searched as well.
     written = [*(mark[1] for mark in marks if mark), *_REPLY_TAG.findall(source or "")]

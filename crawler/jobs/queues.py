@@ -12,6 +12,7 @@ from crawler.jobs.context import Site
 from crawler.jobs.index_pages import listing_job
 from crawler.jobs.kept_threads import KeptThreadJob
 from crawler.jobs.lists import ListJob
+from crawler.jobs.slug_threads import SlugThreadJob
 from crawler.jobs.thread import ThreadJob
 from storage.queue import (
     Catalogs,
@@ -78,10 +79,16 @@ def _job_for(site: Site, choice: CatalogStatus | Track | QueuedList | None, now:
         case CatalogStatus():
             return listing_job(site, get_board(site.archive, choice.board_id), now)
         case Track():
-            return (KeptThreadJob if site.spider.traits.keeps_ended_threads else ThreadJob)(site, choice)
+            return _thread_job(site, choice)
         case QueuedList():
             return ListJob(site, choice)
     return None
+
+
+def _thread_job(site: Site, track: Track) -> ThreadJob:
+    if site.spider.traits.keeps_ended_threads:
+        return KeptThreadJob(site, track)
+    return (SlugThreadJob if site.spider.traits.may_need_slugs else ThreadJob)(site, track)
 
 
 def _next_planned(site: Site, now: float) -> Job | None:

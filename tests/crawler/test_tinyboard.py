@@ -150,6 +150,20 @@ def test_a_catalog_is_found_by_its_link_and_threads_by_their_slugs(make):
 
 
 @each_listing
+def test_a_named_thread_and_its_move_are_found_by_their_slugs(make, engine):
+    world = make(engine, watched="")
+    world.api.slug, thread = "-slug", world.start()
+    assert world.scrape("sim/a/1") == []
+    world.site.move(thread, "b", world.tick(), notice=True)
+    post = world.reply(thread)
+    assert world.scrape("sim/a/1") == []
+    assert world.post(post) and (world.thread(thread)["boards"], world.thread(thread)["state"]) == (["a", "b"], "live")
+    world.site.delete_thread(thread, world.tick())
+    world.run(600)
+    assert world.thread(thread)["state"] == "gone"
+
+
+@each_listing
 @pytest.mark.parametrize("fault", ["login", "cut off", "new theme", "missing page"])
 def test_a_strange_page_marks_nothing_and_is_reported(make, engine, fault):
     world = make(engine, "a")

@@ -132,7 +132,7 @@ def test_another_thread_is_refused():
 )
 def test_a_reply_in_an_unknown_form_is_unreadable_and_not_absent(replies):
     start = f'<form><div id="thread_1"><div class="post op"><p class="intro">{TIME}</p><div class="body"></div></div>'
-    assert reader.read_thread("a", 1, page(f"{start}</div></form><footer>{TIME}</footer>")).whole
+    assert reader.read_thread("a", 1, page(f"{start}</div></form><ins id='728'></ins><footer>{TIME}</footer>")).whole
     assert reader.read_thread("a", 1, page(start + replies)).unreadable == 1
 
 
