@@ -44,13 +44,13 @@ class _PlainThread:
         self._flags: dict[int, str | None] = {}
         self._unusual: set[int] = set()
         self.recorded: set[int] = set()  # the unusual posts, and those that they quote
-        known, first, opener = self._by_number, posts.rows[0][0], str(summary.number)
-        for id, plain, number, _, _, _, quotes, _, extra, _, _, _, _, _ in posts.rows:
+        known = self._by_number
+        for id, plain, _, _, _, _, quotes, _, extra, _, _, _, _, _ in posts.rows:
             if (marks := marks_of(orjson.loads(extra))) is not NO_MARKS:
                 self._flags[id], plain = marks.flag, plain and not (marks.notices or marks.embed or marks.states)
             if quotes and quotes not in known:
                 plain = plain and known.keys() >= set(quotes.split())
-            if not plain or id == first or number == opener:
+            if not plain:
                 self._unusual.add(id)
                 self.recorded.update([id], (known[each][0] for each in (quotes or "").split() if each in known))
 
@@ -61,6 +61,7 @@ class _PlainThread:
         views = self._views(record)
         backlinks = self._backlinks(views, hrefs)
         contact, files, flags = links.contact, self._posts.files, self._flags
+        opener_id = self._posts.opener_id
 
         def link(quoted_board: str | None, number: str) -> str | None:
             return hrefs.get(number) if not quoted_board or quoted_board == board else None
@@ -88,12 +89,13 @@ class _PlainThread:
                 written.append(post_html.posts_html([views[id]]))
                 continue
             href, start = hrefs[number], address(day)
+            heading = author(flags.get(id), name, trip, capcode, poster, country)
             written.append(
                 post_html.article(
-                    "",
+                    " opener" if id == opener_id else "",
                     f'id="{anchor}{number}-{time}" data-message-id="{escaped_place}{number}.{time}">'
                     f'<span id="{number}"></span><span id="p{number}"></span>',
-                    author(flags.get(id), name, trip, capcode, poster, country),
+                    post_html.with_subject(record["subject"], heading) if id == opener_id else heading,
                     posted,
                     f"{start}{number}.{time}.html" if start else links.message("msg", f"{place}{number}.{time}"),
                     number,
@@ -108,6 +110,8 @@ class _PlainThread:
         return written
 
     def _views(self, record: ThreadRecord) -> dict[int, PostView]:
+        if not self._unusual:
+            return {}
         here = {post["message_id"] for post in record["posts"]}
 
         def address(message_id: str) -> str | None:
@@ -123,14 +127,14 @@ class _PlainThread:
                 view.short_anchors = (number := view.number.replace(",", "_"), f"p{number}")
         return views
 
-    def _backlinks(self, views: dict[int, PostView], hrefs: dict[str, str]) -> dict[str, list[tuple[str, str | None]]]:
-        """Return the number and address of each post's replies, by its own address."""
-        found: dict[str, list[tuple[str, str | None]]] = defaultdict(list)
+    def _backlinks(self, views: dict[int, PostView], hrefs: dict[str, str]) -> dict[str, list[str]]:
+        """Return the links to each post's replies, by its own address."""
+        found: dict[str, list[str]] = defaultdict(list)
         for id, _, number, _, _, _, quotes, _, _, _, _, _, _, _ in self._posts.rows:
-            if id in views:
-                for quoted in views[id].record["quotes"]:
-                    found[f"#{paths.anchor(quoted)}"].append((views[id].number, f"#{views[id].anchor}"))
+            if view := views.get(id):
+                for quoted in view.record["quotes"]:
+                    found[f"#{paths.anchor(quoted)}"].append(post_html.reply_link(view.number, f"#{view.anchor}"))
             elif quotes:
                 for quoted in quotes.split():
-                    found[hrefs[quoted]].append((number, hrefs[number]))
+                    found[hrefs[quoted]].append(post_html.reply_link(number, hrefs[number]))
         return found

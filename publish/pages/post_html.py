@@ -13,14 +13,25 @@ from html import escape
 import markupsafe
 from markupsafe import Markup
 
+from publish.pages.links import Links
 from publish.pages.periods import format_time
 from publish.pages.posts import PostView
+from storage.read import ListedPost
 
 HUES = 12  # of poster ids, as in posts.css
 
 
 def posts_html(views: Iterable[PostView]) -> Markup:
     return Markup("".join([_post(view) for view in views]))
+
+
+def number_links(posts: Iterable[ListedPost], links: Links, authority: str) -> Markup:
+    """Link to posts by their numbers alone, as a day's page does for thousands."""
+    lines = [
+        f'<a href="{links.message("msg", message_id, authority)}">{number}{f",{sub}" if sub else ""}</a>\n'
+        for _, message_id, number, sub in posts
+    ]
+    return Markup("".join(lines))
 
 
 def _post(view: PostView) -> str:
@@ -46,9 +57,7 @@ def _post(view: PostView) -> str:
     if view.backlinks:
         below += backlinks(view.backlinks)
     names_of_author = record["name"], record["trip"], record["capcode"], record["poster_id"], record["country"]
-    heading = author(*names_of_author, marks.flag, view.same_trip, view.same_poster)
-    if view.subject:  # it is Markup already where a search has highlighted it
-        heading = f'<bdi class="subject">{markupsafe.escape(view.subject)}</bdi> {heading}'
+    heading = with_subject(view.subject, author(*names_of_author, marks.flag, view.same_trip, view.same_poster))
     return article(
         classes, names, heading, view.posted, view.href, view.number, _badges(view), view.report, escape(record["uri"]),
         above, str(view.body), below,
@@ -70,9 +79,17 @@ def article(
     )
 
 
-def backlinks(replies: Iterable[tuple[str, str | None]]) -> str:
-    links = [f' <a class="quote" href="{href}">&gt;&gt;{number}</a>' for number, href in replies]
-    return f'<footer class="backlinks">Replies:{"".join(links)}</footer>'
+def reply_link(number: str, href: str | None) -> str:
+    return f' <a class="quote" href="{href}">&gt;&gt;{number}</a>'
+
+
+def backlinks(reply_links: Iterable[str]) -> str:
+    return f'<footer class="backlinks">Replies:{"".join(reply_links)}</footer>'
+
+
+def with_subject(subject: str | None, author: str) -> str:
+    """The subject is `Markup` already where a search has highlighted it."""
+    return f'<bdi class="subject">{markupsafe.escape(subject)}</bdi> {author}' if subject else author
 
 
 def author(

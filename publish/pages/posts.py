@@ -34,7 +34,7 @@ class PostView:
     marks: Marks
     mirrored: bool
     revisions: Sequence[tuple[Revision, Markup]] = ()
-    backlinks: Sequence[tuple[str, str | None]] = ()  # each reply's number and address
+    backlinks: Sequence[str] = ()  # HTML
     opens: bool = False
     short_anchors: Sequence[str] = ()  # further ids, by which imageboards and other archives link to a post
     removed_by: str = ""

@@ -16,7 +16,7 @@ from config import ServeSettings
 from publish.pages import paths, periods
 from publish.pages.attachments import file_html
 from publish.pages.links import Link, Links
-from publish.pages.post_html import posts_html
+from publish.pages.post_html import number_links, posts_html
 
 POLICY = (
     "default-src 'none'; img-src 'self'; media-src 'self'; style-src 'self'; script-src 'self'; connect-src 'self'; "
@@ -91,7 +91,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(policy=POLICY, paths=paths)
+    environment.globals.update(policy=POLICY, paths=paths, number_links=number_links)
     environment.globals.update(posts_html=posts_html, file_html=lambda file, links: Markup(file_html(file, links)))
     environment.filters.update(
         when=periods.format_time,

@@ -14,7 +14,7 @@ from publish.pages import paths, periods
 from publish.pages.attachments import is_viewable
 from publish.pages.citations import cite_post, cite_thread, tags_of_files
 from publish.pages.links import Link, Links, site_link
-from publish.pages.post_html import posts_html
+from publish.pages.post_html import posts_html, reply_link
 from publish.pages.posts import PostView, number_of, remover, view_post
 from publish.pages.render import Page, render
 from publish.pages.titles import title_of
@@ -117,7 +117,7 @@ class ThreadPages:
         view = view_post(post, self._authority, links, self._registry, address, self._new_numbers)
         view.opens = post["message_id"] == self.summary.message_id
         if replies := self._replies.get(post["message_id"]):
-            view.backlinks = [(number_of(reply), address(reply["message_id"])) for reply in replies]
+            view.backlinks = [reply_link(number_of(reply), address(reply["message_id"])) for reply in replies]
         return view
 
     def _thread_page(self, kind: paths.Kind, template: str, context: Callable[[], dict[str, Any]]) -> Page:

@@ -23,13 +23,14 @@ class PlainPosts(NamedTuple):
 
     rows: list[PlainRow]  # in the order of the thread's record
     files: dict[int, list[FileRecord]]  # by post id
+    opener_id: int  # of the plain posts, it alone can have a subject, which is the thread's
 
 
 def read_plain_posts(reader: Reader, thread_id: int) -> PlainPosts | None:
     """Return None for a thread that may not be shown, or in which anything has moved."""
     archive, shown = reader.archive, reader.visibility
     thread = archive.one(
-        f"""SELECT board_id, archives FROM threads t WHERE id = ? AND {shown.thread("t")}
+        f"""SELECT board_id, archives, opener_id, subject FROM threads t WHERE id = ? AND {shown.thread("t")}
         AND (SELECT count(*) FROM hops WHERE thread_id = t.id) = 1
         AND NOT EXISTS (SELECT 1 FROM hops h JOIN stops s ON s.hop_id = h.id WHERE h.thread_id = t.id)""",
         thread_id,
@@ -37,8 +38,9 @@ def read_plain_posts(reader: Reader, thread_id: int) -> PlainPosts | None:
     if not thread:
         return None
     rows = archive.tuples(
-        f"""SELECT id, {shown.post("p")} AND fate IS NULL AND NOT sub_number AND subject IS NULL AND archives = ?3
-                AND first_board_id = ?2 AND first_number = number AND (html != '' OR coalesce(text, '') = '') IS TRUE
+        f"""SELECT id, {shown.post("p")} AND fate IS NULL AND NOT sub_number AND archives = ?3
+                AND subject IS iif(id = ?4, ?5, NULL) AND first_board_id = ?2 AND first_number = number
+                AND (html != '' OR coalesce(text, '') = '') IS TRUE
                 AND time BETWEEN 0 AND 1e11 AND NOT EXISTS (SELECT 1 FROM revisions WHERE post_id = p.id),
             CAST(number AS TEXT), CAST(time AS TEXT), time / 86400, datetime(time, 'unixepoch'),
             quotes, coalesce(html, ''), coalesce(extra, '{{}}'), name, trip, capcode, poster_id, country
@@ -57,4 +59,4 @@ def read_plain_posts(reader: Reader, thread_id: int) -> PlainPosts | None:
         thread_id,
     ):
         files[row[0]].append(file_record(row))
-    return PlainPosts(rows, files)
+    return PlainPosts(rows, files, thread["opener_id"])

@@ -146,11 +146,10 @@ class Reader:
     def _thread(self, row: sqlite3.Row, only: Collection[int] | None) -> ThreadRecord:
         archive, uri = self.archive, ChanURI.parse(row["uri"])
         hops, authority = self._hops(row["id"]), self._authority(row["board_id"])
-        if not row["shown"]:
-            rows = []
-        elif only is None:
+        rows = []
+        if row["shown"] and only is None:
             rows = self._in_order(self._rows("thread_id = ?", row["id"]), hops)
-        else:
+        elif row["shown"] and only:
             chosen = "+thread_id = ? AND id IN (SELECT value FROM json_each(?))"
             rows = self._in_order(self._rows(chosen, row["id"], to_json(list(only))), hops)
         posts = self._records(rows, PostURIs(uri, {hop["id"]: hop["position"] for hop in hops})) if rows else []
