@@ -44,6 +44,8 @@ KILL_DEADLINE = 5  # seconds; SIGALRM ends the process even if a long call keeps
 ITEM_INTERVAL = 0.1  # seconds between looks for threads to hand to Scrapy
 MAX_PROBLEMS = 20  # lines
 
+stop_signalled = threading.Event()  # once it is set, the process has only seconds left
+
 
 def wanted(config: Config, targets: Sequence[Target], **options: object) -> list[Watch]:
     """The watches of a crawl: its targets, or else the config's."""
@@ -117,6 +119,7 @@ async def until_signalled(work: Awaitable[None], status: int) -> bool:
 
     def stop(*_: object) -> None:
         signal.alarm(KILL_DEADLINE)
+        stop_signalled.set()
         loop.call_soon_threadsafe(task.cancel)
 
     for number in STOP_SIGNALS:

@@ -37,7 +37,7 @@ def command(
 
     from chanvault.operations.names import has_archive
     from chanvault.operations.tasks import alert_tasks
-    from crawler.scrape import scrape
+    from crawler.scrape import scrape, stop_signalled
 
     is_first = not has_archive(context.config)
     with progress_bar("Starting") as report:
@@ -60,7 +60,8 @@ def command(
         if options["media"] != "none":
             say("To get its pictures as ordinary files, run: chanvault export --format files --output pictures")
     failures = []
-    if not found and context.config.exports:  # outside the crawler's lock, so that the next scrape need not wait
+    # Exports run outside the crawler's lock, so that the next scrape need not wait.
+    if not found and context.config.exports and not stop_signalled.is_set():
         from chanvault.operations.scheduled_exports import run_here
 
         failures = [problem for export in context.config.exports for problem in run_here(context.config, export)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from storage.asagi.schema import ESSENTIAL_COLUMNS, PUBLIC_COLUMNS, SIDE_TABLES, quoted
-from storage.errors import translating_errors
+from storage.errors import DatabaseError, translating_errors
 
 AsagiRow = dict[str, Any]  # by the names of Asagi's columns; a cell may hold any type
 
@@ -53,7 +53,12 @@ class AsagiReader:
         return sorted(name for name in self.tables() if not name.endswith(SIDE_TABLES) and self._holds_posts(name))
 
     def _post_tables(self, board: str) -> list[str]:
-        return [table for table in (board, f"{board}_deleted") if self._holds_posts(table)]
+        """Passing over a table of takedowns could publish what they took down, so one that is unusable is an error."""
+        if not (columns := self._columns(deleted := f"{board}_deleted")):
+            return [board]
+        if lacking := sorted(ESSENTIAL_COLUMNS - columns):
+            raise DatabaseError(f"the table {deleted} has no column {' or '.join(lacking)}: add it, or drop the table")
+        return [board, deleted]
 
     @translating_errors()
     def count(self, board: str) -> int:

@@ -1,10 +1,14 @@
 """A first day with chanvault: a list of URLs, a folder of pictures and an alert, with a SIGKILL in the middle."""
 
 import json
+import signal
+import subprocess
+import threading
 import time
 
-from chanvault.demo.daemon import Daemon, held_posts, write_config
+from chanvault.demo.daemon import CHANVAULT, PATIENCE, Daemon, held_posts, write_config
 from chanvault.demo.pictures import picture
+from chanvault.demo.server import Delivery
 from tests.support.hook import SECRET, Hook
 
 SETTINGS = """
@@ -52,3 +56,15 @@ def test_a_list_of_threads_becomes_pictures_and_an_alert(tmp_path, site, server,
     row = json.loads(chanvault(config_file, "watch", "list", "--json").stdout)
     assert (row["target"], row["posts"], row["files"]) == ("chan:demo/a/1", 11, 3)
     assert "Traceback" not in daemon.log and SECRET not in daemon.log
+
+
+def test_an_interrupted_scrape_starts_no_export(tmp_path, server):
+    asked = threading.Event()
+    server.override = lambda path, honest: asked.set() or Delivery(honest, delay=PATIENCE)
+    settings = '[[watch]]\nboards = ["demo/a"]\n[[export]]\nformat = "jsonl"\noutput = "all.jsonl"\nevery = "1h"\n'
+    command = [*CHANVAULT, "--config", write_config(tmp_path, server, settings), "scrape"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert asked.wait(PATIENCE)
+        process.send_signal(signal.SIGINT)
+        log = process.communicate(timeout=PATIENCE)[1]
+    assert (process.returncode, list(tmp_path.glob("*all.jsonl*"))) == (1, []), log

@@ -1,5 +1,7 @@
 import base64
 import hashlib
+import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -216,3 +218,11 @@ WORDS = [
 def test_a_plain_comment_reads_as_its_html_would(comment, is_ghost):
     html = asagi_to_html(comment, is_ghost)
     assert text_and_quotes(comment, html) == read_comment(html, "foolfuuka")
+
+
+def test_a_table_of_takedowns_that_cannot_be_read_is_not_passed_over(vault, tmp_path):
+    path = database(tmp_path / "a.db", g=thread())
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript("CREATE TABLE g_deleted AS SELECT num, timestamp FROM g")
+    assert "g_deleted has no column thread_num" in vault.run("import", path, status=1).stderr
+    assert vault.records() == []
