@@ -19,6 +19,7 @@ from storage.takedowns import scrub_or_warn
 from storage.write import tuned_for_import
 
 PAUSE_FOR_DAEMON = 0.12  # seconds; a writer that waits for SQLite's lock tries again every tenth of a second
+PARTS_BESIDE_DAEMON = 4  # transactions for a batch, since a whole one would keep the daemon waiting for a second
 
 
 @contextmanager
@@ -36,7 +37,6 @@ class Import:
     def __init__(self, archive: Archive, options: Options) -> None:
         self.archive, self.options, self.tally = archive, options, options.tally
         self._files = FileImporter(archive, options)
-        self._committed_at = 0.0
 
     def run(self, reader: Reader, first: Start) -> None:
         for start in chain([first], iter(reader.next_source, None)):
@@ -56,20 +56,28 @@ class Import:
             )
         with tuned_for_import(self.archive):
             for batch in reader.batches(done):
-                for outcome in self._store(batch.jobs):
-                    for local in outcome.local_files:
-                        self._files.take(local, time.time())
+                for part in self._parts(batch.jobs):
+                    for outcome in self._store(part):
+                        for local in outcome.local_files:
+                            self._files.take(local, time.time())
                 if bookmark:
                     bookmark.set((batch.done, self.tally.skipped - skipped_before))
-                self._committed_at = time.monotonic()
         if bookmark:
             bookmark.clear()
         if not self.options.dry_run:
             scrub_or_warn(self.archive)  # it may have brought something that was removed or blocked
 
+    def _parts(self, jobs: list[PickledJob]) -> Iterator[list[PickledJob]]:
+        """The jobs of each transaction. A running crawler gets a turn before each."""
+        if not lock.holder(self.archive.folder):
+            yield jobs
+            return
+        size = len(jobs) // PARTS_BESIDE_DAEMON + 1
+        for start in range(0, len(jobs), size):
+            time.sleep(PAUSE_FOR_DAEMON)
+            yield jobs[start : start + size]
+
     def _store(self, batch: list[PickledJob]) -> list[Outcome]:
-        if lock.holder(self.archive.folder):
-            time.sleep(max(0, self._committed_at + PAUSE_FOR_DAEMON - time.monotonic()))
         try:
             with batched_indexing(self.archive):
                 now = time.time()

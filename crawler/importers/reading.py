@@ -23,9 +23,9 @@ from crawler.importers.base import Item, Job, Options, Source, Unreadable
 from crawler.importers.detect import sources
 from crawler.importers.named_threads import with_named_threads_last
 
-BATCH_POSTS = 5000
-BATCH_THREADS = 500
-BATCH_CHARACTERS = 8 * 1024**2
+BATCH_POSTS = 20_000
+BATCH_THREADS = 2000
+BATCH_CHARACTERS = 20 * 1024**2
 PROGRESS_SECONDS = 0.2
 
 _COUNTS = ("rows", "refused", "skipped", "passed_over")  # the fields of the tally that reading adds to

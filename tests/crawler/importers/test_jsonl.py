@@ -6,8 +6,9 @@ import shutil
 import pytest
 from xopen import xopen
 
-from crawler.importers import reading, streams
+from crawler.importers import batches, reading, streams
 from crawler.importers import records as importer
+from storage import lock
 from storage.search.words import field_words
 from tests.support.holdings import PNG, T, md5, write_records
 
@@ -127,6 +128,15 @@ def test_a_record_that_cannot_be_stored_does_not_take_its_batch_with_it(vault, r
     monkeypatch.setattr(importer, "restore", restore)
     assert "line 1:" in vault.run("import", write_records(tmp_path / "a.jsonl", records), status=1).stderr
     assert uris(vault.records()) == uris(records[1:])
+
+
+def test_a_running_crawler_gets_turns_within_a_batch(vault, records, tmp_path, monkeypatch):
+    held_at_pauses = []
+    monkeypatch.setattr(batches.time, "sleep", lambda seconds: held_at_pauses.append(len(vault.changes())))
+    with lock.crawling(vault.folder, lock.DAEMON):
+        vault.run("import", write_records(tmp_path / "a.jsonl", records))
+    assert 1 < len(set(held_at_pauses)) <= batches.PARTS_BESIDE_DAEMON
+    assert uris(vault.records()) == uris(records)
 
 
 def test_an_interrupted_import_resumes(origin, vault, records, tmp_path, monkeypatch):
