@@ -67,6 +67,7 @@ def _description(resources: Resources, resource: Resource) -> Node:
             "dcterms:format": record.get("type"),
             "dcterms:extent": record.get("size"),
             "dcterms:isPartOf": record["posts"],
+            "dcterms:description": "More posts have this file than are listed." if record["more_posts"] else None,
         }
     return {
         "@type": "skos:Concept",

@@ -23,7 +23,7 @@ from publish.pages.links import Links
 from publish.pages.posts import PostView, view_post
 from publish.pages.render import Page
 from publish.pages.threads import ThreadPages
-from storage.read import PlainPosts, ThreadSummary, read_plain_posts
+from storage.read import DAY, PlainPosts, ThreadSummary, read_plain_posts
 
 
 def plain_thread_page(summary: ThreadSummary, links: Links, registry: Registry) -> Page | None:
@@ -70,10 +70,6 @@ class _PlainThread:
             return link(quote.board, str(quote.number))
 
         @cache
-        def address(day: int) -> str | None:
-            return links.before_number("msg", place[:-1], day)
-
-        @cache
         def author(flag: str | None, name: str, trip: str, capcode: str, id: str, country: str) -> str:
             same_trip = links.search(("trip", trip)) if trip else ""
             same_poster = links.search(("id", id), ("thread", record["uri"])) if id else ""
@@ -82,24 +78,27 @@ class _PlainThread:
         engine = engine_of(record["suppliers"], self._registry)
         bodies = simple_comments(["" if row[0] in views else row[7] for row in rows], engine, link)
         written: list[str] = []
+        starts: dict[str, str | None] = {}  # of the addresses of posts, by month
         for row, body in zip(rows, bodies, strict=True):
-            id, _, number, time, day, posted, _, html, _, name, trip, capcode, poster, country = row
+            id, _, number, time, posted, deleted_at, _, html, _, name, trip, capcode, poster, country = row
             if id in views:
                 views[id].backlinks = backlinks.get(f"#{views[id].anchor}", ())
                 written.append(post_html.posts_html([views[id]]))
                 continue
-            href, start = hrefs[number], address(day)
+            if (month := posted[:7]) not in starts:
+                starts[month] = links.before_number("msg", place[:-1], int(time) // DAY)
+            href, start, opens, deleted = hrefs[number], starts[month], id == opener_id, deleted_at is not None
             heading = author(flags.get(id), name, trip, capcode, poster, country)
             written.append(
                 post_html.article(
-                    " opener" if id == opener_id else "",
+                    " opener" * opens + " deleted" * deleted,
                     f'id="{anchor}{number}-{time}" data-message-id="{escaped_place}{number}.{time}">'
                     f'<span id="{number}"></span><span id="p{number}"></span>',
-                    post_html.with_subject(record["subject"], heading) if id == opener_id else heading,
+                    post_html.with_subject(record["subject"], heading) if opens else heading,
                     posted,
                     f"{start}{number}.{time}.html" if start else links.message("msg", f"{place}{number}.{time}"),
                     number,
-                    "",
+                    post_html.deleted_badge(deleted_at) if deleted else "",
                     contact and links.report(f"{record['uri']}#{number}"),
                     f"{escaped_uri}#{number}",
                     files_html(files[id], links) if id in files else "",

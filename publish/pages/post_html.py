@@ -120,7 +120,7 @@ def _badges(view: PostView) -> str:
     for state in view.marks.states:
         html += _badge(state)
     if record["deleted"]:
-        html += _badge(f"deleted {format_time(at)}" if (at := record["deleted_at"]) else "deleted", "deleted")
+        html += deleted_badge(record["deleted_at"])
     if record["ghost"]:
         html += _badge("ghost post", "ghost", "Written on an archive, not on the board")
     if view.revisions:
@@ -133,6 +133,10 @@ def _badges(view: PostView) -> str:
         for stop in record["stops"][:-1]:
             html += f' <bdi class="former">was /{escape(stop["board"])}/{stop["number"]}</bdi>'
     return html
+
+
+def deleted_badge(time: int | None) -> str:
+    return _badge(f"deleted {format_time(time)}" if time else "deleted", "deleted")
 
 
 def _badge(text: str, kind: str = "", title: str = "") -> str:

@@ -9,33 +9,29 @@ from pathlib import Path
 
 log = logging.getLogger(__name__)
 
-log = logging.getLogger(__name__)
-
 # Not in the database, so that an export never waits for a writer.
 LIST_FILE = "exports.jsonl"
 
 
 def known_folders(archive_folder: Path) -> list[Path]:
+    found = []
     try:
         lines = (archive_folder / LIST_FILE).read_bytes().splitlines()
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        log.warning("Can't read the list of export folders, so none of them is known (%s).", error)
-        return []
-    found = []
+    except OSError as error:  # it must not stand in the way of a takedown
+        lines = []
+        if not isinstance(error, FileNotFoundError):
+            log.warning("Cannot read the list of exports (%s).", error)
     for line in lines:
-        with suppress(ValueError):  # an empty line, or one that a full disk cut short
+        with suppress(ValueError):  # a line that a full disk cut short
             found.append(Path(json.loads(line)))
     return list(dict.fromkeys(found))
 
 
 def note_folder(archive_folder: Path, folder: Path) -> None:
-    """The export goes on without this, since its user may have no right to write to the archive."""
-    if (folder := folder.resolve()) in known_folders(archive_folder):
-        return
+    """A failure is only a warning, since a user who may not write the archive may still export it."""
     try:
-        with (archive_folder / LIST_FILE).open("a", encoding="ascii") as file:
-            file.write(f"\n{json.dumps(str(folder))}")  # the break comes first, to end a line that was cut short
+        if (folder := folder.resolve()) not in known_folders(archive_folder):
+            with (archive_folder / LIST_FILE).open("a", encoding="ascii") as file:
+                file.write(f"\n{json.dumps(str(folder))}")  # the line break ends a line that was cut short
     except OSError as error:
-        log.warning("Can't record %s as an export, so `prune` and takedowns won't mention it (%s).", folder, error)
+        log.warning("Cannot note this export (%s), so `hide`, `remove` and `prune` will not name %s.", error, folder)

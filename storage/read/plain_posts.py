@@ -10,9 +10,9 @@ from storage.read.post_records import FILE_COLUMNS, file_record
 from storage.read.records import Reader
 
 _Text = str | None
-# id, whether the row is plain, number, time, its day, its date and time, quotes, html, extra;
-# then name, trip, capcode, poster_id and country
-PlainRow = tuple[int, bool, str, str, int, str, _Text, str, str, _Text, _Text, _Text, _Text, _Text]
+# id, whether the row is plain, number, time, its date and time, when it was deleted (0 if unknown), quotes, html and
+# extra; then name, trip, capcode, poster_id and country
+PlainRow = tuple[int, bool, str, str, str, int | None, _Text, str, str, _Text, _Text, _Text, _Text, _Text]
 
 # A page shows neither a file's addresses at the source nor its `extra`.
 _FILE_COLUMNS = FILE_COLUMNS.replace("url, thumb_url, banned, extra", "NULL, NULL, banned, NULL")
@@ -38,11 +38,12 @@ def read_plain_posts(reader: Reader, thread_id: int) -> PlainPosts | None:
     if not thread:
         return None
     rows = archive.tuples(
-        f"""SELECT id, {shown.post("p")} AND fate IS NULL AND NOT sub_number AND archives = ?3
+        f"""SELECT id, {shown.post("p")} AND (fate IS NULL OR fate = 'deleted') AND NOT sub_number AND archives = ?3
                 AND subject IS iif(id = ?4, ?5, NULL) AND first_board_id = ?2 AND first_number = number
                 AND (html != '' OR coalesce(text, '') = '') IS TRUE
                 AND time BETWEEN 0 AND 1e11 AND NOT EXISTS (SELECT 1 FROM revisions WHERE post_id = p.id),
-            CAST(number AS TEXT), CAST(time AS TEXT), time / 86400, datetime(time, 'unixepoch'),
+            CAST(number AS TEXT), CAST(time AS TEXT), datetime(time, 'unixepoch'),
+            iif(fate = 'deleted', CAST(coalesce(fate_at, 0) AS INTEGER), NULL),
             quotes, coalesce(html, ''), coalesce(extra, '{{}}'), name, trip, capcode, poster_id, country
         FROM posts p WHERE thread_id = ?1 ORDER BY time, number""",
         *(thread_id, *thread),

@@ -94,6 +94,7 @@ def test_the_quick_thread_page_is_that_made_from_records(archive):
         {"poster_id": ATTACK, "country": "SE"},
         {"subject": "S"},
         {"deleted": True},
+        {"deleted": True, "deleted_at": START + 99_000},
     ]
     chance = random.Random(0)
     posts = [

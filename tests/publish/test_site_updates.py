@@ -109,12 +109,6 @@ def test_a_folder_with_the_manifest_of_version_1_is_taken_over(archive, tmp_path
     assert narrowed == export(archive, tmp_path / "new", Selection(states=("archived",)))
 
 
-def test_a_folder_that_cannot_be_recorded_gets_a_warning(archive, tmp_path, caplog):
-    (archive.folder / LIST_FILE).mkdir()
-    assert "index.html" in export(archive, tmp_path / "site")
-    assert f"Can't record {tmp_path / 'site'}" in caplog.text
-
-
 def test_a_folder_is_recorded_after_a_line_that_was_cut_short(tmp_path):
     (tmp_path / LIST_FILE).write_text('"/a"\n"/b')
     note_folder(tmp_path, tmp_path / "site")

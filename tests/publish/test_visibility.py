@@ -321,8 +321,9 @@ def test_a_files_record_says_when_its_list_of_posts_is_cut(archive, monkeypatch,
     monkeypatch.setattr("storage.federation.resources.MAX_POSTS_PER_FILE", limit)
     archive.run("UPDATE files SET sha256 = ? WHERE id = ?", sha256("replyfullbytes"), OPENER_FILE_ID)
     url = f"/r/tag:{ISSUER}:file/{sha256('replyfullbytes')}?format=json"
-    record = TestClient(create_app(archive.config)).get(url).json()
+    record = (client := TestClient(create_app(archive.config))).get(url).json()
     assert (len(record["posts"]), record["more_posts"]) == (limit, is_cut)
+    assert ("dcterms:description" in client.get(f"{url}ld").json()) == is_cut
 
 
 def test_the_upgrade_withholds_what_release_1_had_withdrawn(tmp_path):
