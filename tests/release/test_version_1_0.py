@@ -10,11 +10,14 @@ from urllib.parse import quote
 import httpx
 import pytest
 
+from chanvault.demo import Site
 from chanvault.demo.daemon import PATIENCE
+from chanvault.demo.server import Server
 from config import load
 from tests.release.sample import Sample, as_far_as, posts_of
 from tests.release.surface import PINNED, pinned
 from tests.release.version_1_0 import COMMIT, NEW, OLD, Installation, linked_addresses, written_by_1_0
+from tests.support.tinyboard import TinyboardApi
 
 QUERIES = ["cranes", "crane*", '"jam first"', "東京", "sheets -rain", "is:deleted", "is:op board:tea/b"]
 
@@ -185,6 +188,22 @@ def test_a_mirror_goes_on_after_it_is_upgraded(home, empty, records):
         empty.mirror(NEW, home, url)
     after = Sample(empty.folder).records()
     assert after.keys() == before.keys() and texts(before) - texts(after) == {"Buy my paper"}
+
+
+def test_its_mirror_reports_a_new_engine_goes_on_and_catches_up_when_upgraded(home, empty):
+    site = Site("a", keep_truth=False)
+    site.start("a", time.time() - 60, "From a new engine")
+    with Server(TinyboardApi(site)) as server:
+        home.configure(f'[suppliers.cake]\nengine = "tinyboard"\nurl = "{server.url}"\nrequests_per_second = 200\n')
+        home.run(NEW, "scrape", "cake/a", "--media", "none")
+    home.file.write_text(home.file.read_text().replace('["tea/*"]', '["tea/*", "cake/*"]'))
+    assert Sample(home.folder).run("label", "add", "later in the feed", "tea/b/2").exit_code == 0  # "Jam first?"
+    with home.serving(NEW) as url:
+        assert re.search("refused 'chan:cake/a/1.*tinyboard", empty.mirror(OLD, home, url, status=1))
+        taken = texts(empty.records(OLD))
+        assert "Jam first?" in taken
+        empty.mirror(NEW, home, url)
+    assert texts(Sample(empty.folder).records()) - taken == {"From a new engine"}
 
 
 def test_its_running_daemon_is_left_alone_and_read(home):

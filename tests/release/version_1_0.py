@@ -80,10 +80,11 @@ class Installation:
             assert url, process.stderr.read()
             yield url
 
-    def mirror(self, program, peer, url):
+    def mirror(self, program, peer, url, status=0):
         self.configure(f'[[mirror]]\nurl = "{url}"\ndomain = "{peer.domain}"\nmedia = "full"\n')
-        self.run(program, "scrape")
+        printed = self.run(program, "scrape", status=status)
         self.configure()
+        return printed
 
 
 def linked_addresses(url):
