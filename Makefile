@@ -5,13 +5,14 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -qq --disable-pip-version-check --constraint requirements.lock --editable
 
-.PHONY: help install run demo test lint format lock clean
+.PHONY: help install run demo test test-all lint format lock clean
 
 help:
 	@echo "make run TARGET=4chan/po   follow a board or a thread; with no TARGET, the watches in chanvault.toml"
 	@echo "make demo                  archive a small simulated imageboard on this machine"
 	@echo "make install               only set up $(BIN)/chanvault"
 	@echo "make test                  run the tests; ARGS go to pytest"
+	@echo "make test-all              run the tests in a browser too"
 	@echo "make lint                  check style, types and layering"
 	@echo "make format                fix style"
 	@echo "make lock                  bring requirements.lock in line with pyproject.toml; ARGS=--upgrade for newer versions"
@@ -26,8 +27,13 @@ demo: .venv/.installed
 	@exec $(BIN)/chanvault demo $(ARGS)
 
 # Many tests start chanvault as a process, and without cached bytecode each would compile it again.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
+
 test: .venv/.installed-dev
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal $(ARGS)
+	$(PYTEST) -m "not browser" $(ARGS)
+
+test-all: .venv/.installed-dev
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

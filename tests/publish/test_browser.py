@@ -20,6 +20,8 @@ from tests.publish import exhibit
 from tests.publish.exhibit import ATTACK, ISSUER, message_id, page, wrote
 from tests.storage.building import add_thread
 
+pytestmark = pytest.mark.browser
+
 expect.set_options(timeout=30_000)  # a busy machine is no failure
 
 
