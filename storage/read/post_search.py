@@ -164,11 +164,13 @@ class PostSearch:
 
         try:
             with self.archive.snapshot():
-                is_counted = self._run(count_in_index, set(), None if end is None else end - (end - monotonic()) / 4)
+                index_end = None if end is None else end - (end - monotonic()) / 4
+                common = self._common_prefixes(self._condition, end - monotonic()) if end else set()
+                is_counted = self._run(count_in_index, common, index_end)
         except QueryInterrupted:
             if counts:
                 return Total(sum(counts), is_exact=False)
-            is_counted = False  # a common prefix: the rest of the time goes to reading posts
+            is_counted = False  # a prefix that the sample missed: the rest of the time goes to reading posts
         with suppress(QueryInterrupted):
             if not is_counted or self._copied_boards:
                 rest = joined(And, [self._condition, copied]) if is_counted else self._condition
@@ -189,7 +191,7 @@ class PostSearch:
                 found.extend(islice(hits, size - len(found)))
 
         with self.archive.snapshot():
-            if end and not self._uses_cluster and (common := common_prefixes(self.archive, condition, self._shown())):
+            if end and (common := self._common_prefixes(condition)):
                 try:
                     self._run(read, common, min(end, monotonic() + PREFIX_SCAN_SECONDS))
                     return
@@ -197,6 +199,9 @@ class PostSearch:
                     if monotonic() > end:
                         raise
             self._run(read, set(), end)
+
+    def _common_prefixes(self, condition: Condition, seconds: float = 0) -> set[Term]:
+        return set() if self._uses_cluster else common_prefixes(self.archive, condition, self._shown(), seconds)
 
     def _run(self, work: Callable[[Matcher], T], avoided_prefixes: set[Term], end: float | None) -> T:
         """Run `work` on the cluster, if there is one. If that fails, even midway, run it again on SQLite."""

@@ -85,13 +85,16 @@ class Visibility:
         return f"(SELECT board_id, hour, posts - unshown AS posts FROM activity WHERE {self.board('+board_id')})"
 
     def thread_starts(self) -> str:
-        """A table of how many threads may be shown, with the columns `board_id`, `hour` and `threads`."""
+        """A table of how many threads may be shown, with the columns `board_id`, `hour` and `threads`.
+
+        An hour can have several rows, which are to be added up.
+        """
         if not self._used & {"withheld_threads", "hidden_boards"}:
             return "thread_starts"
-        return f"""(SELECT board_id, hour, sum(threads) AS threads FROM (
+        return f"""(SELECT * FROM (
             SELECT * FROM thread_starts UNION ALL SELECT board_id, ts / 3600, -1 FROM threads
             WHERE id IN (SELECT thread_id FROM withheld_threads) AND state != 'removed'
-        ) WHERE {self.board("+board_id")} GROUP BY 1, 2)"""
+        ) WHERE {self.board("+board_id")})"""
 
     def threads_with_tombstones(self, thread_ids: Sequence[int]) -> set[int]:
         """Return those of the threads in which something is erased or withheld."""

@@ -17,6 +17,7 @@ from storage.database import Archive, to_json
 from storage.errors import translating_errors
 from storage.search.index import ID_BITS, ID_MASK, KEY, LAST_TIME
 from storage.search.index_queries import IndexQueries, on_boards
+from storage.search.newest_first import keys_newest_first
 from storage.search.query import (
     And,
     Condition,
@@ -37,9 +38,10 @@ FEW_POSTS = 10_000  # up to here it is quicker to test each post than to walk th
 MAX_BRANCHES = 16
 # FTS5 reads every match of a prefix before it gives the first, which for this many takes about 40 ms.
 COMMON_PREFIX_POSTS = 200_000
+PREFIX_POSTS_A_SECOND = 2_000_000  # that it reads and then counts
 SAMPLED_RUNS, SAMPLED_RUN = 10, 50
 STEPS_BETWEEN_CLOCK_READS = 1000
-COUNTED_AT_ONCE = 100
+COUNTED_AT_ONCE, READ_AT_ONCE = 100, 200
 ALL_KEYS = range((LAST_TIME + 1) << ID_BITS)
 
 _COLUMNS = "p.thread_id, p.id, p.time, p.first_board_id"
@@ -58,10 +60,14 @@ def time_limit(archive: Archive, end: float | None) -> Iterator[None]:
         archive.connection.set_progress_handler(None, 0)
 
 
-def common_prefixes(archive: Archive, condition: Condition, shown: Shown) -> set[Term]:
-    """Return the prefixes that so many posts have, by a sample, that testing posts fills a page before FTS5 would."""
+def common_prefixes(archive: Archive, condition: Condition, shown: Shown, seconds: float = 0) -> set[Term]:
+    """Return the prefixes that so many posts have, by a sample, that testing posts fills a page before FTS5 would.
+
+    With `seconds`, return only those that FTS5 can't count in that time.
+    """
+    most = max(COMMON_PREFIX_POSTS, seconds * PREFIX_POSTS_A_SECOND)
     prefixes = {leaf for leaf, _ in leaves(condition) if isinstance(leaf, Term) and leaf.prefix}
-    if not prefixes or (posts := archive.value("SELECT coalesce(max(id), 0) FROM posts")) <= COMMON_PREFIX_POSTS:
+    if not prefixes or (posts := archive.value("SELECT coalesce(max(id), 0) FROM posts")) <= most:
         return set()
     sample = {posts - run * posts // SAMPLED_RUNS - at for run in range(SAMPLED_RUNS) for at in range(SAMPLED_RUN)}
 
@@ -71,7 +77,7 @@ def common_prefixes(archive: Archive, condition: Condition, shown: Shown) -> set
             WHERE p.id IN (SELECT value FROM json_each({rows.bind(to_json(list(sample)))}))"""
         return archive.connection.execute(sql, rows.values).fetchone()[0] or 0
 
-    return {term for term in prefixes if share(term) * posts > COMMON_PREFIX_POSTS}
+    return {term for term in prefixes if share(term) * posts > most}
 
 
 class Matcher:
@@ -148,6 +154,10 @@ class Matcher:
         self, words: Condition, left: Sequence[Condition], whole: Condition, keys: range, oldest_first: bool
     ) -> Generator[Hit]:
         """`words` and `left` together are the `whole` condition."""
+        # FTS5 would read all the matches of a prefix again for each range.
+        if not oldest_first and not any(isinstance(leaf, Term) and leaf.prefix for leaf, _ in leaves(words)):
+            batches = keys_newest_first(self._archive, _in_fts5(words), keys)
+            return (hit for batch in batches for hit in self._with_keys(batch, left, oldest_first))
         rows = RowConditions(self._archive, self._shown)
         return self._hits(
             f"""search s CROSS JOIN posts p ON p.id = s.rowid & {ID_MASK}
@@ -156,6 +166,24 @@ class Matcher:
             ORDER BY s.rowid {"ASC" if oldest_first else "DESC"}""",
             rows,
         )
+
+    def _with_keys(self, found: list[int], parts: Sequence[Condition], oldest_first: bool) -> Generator[Hit]:
+        """Test the posts that an index has found, a few at a time, so that few are read after a page is full."""
+        if _DELETED in parts:  # their small index rules out most posts without reading them
+            found = self._archive.column(
+                f"""SELECT value FROM json_each(?) WHERE value >> {ID_BITS} IN (0, {LAST_TIME}) OR EXISTS (
+                    SELECT 1 FROM posts INDEXED BY posts_deleted
+                    WHERE fate = 'deleted' AND time = value >> {ID_BITS} AND posts.id = value & {ID_MASK})""",
+                to_json(found),
+            )
+        for at in range(0, len(found), READ_AT_ONCE):
+            ids = [key & ID_MASK for key in found[at : at + READ_AT_ONCE]]
+            yield from self._among(ids, parts, ALL_KEYS, oldest_first)
+
+    def _among(self, ids: list[int], parts: Sequence[Condition], keys: range, oldest_first: bool) -> Generator[Hit]:
+        rows = RowConditions(self._archive, self._shown)
+        source = f"posts p NOT INDEXED WHERE p.id IN (SELECT value FROM json_each({rows.bind(to_json(ids))}))"
+        return self._tested(source, rows, parts, keys, oldest_first)
 
     def _counted_by_index(self, words: Condition, whole: Condition, keys: range) -> Iterator[int]:
         rows, withheld = RowConditions(self._archive, self._shown), self._shown.withheld_posts

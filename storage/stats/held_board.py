@@ -65,9 +65,11 @@ class HeldBoard:
     def threads(self) -> Counter[int]:
         """The threads that may be shown, by the hour in which they began."""
         if len(self.ids) == 1:
-            return self._by_hour(
-                f"SELECT hour, threads FROM {self._shown.thread_starts()} WHERE board_id = ?", *self.ids
-            )
+            found: dict[int, int] = {}
+            sql = f"SELECT hour, threads FROM {self._shown.thread_starts()} WHERE board_id = ?"
+            for hour, threads in self._archive.tuples(sql, *self.ids):
+                found[hour] = found.get(hour, 0) + threads
+            return Counter(found)
         return self._by_hour(
             f"""SELECT ts / {HOUR}, count(*) FROM (
                 SELECT DISTINCT ts, (SELECT number FROM hops WHERE thread_id = t.id ORDER BY position) FROM threads t

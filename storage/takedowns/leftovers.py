@@ -52,7 +52,8 @@ def _possible_replies(archive: Archive, post_ids: Collection[int]) -> list[int]:
     for start in range(0, len(numbers), NUMBERS_PER_QUERY):
         query = parse_query(" OR ".join(numbers[start : start + NUMBERS_PER_QUERY]))
         # SQLite finds a number at once, and a takedown must not wait for a cluster.
-        mentioning.update(hit.post_id for hit in PostSearch(archive, query, use_cluster=False).hits())
+        hits = PostSearch(archive, query, use_cluster=False).hits(oldest_first=True)
+        mentioning.update(hit.post_id for hit in hits)
     rows = archive.tuples(
         f"SELECT p.id, b.name, quotes FROM posts p JOIN boards b ON b.id = first_board_id WHERE p.id IN {LISTED}",
         to_json(list(mentioning.difference(post_ids))),

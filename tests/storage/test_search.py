@@ -1,5 +1,7 @@
 import re
 from functools import partial
+from itertools import count
+from math import inf
 
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 
 from chancore import File
 from storage.read import post_search
-from storage.search import QueryError, parse_query, quote_filter, update_cluster
+from storage.search import QueryError, parse_query, quote_filter, sqlite, update_cluster
 from storage.search import index as search_index
 from storage.search import sqlite as searching
 from storage.write import set_fate
@@ -193,12 +195,15 @@ def test_deletion_is_seen_without_reindexing(tmp_path):
         assert numbers(archive, search(archive, "fox is:deleted")) == [1]
 
 
-def test_the_deadline_keeps_what_was_found_and_leaves_the_connection_usable(tmp_path):
+def test_the_deadline_keeps_what_was_found_and_leaves_the_connection_usable(tmp_path, monkeypatch):
+    readings = count()
+    monkeypatch.setattr(sqlite, "monotonic", lambda: 0 if next(readings) < 30 else inf)
     with new_archive(tmp_path) as archive:
         add_thread(archive, "4chan/g", *(said(number, "fox") for number in range(1, 2001)))
-        cut = search(archive, "fox", limit=2000, deadline=0)
+        cut = search(archive, "fox", limit=2000)
         assert cut.hint == post_search.TOO_SLOW
         assert 0 < len(cut.hits) < 2000
+        monkeypatch.undo()
         rest = search(archive, "fox", limit=2000, before=cut.next, deadline=60)
         assert numbers(archive, cut) + numbers(archive, rest) == list(range(2000, 0, -1))
         assert search_index.check(archive) == []

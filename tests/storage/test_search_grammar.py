@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from chancore import File
 from storage.read import PostSearch, last_stored_post, search
 from storage.search import index as search_index
-from storage.search import parse_query, sqlite, update_cluster
+from storage.search import newest_first, parse_query, sqlite, update_cluster
 from storage.search.words import FIRST_RULE, RULE
 from storage.write import label_thread
 from tests.opensearch import settings_for
@@ -167,6 +167,7 @@ def test_a_query_finds_what_a_plain_evaluator_does(archive, case, few, common, o
     expected = [(post.time, post.number, post.sub_number, "") for *at, post in held if case.holds(*at, post)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sqlite, "FEW_POSTS", few)
+        patch.setattr(newest_first, "MOST_KEYS", few or 3)
         patch.setattr(sqlite, "COMMON_PREFIX_POSTS", common)
         found = PostSearch(archive, parse_query(case.text))
         hits, paged, before = list(found.hits(oldest_first=oldest_first)), [], None

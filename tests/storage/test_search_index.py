@@ -7,11 +7,12 @@ from chancore import File
 from storage.maintenance import Verifier
 from storage.read import search
 from storage.search import index as search_index
+from storage.search import newest_first, sqlite
 from storage.search.words import FIRST_RULE, RULE
 from storage.takedowns import erase_files
 from storage.write import Changes, apply_changes, get_file
 from storage.write.posts import delete_posts
-from tests.storage.building import add_posts, add_thread, move, new_archive, post_id, rewrite, said
+from tests.storage.building import NEW_YEAR, add_posts, add_thread, move, new_archive, post_id, rewrite, said
 
 
 @pytest.fixture
@@ -150,3 +151,13 @@ def test_purged_words_are_gone_from_the_file(archive, monkeypatch, small, seed):
         assert not on_disk(secret)
     assert search_index.check(archive) == []
     archive.run("INSERT INTO search (search) VALUES ('integrity-check')")
+
+
+@pytest.mark.parametrize("query", ["fox", "fox is:deleted"])
+def test_posts_are_listed_in_order_however_far_apart_or_crowded_their_times(tmp_path, monkeypatch, query):
+    monkeypatch.setattr(newest_first, "MOST_KEYS", 2)
+    monkeypatch.setattr(sqlite, "FEW_POSTS", 0)
+    times = [-5, 0, 1, *[NEW_YEAR - 3600] * 5, NEW_YEAR - 1, NEW_YEAR, 2**32 - 1, 2**33]
+    with new_archive(tmp_path) as archive:
+        add_thread(archive, "4chan/g", *(said(n, "fox", time, deleted=True) for n, time in enumerate(times, 1)))
+        assert [hit.time for hit in search(archive, query, deadline=60).hits] == times[::-1]

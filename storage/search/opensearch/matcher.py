@@ -8,9 +8,8 @@ from math import inf
 from time import monotonic
 from typing import TypeVar
 
-from storage.database import Archive, to_json
+from storage.database import Archive
 from storage.errors import QueryInterrupted
-from storage.search.index import ID_MASK
 from storage.search.opensearch.cluster import SLOW_REQUEST, ClusterUnavailable, connect
 from storage.search.opensearch.documents import ClusterQueries, Json, among_sent, as_query, with_ids
 from storage.search.opensearch.progress import own_index, unsent_posts
@@ -23,7 +22,6 @@ from storage.search.words import RULE
 T = TypeVar("T")
 
 FIRST_KEYS, MOST_KEYS = 100, 10_000  # in one answer
-READ_AT_ONCE = 500  # posts, so that a page which is full reads few more
 # A search waits for an answer for these seconds, or for this share of its time, which leaves time to ask SQLite.
 PATIENCE, PATIENT_SHARE = 1, 1 / 6
 PAUSE_AFTER_FAILURE = 5  # seconds
@@ -74,9 +72,7 @@ class ClusterMatcher(Matcher):
         while keys:
             query = among_sent(wanted, self._cursor, self._changed, keys)
             found = self._ask(partial(self._cluster.keys, self._name, query, oldest_first, size))
-            for at in range(0, len(found), READ_AT_ONCE):
-                ids = [key & ID_MASK for key in found[at : at + READ_AT_ONCE]]
-                yield from self._among(ids, left, keys, oldest_first)
+            yield from self._with_keys(found, left, oldest_first)
             if len(found) < size:
                 return
             keys = range(found[-1] + 1, keys.stop) if oldest_first else range(keys.start, found[-1])
@@ -93,11 +89,6 @@ class ClusterMatcher(Matcher):
             if first == COUNTED_FIRST:
                 yield self._ask(count) - first
         yield sum(1 for _ in self._among(self._unsent, required_parts(whole), keys, False))
-
-    def _among(self, ids: list[int], parts: Sequence[Condition], keys: range, oldest_first: bool) -> Generator[Hit]:
-        rows = RowConditions(self._archive, self._shown)
-        source = f"posts p NOT INDEXED WHERE p.id IN (SELECT value FROM json_each({rows.bind(to_json(ids))}))"
-        return self._tested(source, rows, parts, keys, oldest_first)
 
     def _ask(self, request: Callable[[float], T]) -> T:
         """`request` takes the seconds that it may wait."""
