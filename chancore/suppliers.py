@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, cast
 
 from chancore.builtin_engines import BUILTIN_ENGINES
@@ -20,6 +20,10 @@ ENGINES = tuple(BUILTIN_ENGINES)
 _BY_ENGINE = cast(bool, None)  # a default that `__post_init__` replaces with the engine's
 
 Holdings = Mapping[str, tuple[str, ...]]
+
+# A crawl checks the address of every file, and they have only a few hosts.
+_ROOT = re.compile(r"https?://[^/]*/?", re.IGNORECASE | re.ASCII)
+_site_of_root = lru_cache(maxsize=256)(site_of)
 
 
 class UnknownBoard(ValueError):
@@ -110,7 +114,7 @@ class Supplier:
     def owns(self, url: str) -> bool:
         """Whether this is an http(s) URL on one of the supplier's own hosts."""
         try:
-            return url.lower().startswith(("http://", "https://")) and site_of(url) in self.sites
+            return (root := _ROOT.match(url)) is not None and _site_of_root(root[0]) in self.sites
         except ValueError:
             return False
 

@@ -8,7 +8,7 @@ stays as it is. docs/internals/track-states.md shows the same tables.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import get_args
 
 from chancore import State
@@ -245,71 +245,71 @@ def transition(track: Track, event: Event, min_interval: float) -> Track:
     if (presence, next_visit) == (track.presence, track.next_visit):
         return track
     signature = track.signature if presence is Presence.LISTED else None
-    return replace(track, presence=presence, next_visit=next_visit, signature=signature)
+    return track._replace(presence=presence, next_visit=next_visit, signature=signature)
 
 
 def _update_details(track: Track, event: Event, min_interval: float) -> Track:
     """Update all but the presence and the next visit, which are still those from before the event."""
     match event:
         case Followed(options, watch_board_id) if track.ignored:
-            return replace(track, options=options, watch_board_id=watch_board_id)
+            return track._replace(options=options, watch_board_id=watch_board_id)
         case Followed(options, watch_board_id):
             kept = None if watch_board_id is None else track.watch_board_id
-            return replace(track, options=widest([options, track.options]), watch_board_id=kept)
+            return track._replace(options=widest([options, track.options]), watch_board_id=kept)
         case Wanted(options):
-            return replace(track, options=options, reply_count=None if track.ignored else track.reply_count)
+            return track._replace(options=options, reply_count=None if track.ignored else track.reply_count)
         case Named(ts, thread_id):
-            return replace(track, ts=ts, thread_id=thread_id or track.thread_id, failures=0)
+            return track._replace(ts=ts, thread_id=thread_id or track.thread_id, failures=0)
         case FailedOver(ts, reply_count):
-            return replace(track, ts=ts, reply_count=reply_count)
+            return track._replace(ts=ts, reply_count=reply_count)
         case LeadFound(thread_id):
-            return replace(track, lead_thread_id=thread_id)
+            return track._replace(lead_thread_id=thread_id)
         case Listed(signature, cyclic, absent_at):
             if track.next_visit is NextVisit.FINAL_CHECK:  # it is back, and may have changed meanwhile
-                track = replace(track, weight=POSSIBLE_EDIT)
-            return replace(track, signature=signature, cyclic=cyclic, absent_at=absent_at, end_state=None, not_found=0)
+                track = track._replace(weight=POSSIBLE_EDIT)
+            return track._replace(signature=signature, cyclic=cyclic, absent_at=absent_at, end_state=None, not_found=0)
         case Counted(reply_count, missing, changed_at):
-            return replace(track, reply_count=reply_count, missing=missing, changed_at=changed_at)
+            return track._replace(reply_count=reply_count, missing=missing, changed_at=changed_at)
         case Left(end_state):
-            return replace(track, end_state=end_state)
+            return track._replace(end_state=end_state)
         case FellOff(end_state, now):
-            track = _add_backfill(replace(track, end_state=end_state), FINAL_CHECK_WEIGHT, now)
+            track = _add_backfill(track._replace(end_state=end_state), FINAL_CHECK_WEIGHT, now)
             return _make_due(track, min_interval)
         case Answered(now):
-            return replace(track, fetched_at=now, failures=0, lead_thread_id=None)
+            return track._replace(fetched_at=now, failures=0, lead_thread_id=None)
         case PostsStored(thread_id):
             if track.thread_id not in (None, thread_id):  # another thread has the number now
-                track = replace(track, reply_count=None, missing=0, validator=None, tail_validator=None)
-            return replace(track, thread_id=thread_id, not_found=0)
+                track = track._replace(reply_count=None, missing=0, validator=None, tail_validator=None)
+            return track._replace(thread_id=thread_id, not_found=0)
         case Fetched(is_tail, validator, modified, cyclic, unconfirmed_loss):
-            track = replace(track, modified=modified, cyclic=cyclic, unconfirmed_loss=unconfirmed_loss, ts=None)
+            track = track._replace(modified=modified, cyclic=cyclic, unconfirmed_loss=unconfirmed_loss, ts=None)
             if is_tail:
-                return replace(track, tail_validator=validator)
-            return replace(track, validator=None if unconfirmed_loss else validator)  # a 304 would confirm nothing
+                return track._replace(tail_validator=validator)
+            return track._replace(validator=None if unconfirmed_loss else validator)  # a 304 would confirm nothing
         case NotModified():
-            return replace(track, not_found=0)
+            return track._replace(not_found=0)
         case CacheStale(now):
-            return replace(track, validator=None, tail_validator=None, due=now + min_interval)
+            return track._replace(validator=None, tail_validator=None, due=now + min_interval)
         case NotFound():
-            return replace(track, not_found=track.not_found + 1, validator=None)
+            return track._replace(not_found=track.not_found + 1, validator=None)
         case Failed(now, back_off):
-            return replace(track, fetched_at=now, failures=track.failures + 1, due=now + max(back_off, min_interval))
+            return track._replace(fetched_at=now, failures=track.failures + 1, due=now + max(back_off, min_interval))
         case NeedsVisit(weight, since, whole, unconditional):
             if track.next_visit is NextVisit.URGENT:
                 total = track.weight + weight
                 weight, since = total, (track.since * track.weight + since * weight) / total
-            return _make_due(replace(track, weight=weight, since=since), min_interval, whole, unconditional)
+            return _make_due(track._replace(weight=weight, since=since), min_interval, whole, unconditional)
         case NeedsBackfill(weight, since, unconditional):
             return _make_due(_add_backfill(track, weight, since), min_interval, unconditional=unconditional)
         case PollLater(now, delay):
-            return replace(track, weight=POLL, since=now, due=now + max(delay, min_interval), whole=True)
+            return track._replace(weight=POLL, since=now, due=now + max(delay, min_interval), whole=True)
         case SweepLater(now, delay):
-            return replace(track, weight=0, since=now, due=now + max(delay, min_interval), whole=True)
+            return track._replace(weight=0, since=now, due=now + max(delay, min_interval), whole=True)
         case PutOff(until):
-            return replace(track, due=until)
+            return track._replace(due=until)
         case PassStarted(full):
             due = 0 if track.fetched_at is None else track.fetched_at + min_interval
-            return replace(track, failures=0, due=due, whole=track.whole or full, weight=max(track.weight, 1))
+            return track._replace(failures=0, due=due, whole=track.whole or full, weight=max(track.weight, 1))
     return track
 
 
@@ -317,15 +317,14 @@ def _add_backfill(track: Track, weight: float, since: float) -> Track:
     if track.next_visit is NextVisit.URGENT:
         return track
     if track.next_visit in _PENDING:
-        return replace(track, weight=max(track.weight, weight))
-    return replace(track, weight=weight, since=since)
+        return track._replace(weight=max(track.weight, weight))
+    return track._replace(weight=weight, since=since)
 
 
 def _make_due(track: Track, min_interval: float, whole: bool = True, unconditional: bool = False) -> Track:
     """Make a visit due as soon as the rate limit allows, unless one is pending already and backing off."""
     pending = track.next_visit in _PENDING
-    return replace(
-        track,
+    return track._replace(
         due=track.due if pending and track.failures else (track.fetched_at or 0) + min_interval,
         whole=whole or (pending and track.whole),
         validator=None if unconditional else track.validator,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -48,17 +47,16 @@ class CaptureOptions(NamedTuple):
     file_rules: tuple[FileRule, ...] = ANY_FILE  # a full file is wanted if any of them takes it
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Track:
+class Track(NamedTuple):
     """A followed thread's row in the queue. `crawler.schedule.track_state` makes every change to it."""
 
     supplier: str
     board_id: int
     number: int
-    thread_id: int | None = None  # None until a post is stored
-
     watch_board_id: int | None  # the board whose watch brought it
     options: CaptureOptions
+
+    thread_id: int | None = None  # None until a post is stored
     lead_thread_id: int | None = None  # the thread that a lead says has moved here
     ts: int | None = None  # which holder of the number is wanted
 

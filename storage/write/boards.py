@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from chancore import Supplier
 from storage.database import Archive, to_json
@@ -30,4 +31,9 @@ def unknown_suppliers(archive: Archive, ids: Collection[str]) -> list[str]:
 def remember_supplier(archive: Archive, supplier: Supplier, replace: bool = True) -> None:
     """Keep an entry with the posts. One from someone else's file passes `replace=False`."""
     verb = "REPLACE" if replace else "IGNORE"
-    archive.run(f"INSERT OR {verb} INTO suppliers VALUES (?, ?)", supplier.id, to_json(supplier.to_dict()))
+    archive.run(f"INSERT OR {verb} INTO suppliers VALUES (?, ?)", supplier.id, _entry(supplier))
+
+
+@lru_cache(maxsize=64)
+def _entry(supplier: Supplier) -> str:
+    return to_json(supplier.to_dict())

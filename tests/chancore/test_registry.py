@@ -129,6 +129,9 @@ def test_a_stand_in_never_leads_to_a_real_host():
         ("file://i.4cdn.org/x", False),
         ("i.4cdn.org/g/1.jpg", False),
         ("https://[/", False),
+        ("https://i.4cdn.org /g/1.jpg", False),
+        ("https://i.4cdn.org?a=/b", True),
+        ("https://other.example#/i.4cdn.org/", False),
     ],
 )
 def test_owns(url, owned):

@@ -1,6 +1,6 @@
 """The state machine of a track: its rules on random walks, its stored form, and its tables in the docs."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -69,7 +69,7 @@ def check_step(before, event, track):
     if track.not_found > before.not_found:
         assert isinstance(event, events.NotFound)
     if isinstance(event, events.Failed):
-        assert replace(track, fetched_at=before.fetched_at, failures=before.failures, due=before.due) == before
+        assert track._replace(fetched_at=before.fetched_at, failures=before.failures, due=before.due) == before
 
 
 @settings(max_examples=60, deadline=None)
