@@ -27,28 +27,33 @@ _INLINE = (
     rf'{_TEXT}|<a{_ATTRIBUTES} href="{_HREF}"{_ATTRIBUTES}>&gt;&gt;{_NUMBER}</a>'
     rf'|<span class="deadlink">&gt;&gt;{_NUMBER}</span>'
 )
-_CODE_LINE = rf"(?:{_CHARACTERS}|&gt;)"
+_CODE_LINE = rf"(?:{_CHARACTERS}|&gt;(?!<wbr>|&gt;(?:[0-9]|<wbr>)))"  # code that looks like a quote needs the parser
 # One line of code is inline or a block, by what stands beside it. Only text, a line break or nothing may do so here.
 _CODE = (
     rf'<pre class="prettyprint">{_CODE_LINE}*+(?:<br>{_CODE_LINE}*+)++</pre>'
     rf'|(?:(?<=<br>)|(?<!>))<pre class="prettyprint">(?!<){_CODE_LINE}++</pre>(?=<br>|[^<]|$)'
 )
 
-# This reads only simple comments, so it need not check them again.
-_QUOTE_OR_CODE = re.compile(
-    r'<a[^#/]*+(?:/([^/]++)[^#]*+)?#[pq]?([0-9]++)[^>]*+>([^<]++)</a>|<span class="deadlink">([^<]++)</span>'
-    r'|&gt;&gt;([0-9]++)|<pre class="prettyprint">(.*?)</pre>'
-)
+# These read only simple comments, so they need not check them again. Each begins with a fixed character, because a
+# search for one of several characters takes four times as long.
 _REPLACEMENTS = {
-    "<wbr>": "",
-    **dict.fromkeys(("&#039;", "&#39;", "&#x27;"), "'"),
-    "&quot;": '"',
-    **dict.fromkeys(("<br/>", "<br />"), "<br>"),
-    **dict.fromkeys(('<span class="quote">', '<span class="greenText">'), '<span class="greentext">'),
-    "<s>": '<span class="spoiler">',
-    "</s>": "</span>",
-    f"<br>{_END}": _END,
+    re.compile(pattern): new
+    for pattern, new in {
+        "<wbr>": "",
+        "&#[^;]++;": "'",
+        "&quot;": '"',
+        "<br ?/>": "<br>",
+        '<span class="(?:quote|greenText)">': '<span class="greentext">',
+        "<s>": '<span class="spoiler">',
+        "</s>": "</span>",
+        f"<br>{_END}": _END,
+    }.items()
 }
+_CODE_TAG = re.compile(r'<pre class="prettyprint">(.*?)</pre>')
+_BARE_QUOTE = re.compile(r'&gt;&gt;(?<!"deadlink">&gt;&gt;)[0-9]++(?!</a>)')
+_QUOTE = re.compile(
+    r'<(?:a[^#/]*+(?:/([^/]++)[^#]*+)?#[pq]?([0-9]++)[^>]*+>([^<]++)</a>|span class="deadlink">([^<]++)</span>)'
+)
 
 
 @cache
@@ -74,23 +79,21 @@ def simple_comments(
     """
 
     def written(found: re.Match[str]) -> str:
-        board, number, linked, dead, bare, code = found.groups()
-        if code:
-            return _code(code, before=found.string[found.start() - 1], after=found.string[found.end()])
-        text = linked or dead or f"&gt;&gt;{bare}"
-        return quote_html(link(board, number or text[8:]), text)
+        board, number, linked, dead = found.groups()
+        return quote_html(link(board, number or dead[8:]), linked or dead)
 
     matches = _pattern(find_engine(engine)).fullmatch
     are_simple = [len(html) <= _LONGEST and matches(html) for html in comments]
     text = _END.join([found[0] if found else "" for found in are_simple]) + _END  # one text is quicker than many
     for old, new in _REPLACEMENTS.items():
-        text = text.replace(old, new)
-    rewritten = _QUOTE_OR_CODE.sub(written, text).split(_END)
+        text = old.sub(new, text)
+    text = _BARE_QUOTE.sub(lambda found: f'<span class="deadlink">{found[0]}</span>', _CODE_TAG.sub(_code, text))
+    rewritten = _QUOTE.sub(written, text).split(_END)
     return [html if found else None for html, found in zip(rewritten, are_simple, strict=False)]
 
 
-def _code(code: str, before: str, after: str) -> str:
-    """`before` and `after` are the characters beside its tags."""
+def _code(found: re.Match[str]) -> str:
+    code, before, after = found[1], found.string[found.start() - 1], found.string[found.end()]
     if "<br>" in code or (before in f">{_END}" and after in f"<{_END}"):
         return "<pre><code>" + code.replace("<br>", "\n") + "</code></pre>"
     return f"<code>{code}</code>"

@@ -92,9 +92,11 @@ def _same_file(file: FileRecord, links: Links) -> str:
 
 
 def _thumbnail_shape(width: int, height: int) -> str:
-    if (longest := max(width, height)) > LARGEST_SIDE:
+    if (longest := width if width > height else height) > LARGEST_SIDE:  # `max` is several times slower
         width, height = width * LARGEST_SIDE // longest, height * LARGEST_SIDE // longest
-    return f' width="{max(width, SMALLEST_SIDE)}" height="{max(height, SMALLEST_SIDE)}"'
+    if width < SMALLEST_SIDE or height < SMALLEST_SIDE:
+        width, height = max(width, SMALLEST_SIDE), max(height, SMALLEST_SIDE)
+    return f' width="{width}" height="{height}"'
 
 
 def _size(size: int | None) -> str:

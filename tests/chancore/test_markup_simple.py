@@ -14,7 +14,8 @@ USUAL = [
     '<a href="/g/thread/5#p12" class="quotelink">&gt;&gt;13</a>', '<span class="greenText">&gt;&gt;4<br></span>',
     """<a onclick="highlightReply('8', event);" href="/a/res/1.html#8">&gt;&gt;8</a>""",
     "<s>", "</s>", "<s>&gt;&gt;3 x</s>", '<span class="quote">&gt;<s>x</s></span>', "&gt;&gt;", "&gt;&gt;&gt;/g/1",
-    '<pre class="prettyprint">a</pre>',
+    '<pre class="prettyprint">a</pre>', '<pre class="prettyprint">a &gt;&gt; &#039;<br>&gt;1</pre>',
+    '<pre class="prettyprint">&gt;<wbr>&gt;1</pre>', '<pre class="prettyprint">&gt;&gt;<wbr>1</pre>',
     '<pre class="prettyprint">a &gt;&gt;1<br> &amp;lt;<wbr><br></pre>', '<pre class="prettyprint"><br></pre>',
 ]  # fmt: skip
 ODD = [
