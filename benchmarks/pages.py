@@ -2,6 +2,7 @@
 
 First views: each thread is asked for once, and the server's CPU time is divided among them. With `--baseline`, another
 version of chanvault serves the same posts, and the two take turns, so that a busy machine slows both alike.
+Release 1.0 cannot compress, so the baseline is asked for plain pages, and this version is measured both ways.
 
 Readers: many clients fetch random threads while a daemon captures the simulated site into the same archive.
 """
@@ -137,15 +138,17 @@ def imported(program: Sequence[str], folder: Path, name: str) -> list[str | Path
     return command
 
 
-def first_views(servers: Sequence[Server], urls: Sequence[str], posts: int) -> list[float]:
-    """Return each server's CPU milliseconds for a page."""
+def first_views(servers: Sequence[tuple[Server, str]], urls: Sequence[str], posts: int) -> list[float]:
+    """Return each server's CPU milliseconds for a page. Each comes with the encoding to ask it for."""
     with httpx.Client(timeout=60) as client:
 
         def fetch(some: Sequence[str]) -> list[float]:
             for url in some:
-                for server in servers:
-                    assert client.get(server.url + url).raise_for_status().text.count("data-message-id") == posts
-            return [server.cpu_seconds() for server in servers]
+                for server, encoding in servers:
+                    response = client.get(server.url + url, headers={"Accept-Encoding": encoding}).raise_for_status()
+                    assert response.headers.get("Content-Encoding", "identity") == encoding
+                    assert response.text.count("data-message-id") == posts
+            return [server.cpu_seconds() for server, _ in servers]
 
         before, after = fetch(urls[:WARM_UP]), fetch(urls[WARM_UP:])
     return [1000 * (end - start) / len(urls[WARM_UP:]) for start, end in zip(before, after, strict=True)]
@@ -187,14 +190,16 @@ def main() -> None:
         (folder / "chanvault.toml").write_text(SETTINGS)
         size = options.threads, options.posts
         threads = sampled_threads(options.sample, *size, folder) if options.sample else invented_threads(*size)
-        urls, commands = write_threads(folder, threads), [imported(OURS, folder, "ours")]
+        urls, ours = write_threads(folder, threads), imported(OURS, folder, "ours")
+        commands = [(ours, "gzip"), (ours, "identity")]
         if options.baseline:
-            commands.append(imported([options.baseline], folder, "baseline"))
-        servers = [stack.enter_context(listening(*each, "serve")) for each in commands]
-        ours, *baseline = first_views(servers, urls, options.posts)
-        print(f"first view of {options.posts} posts: {ours:.1f} ms of CPU")
+            commands.append((imported([options.baseline], folder, "baseline"), "identity"))
+        servers = [(stack.enter_context(listening(*each, "serve")), encoding) for each, encoding in commands]
+        gzipped, plain, *baseline = first_views(servers, urls, options.posts)
+        print(f"first view of {options.posts} posts: {gzipped:.1f} ms of CPU, or {plain:.1f} ms without compression")
         for other in baseline:
-            print(f"the baseline: {other:.1f} ms of CPU; ratio {ours / other:.3f}")
+            ratios = f"ratio {gzipped / other:.3f}, or {plain / other:.3f} without compression"
+            print(f"the baseline: {other:.1f} ms of CPU; {ratios}")
         stack.close()
         if not options.seconds:
             return
@@ -202,8 +207,8 @@ def main() -> None:
         boards = Site(Board("a"))
         site = stack.enter_context(SiteServer(YotsubaApi(boards), Crowd(boards, time.time(), POSTS_A_SECOND)))
         (folder / "chanvault.toml").write_text(SETTINGS + WATCH.format(url=site.url))
-        daemon = stack.enter_context(running(*commands[0], "run"))
-        server = stack.enter_context(listening(*commands[0], "serve", "--workers", options.workers))
+        daemon = stack.enter_context(running(*ours, "run"))
+        server = stack.enter_context(listening(*ours, "serve", "--workers", options.workers))
         waits = asyncio.run(read_at_once(server, urls, options.readers, options.seconds))
         assert daemon.poll() is None, "the daemon has stopped"
         rate, p95 = options.readers * len(waits) / sum(waits), 1000 * quantiles(waits, n=20)[-1]
