@@ -134,6 +134,7 @@ class _PlainThread:
                 for quoted in view.record["quotes"]:
                     found[f"#{paths.anchor(quoted)}"].append(post_html.reply_link(view.number, f"#{view.anchor}"))
             elif quotes:
+                reply = post_html.reply_link(number, hrefs[number])
                 for quoted in quotes.split():
-                    found[hrefs[quoted]].append(post_html.reply_link(number, hrefs[number]))
+                    found[hrefs[quoted]].append(reply)
         return found

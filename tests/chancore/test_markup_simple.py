@@ -39,3 +39,9 @@ def test_it_agrees_with_the_parser(engine):
     for html, simple in taken:
         assert simple == _parsed_html(html, engine, lambda quote: link(*quote)), html
     assert len(taken) > 1000
+
+
+def test_an_address_that_looks_like_a_quote_is_left_alone():
+    comments = ["&gt;&gt;1", '<a href="#p1">&gt;&gt;1</a>']
+    written = simple_comments(comments, "yotsuba", lambda *_: "?q=&gt;&gt;2")
+    assert written == ['<a class="quote" href="?q=&gt;&gt;2">&gt;&gt;1</a>'] * 2
