@@ -43,10 +43,11 @@ _ON_A_BOARD = {
 def with_routes(own: Sequence[BaseRoute]) -> list[BaseRoute]:
     """Return our own routes together with FoolFuuka's, in an order in which no board's name hides one of ours."""
     first_parts = {route.path.split("/")[1] for route in own if isinstance(route, Route)}
-    # 4chan has a board /r/. Our /r/ is followed by a tag, which none of these paths can be.
+    # 4chan has a board /r/. Our /r/ is followed by a tag, which none of these paths can be, so they go before it.
     reserved = [re.escape(part) for part in sorted(first_parts - {"r"}) if "{" not in part]
     reserved += [r"[0-9]{4}-[0-9]{2}", r"index(?:-[0-9]+)?\.html", r"sitemap-[0-9]+\.xml"]
     register_patterns({**_PATTERNS, "short_board": f"(?!(?:{'|'.join(reserved)})(?:/|$))[^/]+"})
+    tags = [route for route in own if isinstance(route, Route) and route.path.startswith("/r/")]
     return [
         Route(
             "/_/api/chan/{call:path}",
@@ -54,8 +55,9 @@ def with_routes(own: Sequence[BaseRoute]) -> list[BaseRoute]:
             methods=api.METHODS,
             middleware=_CORS,
         ),
+        *(route for route in own if route not in tags),
         *(Route(f"/{{board:short_board}}{path}", show) for path, show in _ON_A_BOARD.items()),
-        *own,
+        *tags,
         # FoolFuuka's operator chooses the folder in which files are served; /foolfuuka/boards is the default.
         Route("/{base:path}/{board}/{folders:file_folders}/{name:site_file}", files.stored_file),
     ]

@@ -38,6 +38,7 @@ HEADERS = {
 def routes() -> list[BaseRoute]:
     register_patterns(site_routes.PATTERNS)
     own = [
+        *site_routes.routes(),  # routes are tried in turn, and these are asked for most
         Route("/search", search.results_page),
         Route("/search.json", search.results_page),
         Route("/search.atom", search.feed),
@@ -48,7 +49,6 @@ def routes() -> list[BaseRoute]:
         Route("/media/{path:path}", files.media),
         *indexing.routes(),
         *federation.routes(),
-        *site_routes.routes(),
     ]
     return foolfuuka.with_routes(own)
 

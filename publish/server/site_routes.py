@@ -33,17 +33,17 @@ PATTERNS = {
 
 def routes() -> list[Route]:
     by_authority = {
+        "/{month:month}/{kind:kind}/{name}.{format:format}": message,
         "/boards/{supplier}/{board}/{index:index}": board,
         "/boards/{supplier}/{board}/{month:month}/{index:index}": board_month,
         "/label/{label}/{index:index}": label,
-        "/{month:month}/{kind:kind}/{name}.{format:format}": message,
     }
     return [
+        *(Route(top + path, show) for path, show in by_authority.items() for top in ("", "/mirrored/{authority}")),
         Route("/{index:index}", home),
         Route("/labels/{index:index}", all_labels),
         Route("/{month:month}/{index:index}", month),
         Route("/{month:month}/{day:day}/{index:index}", day),
-        *(Route(top + path, show) for path, show in by_authority.items() for top in ("", "/mirrored/{authority}")),
     ]
 
 
