@@ -22,7 +22,8 @@ import click
 
 FORMATS = ("jsonl", "csv", "mbox", "parquet", "asagi", "files", "html")
 PROBES = ("resolve", "pages", "search")
-STEPS = ("import", "import-asagi", "status", *PROBES, "daemon", "store", *(f"export-{format}" for format in FORMATS))
+EXPORTS = tuple(f"export-{format}" for format in FORMATS)
+STEPS = ("import", "import-asagi", "status", *PROBES, "daemon", "store", "commands", *EXPORTS)
 REPEATS = 5
 CONFIG = """
 [archive]
