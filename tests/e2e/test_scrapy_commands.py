@@ -53,7 +53,8 @@ def read_stats(folder):
 
 def test_list_shows_each_engine():
     result = subprocess.run([*SCRAPY, "list"], cwd=PROJECT, capture_output=True, text=True, timeout=PATIENCE)
-    assert result.stdout.split() == ["foolfuuka", "jschan", "lynxchan", "vichan", "yotsuba"]
+    engines = ["foolfuuka", "jschan", "lynxchan", "makaba", "tinyboard", "tinyib", "vichan", "yotsuba"]
+    assert result.stdout.split() == engines
 
 
 def test_crawl_archives_its_target_and_exports_the_whole_record(tmp_path, site, server, crawl):
