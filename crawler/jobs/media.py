@@ -116,11 +116,13 @@ class FileJob(Job):
         self._update_host(now)
         if self._is_refused_video:
             return
-        if response.too_large and not self._incoming:
+        if self._incoming:
+            self._keep(self._incoming, now)
+        elif not self._jobs.is_queued(self.job):
+            return
+        elif response.too_large:
             cause = Cause.FILE_SIZE_NOT_WANTED if self.job.max_size else Cause.FILE_TOO_LARGE
             self._jobs.give_up(self.job, cause, f"larger than {self.max_size} bytes, the limit", now)
-        elif self._incoming:
-            self._keep(self._incoming, now)
         else:
             self._not_found(response, now)
 
@@ -136,6 +138,8 @@ class FileJob(Job):
             return 0
         if self._incoming and self._incoming.offer.stands_for_many(self._archive):
             self._requeue_holders(self._incoming, now)
+        if not self._jobs.is_queued(self.job):
+            return 0
         job, cause = self.job, Cause.FILE_REFUSED if self._incoming and self._incoming.flaw() else Cause.FILE_FAILED
         if (failures := job.failures + 1) >= MAX_FAILURES:
             self._jobs.give_up(job, cause, reason, now)

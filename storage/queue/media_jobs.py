@@ -181,7 +181,10 @@ class MediaJobs:
         self.archive.run("DELETE FROM file_counts WHERE period < ?", (now - COUNTED_FOR) // COUNTING_PERIOD)
 
     def is_queued(self, job: MediaJob) -> bool:
-        """Whether the job is still queued for the same file. A row's id can be reused after a removal or a merge."""
+        """Whether the job is still queued for the same address.
+
+        While a request runs, a move can give the job a new address, and a removal or a merge can free its file's id.
+        """
         return bool(
             self.archive.value(
                 """SELECT 1 FROM media_jobs, json_each(urls) WHERE file_id = ? AND kind = ? AND value = ?""",

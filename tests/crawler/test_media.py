@@ -130,6 +130,24 @@ def test_a_file_that_was_still_queued_is_fetched_from_its_new_address_after_a_mo
     assert file_of(world, thread)["stored"] and MediaJobs(world.archive).hosts() == {}
 
 
+@pytest.mark.parametrize("status", [404, 500])
+def test_a_late_answer_from_a_file_s_old_address_does_not_undo_its_move(make, status):
+    world = make(watch=FULL)
+    thread = world.start(pictures=[1])
+    old_address = f"/a{original(thread)}"
+
+    def answer_after_the_move(url):
+        file_id = world.archive.value("SELECT file_id FROM media_jobs WHERE kind = 'full'")
+        MediaJobs(world.archive).add(file_id, "full", "sim", [f"{HOME}/b{original(thread)}"], world.crawl.now)
+        world.site.move(thread, "b", world.crawl.now)
+        return reply(status)(url)
+
+    world.overrides[old_address] = answer_after_the_move
+    world.run(10)
+    assert len(world.asked(old_address)) == 1 and file_of(world, thread)["stored"]
+    assert not world.archive.value("SELECT count(*) FROM loss_totals")
+
+
 def test_a_scrape_of_one_thread_leaves_other_boards_files_in_the_queue(make):
     world = make(watch=FULL)
     other = world.start("b", pictures=[2])
