@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from chancore import Evidence
 from crawler.ingest import move_evidence
 from crawler.ingest.move_evidence import Side
-from crawler.ingest.pairing import Likeness, pair_files, pair_posts
+from crawler.ingest.pairing import Likeness, left_out_of_preview, pair_files, pair_posts
 from storage.database import Archive
-from storage.queue import Tracks
+from storage.queue import Track, Tracks
 from storage.rows import Thread, find_board, hops_at, load_thread
 from storage.takedowns import erase_post, erase_thread
 from storage.write import (
@@ -31,8 +31,7 @@ NUMBERING_SLACK = 5  # seconds by which a busy board's post times may disagree w
 
 
 def side(archive: Archive, thread: Thread) -> Side:
-    track = Tracks(archive).find(thread.here.board_id, thread.here.number)
-    track = track if track and track.thread_id == thread.id else None
+    track = _track_of(archive, thread)
     return Side(
         thread,
         posts_of_thread(archive, thread.id),
@@ -41,6 +40,11 @@ def side(archive: Archive, thread: Thread) -> Side:
         arrived_late=arrived_late(archive, thread.hops[0], NUMBERING_SLACK),
         absent_at=track.absent_at if track else None,
     )
+
+
+def _track_of(archive: Archive, thread: Thread) -> Track | None:
+    track = Tracks(archive).find(thread.here.board_id, thread.here.number)
+    return track if track and track.thread_id == thread.id else None
 
 
 def lookalikes(archive: Archive, thread: Thread) -> list[Thread]:
@@ -94,7 +98,8 @@ def _find_move(sides: list[Side]) -> tuple[Thread, Thread, Evidence] | None:
 def join(archive: Archive, source: Thread, destination: Thread, why: Evidence | None, now: float) -> None:
     """Make one route of the two, under the source's id, and keep each post that both hold once."""
     mine, theirs = posts_of_thread(archive, source.id), posts_of_thread(archive, destination.id)
-    pairs = _same_posts(source, mine, destination, theirs)
+    track = _track_of(archive, destination)
+    pairs = _same_posts(source, mine, destination, theirs, track.missing if track else 0)
     lead = source.lead if source.lead and source.lead.evidence == why else None
     leave_notice(archive, source, set(mine) - pairs.keys(), now)
     for board, number in lead.via if lead else ():
@@ -114,9 +119,12 @@ def join(archive: Archive, source: Thread, destination: Thread, why: Evidence | 
 
 
 def _same_posts(
-    source: Thread, mine: list[HeldPost], destination: Thread, theirs: list[HeldPost]
+    source: Thread, mine: list[HeldPost], destination: Thread, theirs: list[HeldPost], missing: int
 ) -> dict[HeldPost, HeldPost]:
-    """The opening posts are the same by the evidence of the move, even if one was edited."""
+    """The opening posts are the same by the evidence of the move, even if one was edited.
+
+    `missing` counts the replies that stand at the destination and have not been read there.
+    """
     openers = [
         next((p for p in held if p.id == t.opener_id), None) for t, held in ((source, mine), (destination, theirs))
     ]
@@ -124,7 +132,11 @@ def _same_posts(
     seen = {index: Likeness.of(post) for index, post in enumerate(theirs) if not post.sub_number and post not in both}
     replies = [post for post in mine if not post.sub_number and post not in both]
     paired = pair_posts(
-        replies, seen, retimed=destination.ts != source.ts, is_notice=lambda post, _: _is_left_behind(source, post)
+        replies,
+        seen,
+        retimed=destination.ts != source.ts,
+        omitted=left_out_of_preview(replies, missing, min((post.time for post in seen.values()), default=0)),
+        is_notice=lambda post, _: _is_left_behind(source, post),
     )
     return {post: theirs[index] for index, post in paired.items()} | ({both[0]: both[1]} if both else {})
 

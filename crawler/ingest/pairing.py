@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -44,11 +44,13 @@ def pair_posts(
     seen: Mapping[int, Likeness],
     *,
     retimed: bool,
+    omitted: Collection[HeldPost] = (),
     is_notice: Callable[[HeldPost, int], bool] = lambda post, index: False,
 ) -> dict[int, HeldPost]:
     """Recognise held posts under new numbers, by the surest sign first. The result has the keys of `seen`.
 
     A move's notice can share its second with a reply, so a pair that `is_notice` on either side must say the same.
+    So must a post that is probably `omitted` from what was seen.
     """
 
     def when(post: Likeness) -> int:
@@ -69,13 +71,19 @@ def pair_posts(
     for strength, sign in enumerate(signs):
         waiting: defaultdict[Hashable, deque[HeldPost]] = defaultdict(deque)
         for post, likeness in unpaired.items():
-            if (key := sign(likeness)) is not None and (strength < 3 or post.fate is None):
+            if (key := sign(likeness)) is not None and (strength < 3 or (post.fate is None and post not in omitted)):
                 waiting[key].append(post)
         for index, likeness in seen.items():
             if index not in pairs and (candidates := waiting.get(sign(likeness))):
                 pairs[index] = candidates.popleft()
                 del unpaired[pairs[index]]
     return {i: post for i, post in pairs.items() if not is_notice(post, i) or post.digest == seen[i].digest}
+
+
+def left_out_of_preview(replies: Iterable[HeldPost], count: int, shown_since: int) -> set[HeldPost]:
+    """Return those of a thread's held replies that would be among the first `count`, which its preview lacks."""
+    standing = [post for post in replies if post.fate is None and not post.sub_number and post.time <= shown_since]
+    return set(sorted(standing, key=lambda post: (post.time, post.number))[:count])
 
 
 def pair_files(held: Sequence[Attachment], keys: Sequence[str | None]) -> list[Attachment | None]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from chancore import Post, Snapshot, Supplier
 from crawler.ingest import diff, incoming, match
 from crawler.ingest.diff import Losses, Trust
-from crawler.ingest.pairing import Likeness, pair_posts
+from crawler.ingest.pairing import Likeness, left_out_of_preview, pair_posts
 from crawler.ingest.posts import store_posts, trust_in_copy
 from storage.database import Archive
 from storage.rows import Hop, Lead, Thread
@@ -168,7 +168,13 @@ class _Update:
         if elsewhere := [post for post in held if post.id not in numbers and not post.sub_number]:
             unknown = {i: Likeness.of(shown[i]) for i in posts if i not in matches and not shown[i].sub_number}
             retimed = len({stop.ts for stop in self.thread.hops if stop.ts}) > 1
-            moved = pair_posts(elsewhere, unknown, retimed=retimed, is_notice=lambda _, i: self._is_left_behind(i))
+            moved = pair_posts(
+                elsewhere,
+                unknown,
+                retimed=retimed,
+                omitted=self._omitted(held),
+                is_notice=lambda _, i: self._is_left_behind(i),
+            )
             if not self.stored.current:  # a post that another thread holds under this number can't be given it twice
                 for index, id in self._find_by_key(posts, moved).items():
                     if id != moved[index].id:
@@ -180,6 +186,12 @@ class _Update:
                 if trust is Trust.EDITS:  # a moderator has moved it here
                     moved[index] = mine
         return matches, list(moved)
+
+    def _omitted(self, held: list[HeldPost]) -> set[HeldPost]:
+        shown = self.snapshot.replies
+        count = max((self.snapshot.reply_count or 0) - len(shown), 0)
+        replies = (post for post in held if post.id != self.thread.opener_id)
+        return left_out_of_preview(replies, count, min((post.time for post in shown), default=0))
 
     def _find_by_key(self, posts: dict[int, IncomingPost], indexes: Iterable[int]) -> dict[int, int]:
         chosen, board_id = ((index, posts[index]) for index in indexes), self.hop.board_id

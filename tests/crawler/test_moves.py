@@ -441,3 +441,27 @@ def test_a_bump_in_two_threads_in_one_second_stays_two_posts_when_one_thread_end
     for board in order:
         world.scrape(f"sim/{board}")
     assert [world.thread(thread)["posts"][-1]["text"] for thread in (first, second)] == ["bump", "bump"]
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_preview_of_a_moved_thread_does_not_mix_up_the_replies_of_one_second(world, edited):
+    thread = conversation(world)
+    held = world.reply(thread)
+    world.run(60)
+    name = world.post(held)["message_id"]
+    if edited:
+        world.site.edit(held, world.tick(), "other words")
+    else:
+        world.site.reply(thread, held.time, "in the same second")  # the first reply that the preview shows
+    for _ in range(4):
+        world.reply(thread)
+    world.site.move(thread, "b", world.tick())
+    world.overrides["/b/thread/"] = reply(500)
+    world.run(120)
+    assert route(world.thread(thread)) == thread.route
+    world.overrides = {}
+    world.run(600)
+    assert all(len(world.copies()[post.marker]) == 1 for post in thread.posts)
+    assert world.post(held)["message_id"] == name
+    posts = world.thread(thread)["posts"]
+    assert [post["message_id"] for post in posts if post["revisions"] or post["deleted"]] == [name] * edited
