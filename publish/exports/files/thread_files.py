@@ -16,7 +16,8 @@ from storage.exports import SavedFile, SavedThread, SavedThreads
 from storage.media import MediaStore, blob_path, media_store
 from storage.read import shown_blobs
 
-_Files = dict[tuple[str, int, str], SavedFile]  # by the post's message id, the attachment's position, and the kind
+_Key = tuple[str, int, str]  # the post's message id, the attachment's position, and the kind
+_Files = dict[_Key, SavedFile]
 
 
 def names_of(post: PostRecord) -> list[str]:
@@ -45,7 +46,7 @@ class ThreadFiles:
         lost = self._output.put_blobs(self._store, copies)
         new_paths = {copy.path for copy in copies}
         self.added.update(file.kind for file in files.values() if file.path in new_paths and self._was_written(file))
-        self._remove_replaced_thumbnails(files)
+        self._remove_replaced_thumbnails(thread, record)
         self.write_transcript(thread, record)
         return len(lost)
 
@@ -62,10 +63,11 @@ class ThreadFiles:
             return None
         return BlobCopy(files[key].path, blob_path(*blob), bytes.fromhex(blob.sha256), post["time"])
 
-    def _remove_replaced_thumbnails(self, files: _Files) -> None:
-        for (post, position, kind), file in files.items():
-            full = files.get((post, position, "full"))
-            if kind == "thumb" and full and self._was_written(full) and isinstance(self._output, ExportFolder):
+    def _remove_replaced_thumbnails(self, thread: SavedThread, record: ThreadRecord) -> None:
+        files = self._all_files_of_posts(thread, record)
+        written = {key for key, file in files if file.kind == "full" and self._was_written(file)}
+        for (post, position, kind), file in files:
+            if kind == "thumb" and (post, position, "full") in written and isinstance(self._output, ExportFolder):
                 self._output.remove(file.path)
                 self._saved.forget_file(file)
 
@@ -90,10 +92,13 @@ class ThreadFiles:
         return next((file for file in self._saved.files_of(thread) if file.kind == "transcript"), None)
 
     def _files_of_posts(self, thread: SavedThread, record: ThreadRecord) -> _Files:
-        """A post may have been written under another of its names, before its move was noticed."""
+        return dict(self._all_files_of_posts(thread, record))
+
+    def _all_files_of_posts(self, thread: SavedThread, record: ThreadRecord) -> list[tuple[_Key, SavedFile]]:
+        """Before its move was noticed, a post may have been written under each of its names."""
         current = {name: post["message_id"] for post in record["posts"] if post["files"] for name in names_of(post)}
         found = self._saved.files_of_posts(current, thread.authority)
-        return {(current[file.post], file.position, file.kind): file for file in found}
+        return [((current[file.post], file.position, file.kind), file) for file in found]
 
     def _was_written(self, file: SavedFile) -> bool:
         return self._output.manifest.digest(file.path) is not None

@@ -117,6 +117,20 @@ def test_a_moved_thread_keeps_its_folder_and_gets_no_second_copy(album):
     assert album.pictures() == {f"{FOLDER}/cat.png": A, f"{FOLDER}/cat (2).png": B}
 
 
+def test_both_ends_of_a_move_that_was_noticed_late_lose_their_thumbnails_and_obey_a_takedown(album):
+    moved = album.see("b", replace(OPENER, number=7), replace(REPLY, number=8))
+    for first, second in (album.stored.post_ids, moved.post_ids):
+        album.keep(first, JPEG, "thumb")
+        album.keep(second, B)
+    assert len(album.pictures()) == 4
+    album.join(album.stored, moved)
+    album.keep(album.first, A)
+    assert album.pictures() == {f"{FOLDER}/cat.png": B, f"{FOLDER}/cat (2).png": A, "lain/b/7 Cats/cat.png": B}
+    album.run("remove", "lain/b/7#8", "--yes")
+    assert album.pictures() == {f"{FOLDER}/cat (2).png": A}
+    assert not any(b"another" in data for data in album.export().values())
+
+
 def test_an_update_reads_only_the_threads_that_changed(album, monkeypatch):
     other = album.see("b", post(5, 0, "dogs"))
     album.export()
