@@ -66,7 +66,9 @@ def wrongly_held(config_file: Path, site: Site, unwanted: Iterable[Post]) -> lis
             faults.append(f"{post['uri']} is marked deleted, and never was")
     extra = exported_hashes(config_file) - _to_export(config_file)
     # A folder keeps both ends of a move that it took before they were joined.
-    extra -= Counter(file["sha256"] for post in posts for _ in post.get("aliases", ()) for file in post["files"])
+    extra -= Counter(
+        _best_hash(file) or "" for post in posts for _ in post.get("aliases", ()) for file in post["files"]
+    )
     return faults + [f"{sha256} is exported too often, or is no held file" for sha256 in extra]
 
 

@@ -34,7 +34,7 @@ def store(site: Site, track: Track, snapshot: Snapshot, now: float, modified: fl
     if stored.added and not _takes_whole_board(site, origin, snapshot.board):
         note_picked(site.archive, stored.added_ids)
     label_thread(site.archive, stored.thread_id, track.options.labels)
-    wanted_files.queue_files(site, track, snapshot, stored.post_ids, now)
+    wanted_files.queue_files(site, track, snapshot, stored, now)
     losses.note_snapshot(site.archive, site.supplier, snapshot, now)
     note_new_posts(site, track, snapshot, stored)
     site.crawl.tally["posts"] += stored.added

@@ -9,6 +9,7 @@ from functools import cached_property
 from chancore import File, Post, Snapshot
 from config.file_rules import extension_of, size_limit
 from crawler.ingest.files import held_files
+from crawler.ingest.snapshot import Stored
 from crawler.jobs.context import Site
 from crawler.schedule import media_order
 from storage.losses import Cause, Ledger
@@ -18,11 +19,11 @@ from storage.rows import Board, get_board, get_thread
 from storage.write import Attachment, waiting_reposts
 
 
-def queue_files(site: Site, track: Track, snapshot: Snapshot, post_ids: Sequence[int | None], now: float) -> None:
-    with_files = {id: post for id, post in zip(post_ids, snapshot.posts, strict=True) if id and post.files}
+def queue_files(site: Site, track: Track, snapshot: Snapshot, stored: Stored, now: float) -> None:
+    with_files = {id: post for id, post in zip(stored.post_ids, snapshot.posts, strict=True) if id and post.files}
     if track.options.media == "none" or not with_files:
         return
-    thread = _ThreadFiles(site, track, max(post.time for post in snapshot.posts), now)
+    thread = _ThreadFiles(site, track, stored.current, max(post.time for post in snapshot.posts), now)
     keys = {id: [file.key for file in post.files] for id, post in with_files.items()}
     for post_id, index, held in held_files(site.archive, keys):
         post = with_files[post_id]
@@ -48,6 +49,7 @@ def hasten_thread(site: Site, thread_id: int) -> None:
 class _ThreadFiles:
     site: Site
     track: Track
+    is_current: bool  # false for the copy that a move left behind, whose addresses may be dead
     last_post_time: int
     now: float
 
@@ -74,6 +76,8 @@ class _ThreadFiles:
             return
         jobs, named = site.crawl.media_jobs, self.track.reason is Reason.NAMED
         if jobs.renew(held.id, kind, allowed[0], named, max_size):
+            return
+        if not self.is_current and jobs.is_waiting(held.id, kind):
             return
         reposted = bool(waiting_reposts(archive, held, kind, limit=1))
         priority = media_order.priority(

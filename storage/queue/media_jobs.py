@@ -192,6 +192,11 @@ class MediaJobs:
             )
         )
 
+    def is_waiting(self, file_id: int, kind: Kind) -> bool:
+        """Whether the file has a job that has not been given up."""
+        sql = "SELECT 1 FROM media_jobs WHERE file_id = ? AND kind = ? AND due IS NOT NULL"
+        return bool(self.archive.value(sql, file_id, kind))
+
     def count_due(self, now: float) -> int:
         if self.in_pass is not None:
             return int(self.archive.value(f"SELECT count(*) FROM media_jobs WHERE pass = ? AND {_READY}", self.in_pass))

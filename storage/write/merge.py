@@ -34,7 +34,7 @@ def merge_posts(
         if "removed" in (earlier.fate, later.fate):  # the caller erases it, with whatever either copy held
             archive.run("UPDATE files SET post_id = ? WHERE post_id = ?", earlier.id, later.id)
         else:
-            _take_files(archive, earlier.id, later.id, same_files)
+            _take_files(archive, earlier.id, later.id, same_files, went_further)
             if not went_further:
                 _take_content(archive, earlier, later, now)
                 fate_at = archive.value("SELECT fate_at FROM posts WHERE id = ?", later.id)
@@ -71,10 +71,13 @@ def _take_content(archive: Archive, earlier: HeldPost, later: HeldPost, now: flo
         archive.update("posts", earlier.id, extra=extra)
 
 
-def _take_files(archive: Archive, kept: int, dropped: int, same: Sequence[tuple[Attachment, Attachment]]) -> None:
+def _take_files(
+    archive: Archive, kept: int, dropped: int, same: Sequence[tuple[Attachment, Attachment]], kept_went_further: bool
+) -> None:
+    """A file that neither copy holds stays queued at the later of its two addresses."""
     for mine, theirs in same:
         for kind, column in (("full", "sha256"), ("thumb", "thumb_sha256")):
-            if getattr(mine, column) or mine.removed:
+            if getattr(mine, column) or mine.removed or (kept_went_further and not getattr(theirs, column)):
                 continue
             archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", mine.id, kind)  # for a dead address
             archive.run("UPDATE media_jobs SET file_id = ? WHERE file_id = ? AND kind = ?", mine.id, theirs.id, kind)

@@ -1,6 +1,7 @@
 """The media queue: its own budget, sound files only, each stored once."""
 
 import hashlib
+from itertools import permutations, product
 
 import pytest
 
@@ -128,6 +129,21 @@ def test_a_file_that_was_still_queued_is_fetched_from_its_new_address_after_a_mo
     world.site.move(thread, "b", world.tick())
     world.scrape()
     assert file_of(world, thread)["stored"] and MediaJobs(world.archive).hosts() == {}
+
+
+@pytest.mark.parametrize("notices", list(product([False, True], repeat=2)))
+@pytest.mark.parametrize("order", ["".join(order) for order in permutations("abc")])
+def test_a_queued_file_has_its_latest_address_whichever_copy_of_its_thread_is_read_last(make, notices, order):
+    world = make(boards="abc", watch=FULL)
+    thread = world.start(pictures=[1])
+    world.reply(thread)
+    world.overrides[".png"] = reply(404)
+    world.scrape()
+    for board, notice in zip("bc", notices, strict=True):
+        world.site.move(thread, board, world.tick(), notice=notice)
+    for board in order * 2:
+        world.scrape(f"sim/{board}")
+    assert world.archive.column("SELECT urls ->> 0 FROM media_jobs") == [f"{HOME}/c{original(thread)}"]
 
 
 @pytest.mark.parametrize("status", [404, 500])
