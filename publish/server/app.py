@@ -33,6 +33,8 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
 }
+# SQLite gives up the interpreter's lock at each row, so many renderings at once mostly wait for each other.
+MAX_RENDERINGS = 2  # of whole threads; with two, one slow page does not hold up the rest
 
 
 def routes() -> list[BaseRoute]:
@@ -76,6 +78,7 @@ def create_app(config: Config) -> Starlette:
     )
     app.state.config, app.state.archives, app.state.site_version = config, archives, site_version(config)
     app.state.search_slots = BoundedSemaphore(settings.max_searches)
+    app.state.rendering_slots = BoundedSemaphore(MAX_RENDERINGS)
     return app
 
 

@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from publish.pages import Link, Pages, paths, periods
-from publish.pages.path_lookup import find_authority, find_page, read_name
+from publish.pages.path_lookup import PageTarget, find_authority, find_page, read_name
 from publish.pages.site import LISTED_STATES
 from publish.pages.threads import GONE
 from publish.server.caching import check_etag, check_thread_etag
@@ -140,8 +140,13 @@ def message(request: Request, pages: Pages) -> Response:
             return RedirectResponse(pages.links.to(target.path) + (f"#{target.anchor}" if target.anchor else ""), 301)
         if kind != "msg":
             check_thread_etag(request, pages, target.summary.id)
-        if kind == "thread":
-            return html(pages.summarised_thread(target.summary))
+    with request.app.state.rendering_slots:
+        return _render(request, pages, kind, target)
+
+
+def _render(request: Request, pages: Pages, kind: paths.Kind, target: PageTarget) -> Response:
+    if kind == "thread" and not wants_json(request):
+        return html(pages.summarised_thread(target.summary))
     if not (thread := pages.of_thread(target.summary.id, target.post_id if kind == "msg" else None)):
         raise PageError(404, "This archive holds no post with that message id.")
     if wants_json(request):

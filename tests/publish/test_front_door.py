@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from urllib.parse import quote
 from xml.etree import ElementTree
@@ -18,7 +19,7 @@ from starlette.testclient import TestClient
 from config import ServeSettings
 from publish.pages import render
 from publish.server import indexing
-from publish.server.app import create_app
+from publish.server.app import MAX_RENDERINGS, create_app
 from publish.server.responses import search_slot
 from storage.media import measure
 from storage.takedowns import erase_post
@@ -174,3 +175,18 @@ def test_past_the_cap_a_search_is_refused_and_pages_are_not(config):
         assert [(each := client.get(url)).status_code for url in searches] == [429] * 3 and each.headers["retry-after"]
         assert client.get(THREAD).status_code == 200
     assert [client.get(url).status_code for url in searches] == [200] * 3
+
+
+def test_while_other_threads_are_rendered_a_thread_page_waits_and_nothing_else_does(config):
+    client = serving(config)
+    unchanged, slots = {"If-None-Match": client.get(THREAD).headers["etag"]}, client.app.state.rendering_slots
+    with ThreadPoolExecutor() as pool:
+        assert all(slots.acquire(blocking=False) for _ in range(MAX_RENDERINGS))
+        try:
+            waiting = pool.submit(client.get, THREAD)
+            others = [pool.submit(client.get, url, headers=unchanged) for url in (THREAD, "/", "/search?q=lake")]
+            assert [each.result(timeout=60).status_code for each in others] == [304, 200, 200]
+            assert not waiting.done()
+        finally:
+            slots.release(MAX_RENDERINGS)
+        assert waiting.result().status_code == 200
