@@ -77,10 +77,12 @@ def _take_files(
     """A file that neither copy holds stays queued at the later of its two addresses."""
     for mine, theirs in same:
         for kind, column in (("full", "sha256"), ("thumb", "thumb_sha256")):
-            if getattr(mine, column) or mine.removed or (kept_went_further and not getattr(theirs, column)):
+            if getattr(mine, column) or mine.removed:
                 continue
-            archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", mine.id, kind)  # for a dead address
-            archive.run("UPDATE media_jobs SET file_id = ? WHERE file_id = ? AND kind = ?", mine.id, theirs.id, kind)
+            if getattr(theirs, column) or not kept_went_further:  # the file is held, or this job's address is dead
+                archive.run("DELETE FROM media_jobs WHERE file_id = ? AND kind = ?", mine.id, kind)
+            take_job = "UPDATE OR IGNORE media_jobs SET file_id = ? WHERE file_id = ? AND kind = ?"
+            archive.run(take_job, mine.id, theirs.id, kind)
             archive.update("files", mine.id, **{column: getattr(theirs, column)})
         archive.run("DELETE FROM files WHERE id = ?", theirs.id)
     archive.run("UPDATE files SET post_id = ? WHERE post_id = ?", kept, dropped)

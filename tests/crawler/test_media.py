@@ -174,3 +174,19 @@ def test_a_scrape_of_one_thread_leaves_other_boards_files_in_the_queue(make):
     world.tick(600)
     assert world.scrape("chan:sim/a/1") == []
     assert not file_of(world, other)["stored"]
+
+
+def test_a_join_keeps_a_file_queued_when_only_the_copy_left_behind_has_a_job(make):
+    world = make(boards="abc", watch=FULL)
+    thread = world.start(pictures=[1])
+    world.reply(thread)
+    world.overrides[".png"] = reply(404)
+    world.scrape()
+    world.site.move(thread, "b", world.tick())
+    world.site.move(thread, "c", world.tick(), notice=True)
+    for board in "ac":
+        world.scrape(f"sim/{board}")
+    world.archive.run("DELETE FROM media_jobs")
+    world.scrape("sim/b")
+    assert world.uris() == ["chan:sim/a-b-c/1"]
+    assert world.archive.column("SELECT urls ->> 0 FROM media_jobs") == [f"{HOME}/b{original(thread)}"]
