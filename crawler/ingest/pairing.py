@@ -50,7 +50,7 @@ def pair_posts(
     """Recognise held posts under new numbers, by the surest sign first. The result has the keys of `seen`.
 
     A move's notice can share its second with a reply, so a pair that `is_notice` on either side must say the same.
-    So must a post that is probably `omitted` from what was seen.
+    The `omitted` posts are probably not among those seen, so their time alone does not pair them.
     """
 
     def when(post: Likeness) -> int:

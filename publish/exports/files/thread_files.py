@@ -65,9 +65,10 @@ class ThreadFiles:
 
     def _remove_replaced_thumbnails(self, thread: SavedThread, record: ThreadRecord) -> None:
         files = self._all_files_of_posts(thread, record)
-        written = {key for key, file in files if file.kind == "full" and self._was_written(file)}
+        by_key = dict(files)
         for (post, position, kind), file in files:
-            if kind == "thumb" and (post, position, "full") in written and isinstance(self._output, ExportFolder):
+            full = by_key.get((post, position, "full"))
+            if kind == "thumb" and full and self._was_written(full) and isinstance(self._output, ExportFolder):
                 self._output.remove(file.path)
                 self._saved.forget_file(file)
 
